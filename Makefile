@@ -1,0 +1,67 @@
+# `make` builds build/kerf, build/libkerf.so and build/libkerf.a, and installs nothing.
+BUILD ?= build
+CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
+PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
+SONAME := libkerf.so.0
+
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
+            -Wno-format-truncation -Wno-unknown-warning-option
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
+COMPILE = $(CC) $(LANGUAGE) $(filter-out -Wno-unknown-%,$(WARNINGS)) $(CPPFLAGS) $(CFLAGS) \
+          -fPIC -fvisibility=hidden -pthread -MMD -MP
+LIBRARY_LIBS := -lsqlite3 -lcjson -lxxhash -lm -ldl -pthread
+CLI_LIBS := -l:libstb.a -lz -fopenmp $(LIBRARY_LIBS)
+
+sources = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
+LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend plan lookup api))
+CLI_SOURCES := $(call sources,cli kernels $(addprefix tuner/,search measure tune))
+LIBRARY_FILES := $(sort $(wildcard spaces/*.json kernels/*.cl kernels/*.clh \
+                                   tuner/measure/*.cl tuner/backend/headers/*))
+CLI_FILES := $(sort $(wildcard cli/report/*.html cli/report/*.css cli/report/*.js))
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(BUILD)/obj/REPORT_FILES.o
+
+.PHONY: all clean
+.DELETE_ON_ERROR:
+all: $(BUILD)/kerf $(BUILD)/libkerf.so $(BUILD)/libkerf.a
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+# The C references are also the CPU side of `kerf bench`; the search's model is dense arithmetic.
+$(BUILD)/obj/kernels/%.o: COMPILE += -O3 -fopenmp -ffp-contract=fast -fno-math-errno
+$(BUILD)/obj/tuner/search/%.o: COMPILE += -O3 -fopenmp-simd -fno-math-errno
+
+$(BUILD)/EMBEDDED_FILES.c: $(LIBRARY_FILES)
+$(BUILD)/REPORT_FILES.c: $(CLI_FILES)
+$(BUILD)/EMBEDDED_FILES.c $(BUILD)/REPORT_FILES.c: scripts/embed
+	@mkdir -p $(@D)
+	sh scripts/embed $(basename $(@F)) $(sort $(filter-out scripts/embed,$^)) > $@
+
+$(BUILD)/obj/%_FILES.o: $(BUILD)/%_FILES.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/kerf: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -o $@
+
+$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -o $@
+
+$(BUILD)/libkerf.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# One object with its internal names made local, so that they cannot clash with an application's.
+$(BUILD)/libkerf.a: $(LIBRARY_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/libkerf.o
+	$(OBJCOPY) --wildcard --keep-global-symbol='kerf_*' $(BUILD)/obj/libkerf.o
+	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/libkerf.o
+
+clean:
+	rm -rf $(BUILD)
+
+include $(wildcard make/*.mk)
+-include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)

@@ -1,0 +1,28 @@
+#include "base/model.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *const BACKEND_NAMES[BACKEND_COUNT] = {"cuda", "opencl"};
+const char *const OBJECTIVE_NAMES[OBJECTIVE_COUNT] = {"kernel", "end-to-end"};
+const char *const TRIAL_STATUS_NAMES[TRIAL_STATUS_COUNT] = {
+    "ok", "wrong", "crashed", "timeout", "compile_error", "launch_error"};
+
+bool model_same(const device_model *a, const device_model *b) {
+    return a->backend == b->backend && a->compute_units == b->compute_units &&
+           strcmp(a->name, b->name) == 0 && strcmp(a->arch, b->arch) == 0;
+}
+
+device_model model_assumed(backend_id backend, const char *name) {
+    bool cuda = backend == BACKEND_CUDA;
+    int64_t threads = cuda ? 1024 : 256, rows = cuda ? 65535 : INT32_MAX;
+    device_model model = {.backend = backend,
+                          .has_f64 = true,
+                          .warp_size = 32,
+                          .max_threads = threads,
+                          .max_block = {threads, threads, 64},
+                          .max_grid = {INT32_MAX, rows, rows},
+                          .max_shared = cuda ? 48 * 1024 : 32 * 1024};
+    snprintf(model.name, sizeof model.name, "%s", name);
+    return model;
+}

@@ -1,0 +1,45 @@
+/* The few terms that every layer shares. Their names are stored in databases and printed in JSON.
+ */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum backend_id { BACKEND_CUDA, BACKEND_OPENCL, BACKEND_COUNT } backend_id;
+extern const char *const BACKEND_NAMES[BACKEND_COUNT];
+
+enum { OBJECTIVE_COUNT = KERF_END_TO_END + 1 };
+extern const char *const OBJECTIVE_NAMES[OBJECTIVE_COUNT];
+
+typedef enum trial_status {
+    TRIAL_OK,
+    TRIAL_WRONG,
+    TRIAL_CRASHED,
+    TRIAL_TIMEOUT,
+    TRIAL_COMPILE_ERROR,
+    TRIAL_LAUNCH_ERROR,
+    TRIAL_STATUS_COUNT
+} trial_status;
+extern const char *const TRIAL_STATUS_NAMES[TRIAL_STATUS_COUNT];
+
+/* A kind of device. The first four fields are its identity: equal models share results. */
+typedef struct device_model {
+    backend_id backend;
+    char name[256];
+    char arch[64]; /* "sm_90"; on OpenCL the compute capability where known, else the vendor */
+    int64_t compute_units;
+
+    bool is_cpu, has_f64;
+    int64_t warp_size;
+    int64_t max_threads;  /* in a block */
+    int64_t max_block[3]; /* along each axis */
+    int64_t max_grid[3];
+    int64_t max_shared; /* bytes for a block, dynamic ones included */
+} device_model;
+
+bool model_same(const device_model *a, const device_model *b);
+/* A device known by its name alone, with the limits that any GPU of that back end meets. */
+device_model model_assumed(backend_id backend, const char *name);
+
+/* A configuration is one index into each parameter's list of values. */
+typedef uint16_t value_index;
+enum { MAX_PARAMETERS = 64, MAX_VALUES = 65535, NO_VALUE = UINT16_MAX };

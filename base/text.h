@@ -1,0 +1,39 @@
+/* A growing string, and small string helpers. A zeroed text is empty. When memory runs out the text
+ * stops growing and sets `failed`, so one check at the end is enough. */
+#pragma once
+
+#include "base/arena.h"
+
+typedef struct text {
+    char *data; /* NUL-terminated; NULL while empty */
+    size_t length, capacity;
+    bool failed;
+} text;
+
+void text_append(text *out, const void *data, size_t bytes);
+void text_add(text *out, const char *string);
+void text_printf(text *out, const char *format, ...) PRINTF_LIKE(2);
+/* A quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
+void text_json_string(text *out, const char *string);
+/* Never NULL. */
+const char *text_string(const text *in);
+void text_clear(text *out);
+void text_free(text *out);
+/* Moves the string into `memory` and frees the text. NULL if memory ran out at any point. */
+char *text_finish(text *in, arena *memory);
+
+typedef struct short_text {
+    char string[40];
+} short_text;
+
+/* The shortest decimal that reads back as `number`; whole numbers have no point. */
+short_text number_text(double number);
+/* "1.92 GB" */
+short_text bytes_text(double bytes);
+
+bool is_identifier(const char *string);
+
+/* Appends "; did you mean ...?" with the nearest of `names` to the message, or lists them all. */
+void error_suggest(kerf_error *err, const char *word, const char *const *names, size_t count);
+/* The index of `word` in `names`, or -1. */
+int name_index(const char *word, const char *const *names, size_t count);

@@ -1,0 +1,41 @@
+# Tests and lint. Each tests/unit/*_test.c is a cmocka program; tests/e2e drives the real binary.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+PYTEST = KERF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
+C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
+
+.PHONY: test test-unit test-gpu sanitized lint format
+
+# Everything but main(), for test and benchmark programs.
+$(BUILD)/internals.a: $(filter-out %/cli/main.o,$(CLI_OBJECTS)) $(LIBRARY_OBJECTS)
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(CLI_LIBS) -lcmocka -o $@
+
+test-unit: $(UNIT_TESTS)
+	@set -e; for program in $^; do $$program; done
+
+# The unit tests and the binary again, under AddressSanitizer and UBSan.
+sanitized:
+	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZE)' $(BUILD)/asan/kerf test-unit
+
+test: all sanitized
+	$(PYTEST) tests/e2e
+
+test-gpu: all
+	$(PYTEST) tests/gpu
+
+format:
+	clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format .
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
+	    clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -Werror -fopenmp
+	$(PYTHON) -m ruff check .
+	$(PYTHON) -m ruff format --check .
+
+-include $(UNIT_TESTS:=.d)
