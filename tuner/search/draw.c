@@ -1,0 +1,74 @@
+#include "tuner/search/draw.h"
+
+#include "base/must.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* After this many repeats in a row, so little is left that walking the domain finds it sooner. */
+enum { MAX_REPEATED_SAMPLES = 64 };
+
+static void copy_listed(const search_domain *domain, size_t index, value_index *config) {
+    memcpy(config, domain->listed + index * domain->parameter_count, config_bytes(domain));
+}
+
+static bool step_in_order(draw_cursor *cursor, const search_domain *domain, value_index *config) {
+    if (!domain->listed) {
+        cursor->walked_out = cursor->walked_out || !domain->next(domain->context, config);
+        return !cursor->walked_out;
+    }
+    if (cursor->in_order == domain->listed_count)
+        return false;
+    copy_listed(domain, cursor->in_order++, config);
+    return true;
+}
+
+bool draw_in_order(draw_cursor *cursor, const history *past, value_index *config) {
+    while (step_in_order(cursor, past->domain, config))
+        if (!history_find(past, config))
+            return true;
+    return false;
+}
+
+/* One step of a Fisher-Yates shuffle. */
+static bool step_shuffled(draw_cursor *cursor, const search_domain *domain, rng *random,
+                          value_index *config) {
+    size_t count = domain->listed_count, done = cursor->shuffled;
+    if (done == count)
+        return false;
+    if (!cursor->shuffle) {
+        cursor->shuffle = must(calloc(count, sizeof *cursor->shuffle));
+        for (size_t i = 0; i < count; i++)
+            cursor->shuffle[i] = (uint32_t)i;
+    }
+    size_t chosen = done + rng_below(random, count - done);
+    copy_listed(domain, cursor->shuffle[chosen], config);
+    cursor->shuffle[chosen] = cursor->shuffle[cursor->shuffled++];
+    return true;
+}
+
+bool draw_at_random(draw_cursor *cursor, const history *past, rng *random, value_index *config) {
+    const search_domain *domain = past->domain;
+    if (domain->listed) {
+        while (step_shuffled(cursor, domain, random, config))
+            if (!history_find(past, config))
+                return true;
+        return false;
+    }
+    for (int i = 0; i < MAX_REPEATED_SAMPLES && draw_any(domain, random, config); i++)
+        if (!history_find(past, config))
+            return true;
+    return draw_in_order(cursor, past, config);
+}
+
+void draw_cursor_free(draw_cursor *cursor) {
+    free(cursor->shuffle);
+}
+
+bool draw_any(const search_domain *domain, rng *random, value_index *config) {
+    if (!domain->listed)
+        return domain->sample(domain->context, random, config);
+    if (domain->listed_count)
+        copy_listed(domain, rng_below(random, domain->listed_count), config);
+    return domain->listed_count > 0;
+}

@@ -1,0 +1,32 @@
+#include "tuner/search/history.h"
+
+#include "base/hash.h"
+#include "base/must.h"
+
+size_t config_bytes(const search_domain *domain) {
+    return domain->parameter_count * sizeof(value_index);
+}
+
+uint64_t config_hash(const search_domain *domain, const value_index *config) {
+    return hash_bytes(0, config, config_bytes(domain));
+}
+
+attempt *history_find(const history *past, const value_index *config) {
+    return map_get(&past->by_config, config_hash(past->domain, config));
+}
+
+attempt *history_add(history *past, const value_index *config) {
+    size_t bytes = config_bytes(past->domain);
+    attempt *added = must(arena_array(&past->memory, 1, sizeof *added + bytes));
+    added->outcome.time = NAN;
+    memcpy(added->config, config, bytes);
+    past->attempts = must(arena_grow(&past->memory, past->attempts, past->count, sizeof added));
+    past->attempts[past->count++] = added;
+    must_succeed(map_put(&past->by_config, config_hash(past->domain, config), added));
+    return added;
+}
+
+void history_free(history *past) {
+    map_free(&past->by_config);
+    arena_free(&past->memory);
+}

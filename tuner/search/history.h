@@ -1,0 +1,37 @@
+/* Every configuration that a search has handed out or heard of, in that order. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "tuner/search/search.h"
+
+#include <math.h>
+
+typedef struct attempt {
+    search_outcome outcome; /* a failure until it is told */
+    bool told, asked;
+    value_index config[];
+} attempt;
+
+/* Zero it and set `domain`. */
+typedef struct history {
+    const search_domain *domain;
+    attempt **attempts;
+    size_t count, told_count;
+    map by_config;
+    arena memory;
+} history;
+
+size_t config_bytes(const search_domain *domain);
+uint64_t config_hash(const search_domain *domain, const value_index *config);
+
+/* NULL if it is new. */
+attempt *history_find(const history *past, const value_index *config);
+/* Adds a new one. It stays where it is until history_free(). */
+attempt *history_add(history *past, const value_index *config);
+void history_free(history *past);
+
+/* A time to sort by: failures come last. */
+static inline double time_or_infinity(double time) {
+    return isnan(time) ? INFINITY : time;
+}
