@@ -59,13 +59,18 @@ static const char *syntax_cause(const char *data, const char **at, bool unclosed
     return found == '\\' ? "a backslash in a string must be doubled" : "this is not valid JSON";
 }
 
-static void fail_syntax(const char *data, const char *at, const char *cause, kerf_error *err) {
+void json_prefix_place(const char *data, const char *at, kerf_error *err) {
     size_t line = 1, column = 1;
     for (const char *scan = data; scan < at; scan++) {
         line += *scan == '\n';
         column = *scan == '\n' ? 1 : column + ((*scan & 0xC0) != 0x80);
     }
-    error_set(err, KERF_BAD_INPUT, "line %zu, column %zu: %s", line, column, cause);
+    error_prefix(err, "line %zu, column %zu", line, column);
+}
+
+static void fail_syntax(const char *data, const char *at, const char *cause, kerf_error *err) {
+    error_set(err, KERF_BAD_INPUT, "%s", cause);
+    json_prefix_place(data, at, err);
 }
 
 static int compare_keys(const void *a, const void *b) {

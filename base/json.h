@@ -11,6 +11,8 @@ enum { JSON_MAX_DEPTH = 64 };
 /* Parses `length` bytes that end in a NUL. A syntax error gets its line, column and cause; a
  * repeated key, its name and place. The caller frees the tree with cJSON_Delete(). */
 cJSON *json_parse(const char *data, size_t length, kerf_error *err);
+/* Puts the line and column of `at` in `data` before the message. */
+void json_prefix_place(const char *data, const char *at, kerf_error *err);
 /* The member of that exact name. NULL if there is none, or if `object` is NULL or no object. */
 cJSON *json_get(const cJSON *object, const char *key);
 /* That member's string, or `otherwise`. */

@@ -1,0 +1,32 @@
+/* What the reader of recordings needs from each format, and what it offers them. */
+#pragma once
+
+#include "base/json.h"
+#include "cli/foreign/recording.h"
+
+/* One entry of the file. Its pointers last as long as the JSON they came from. */
+typedef struct entry {
+    const cJSON *labels; /* an object with the key's fields under the names of kerf's export */
+    const cJSON *values[MAX_PARAMETERS];
+    size_t value_count;
+    recorded_trial trial; /* all but `config` */
+} entry;
+
+typedef struct dialect {
+    const char *name;
+    const char *list_key; /* the member that holds the entries, which marks the format */
+    bool numbers_may_be_strings;
+    /* Optional. Checks the file's other members, and may add what read_entry() needs to them. */
+    bool (*read_header)(cJSON *header, recording *out, kerf_error *err);
+    bool (*read_entry)(const cJSON *header, const cJSON *json, entry *out, kerf_error *err);
+} dialect;
+
+extern const dialect KERNEL_TUNER_DIALECT, T4_DIALECT, KERF_DIALECT;
+
+bool entry_add_value(entry *out, const cJSON *member, kerf_error *err);
+/* Adds each member of the object under `key`. */
+bool entry_add_values(entry *out, const cJSON *json, const char *key, kerf_error *err);
+/* That member's number if it is finite and above 0, else 0. */
+double positive_member(const cJSON *object, const char *key);
+/* Appends the configuration as the database spells it. */
+bool entry_write_config(entry *in, const dialect *format, text *out, kerf_error *err);

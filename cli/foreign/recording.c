@@ -1,0 +1,259 @@
+#include "cli/foreign/recording.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/must.h"
+#include "cli/foreign/dialect.h"
+#include "cli/foreign/pieces.h"
+
+#include <math.h>
+#include <sys/stat.h>
+#include <zlib.h>
+
+static const dialect *const DIALECTS[] = {&KERNEL_TUNER_DIALECT, &T4_DIALECT, &KERF_DIALECT};
+static const char EXPECTED[] =
+    "expected a Kernel Tuner cache, T4 results or the output of kerf export --format json";
+
+typedef struct reader {
+    const char *file;
+    const dialect *format;
+    const char *list; /* the bracket before the entries */
+    cJSON *header;    /* the file's other members */
+    map problems, trials;
+    recorded_problem *current;
+    text scratch;
+    recording *out;
+} reader;
+
+static const char *keep(reader *r, const char *string) {
+    return *string ? must(arena_string(&r->out->memory, string)) : "";
+}
+
+/* Leaves the member as compact JSON in `out`: empty unless it is an object, a list or a number. */
+static const char *label_json(const cJSON *labels, const char *name, text *out) {
+    const cJSON *value = json_get(labels, name);
+    bool alone = cJSON_IsNumber(value);
+    if (alone || cJSON_IsArray(value) || cJSON_IsObject(value)) {
+        text_add(out, alone ? "[" : "");
+        json_write(out, value);
+        text_add(out, alone ? "]" : "");
+    }
+    must_succeed(!out->failed);
+    return text_string(out);
+}
+
+static bool select_problem(reader *r, const cJSON *labels, kerf_error *err) {
+    text constants = {0}, size = {0};
+    recorded_key key = {json_string(labels, "space", ""),
+                        json_string(labels, "device", ""),
+                        json_string(labels, "backend", ""),
+                        json_string(labels, "objective", ""),
+                        label_json(labels, "constants", &constants),
+                        label_json(labels, "size", &size)};
+    const char **fields[] = {&key.space,     &key.device,    &key.backend,
+                             &key.objective, &key.constants, &key.size};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        hash = hash_string(hash, *fields[i]);
+    recording *out = r->out;
+    r->current = map_get(&r->problems, hash);
+    if (!r->current && out->problem_count < RECORDING_MAX_PROBLEMS) {
+        for (size_t i = 0; i < COUNT_OF(fields); i++)
+            *fields[i] = keep(r, *fields[i]);
+        r->current = must(arena_array(&out->memory, 1, sizeof *r->current));
+        r->current->key = key;
+        out->problems =
+            must(arena_grow(&out->memory, out->problems, out->problem_count, sizeof r->current));
+        out->problems[out->problem_count++] = r->current;
+        must_succeed(map_put(&r->problems, hash, r->current));
+    }
+    text_free(&constants);
+    text_free(&size);
+    return r->current || fail_input(err, "more problems than the limit of %d; split the file",
+                                    RECORDING_MAX_PROBLEMS);
+}
+
+static bool is_better(const recorded_trial *a, const recorded_trial *b) {
+    return a->status == TRIAL_OK && (!b || b->status != TRIAL_OK || a->time_ms < b->time_ms);
+}
+
+static void add_trial(reader *r, recorded_trial trial) {
+    recorded_problem *problem = r->current;
+    arena *memory = &r->out->memory;
+    uint64_t hash = hash_string((uintptr_t)problem, trial.config);
+    recorded_trial *slot = map_get(&r->trials, hash);
+    r->out->repeats += slot != NULL;
+    if (slot && !is_better(&trial, slot))
+        return;
+    if (!slot) {
+        slot = must(arena_array(memory, 1, sizeof *slot));
+        problem->trials =
+            must(arena_grow(memory, problem->trials, problem->trial_count, sizeof slot));
+        problem->trials[problem->trial_count++] = slot;
+        must_succeed(map_put(&r->trials, hash, slot));
+    }
+    *slot = trial;
+    slot->config = keep(r, trial.config);
+    slot->message = keep(r, trial.message);
+}
+
+static bool read_entry(reader *r, const cJSON *json, kerf_error *err) {
+    if (!json || !cJSON_IsObject(json))
+        return fail_input(err, "an entry of \"%s\" must be an object", r->format->list_key);
+    entry read = {0};
+    text_clear(&r->scratch);
+    if (!r->format->read_entry(r->header, json, &read, err) ||
+        !entry_write_config(&read, r->format, &r->scratch, err))
+        return false;
+    must_succeed(!r->scratch.failed);
+    recorded_trial trial = read.trial;
+    trial.config = r->scratch.data;
+    if (trial.status != TRIAL_OK)
+        trial.time_ms = NAN;
+    else if (trial.time_ms > 0 && isfinite(trial.time_ms))
+        trial.message = "";
+    else
+        return fail_input(err, "this entry has neither a time above 0 nor a failure");
+    /* Labels from the header are the same for every entry. */
+    if ((!r->current || read.labels == json) && !select_problem(r, read.labels, err))
+        return false;
+    add_trial(r, trial);
+    return true;
+}
+
+/* Whether an interruption cut it. An entry is written as one line, so a stray quote or bracket
+ * higher up, which swallows the lines after it, is not taken for that. */
+static bool is_cut_entry(const piece *member) {
+    size_t bytes = (size_t)(member->end - member->start);
+    return !*member->end && !*skip_spaces(strchrnul(member->start, '\n')) &&
+           (member->unclosed || !memchr(member->start, '}', bytes));
+}
+
+static bool read_entries(reader *r, kerf_error *err) {
+    piece_walk walk = pieces_of(r->file, r->list);
+    for (piece member; piece_next(&walk, &member);) {
+        if (is_cut_entry(&member))
+            break;
+        cJSON *wrapper = piece_parse(&walk, &member, err);
+        if (!wrapper)
+            return false;
+        bool ok = read_entry(r, wrapper->child, err);
+        cJSON_Delete(wrapper);
+        if (!ok)
+            return json_prefix_place(r->file, member.start, err), false;
+    }
+    return r->current || fail_input(err, "it holds no results");
+}
+
+static bool is_list(reader *r, const piece *member) {
+    for (size_t i = 0; !r->list && i < COUNT_OF(DIALECTS); i++)
+        if ((r->list = piece_container(member, DIALECTS[i]->list_key))) {
+            r->format = DIALECTS[i];
+            return true;
+        }
+    return false;
+}
+
+/* Finds the entries, and parses everything around them. */
+static bool read_outline(reader *r, const char *bracket, kerf_error *err) {
+    piece_walk walk = pieces_of(r->file, bracket);
+    size_t header_bytes = 0;
+    for (piece member; piece_next(&walk, &member);) {
+        if (is_list(r, &member)) {
+            if (member.inner_commas >= RECORDING_MAX_ENTRIES)
+                return fail_input(err, "more entries than the limit of %d; split the file",
+                                  RECORDING_MAX_ENTRIES);
+            continue;
+        }
+        header_bytes += (size_t)(member.end - member.start);
+        if (header_bytes > PIECE_MAX_BYTES)
+            return fail_input(err, "what surrounds the results is larger than the limit of %s; %s",
+                              bytes_text(PIECE_MAX_BYTES).string, EXPECTED);
+        cJSON *wrapper = piece_parse(&walk, &member, err);
+        if (!wrapper)
+            return false;
+        cJSON_AddItemToArray(r->header, cJSON_DetachItemViaPointer(wrapper, wrapper->child));
+        cJSON_Delete(wrapper);
+    }
+    if (!r->list)
+        return fail_input(err, "it has no \"cache\", \"results\" or \"rows\"; %s", EXPECTED);
+    /* Only Kernel Tuner appends as it goes; any other file that ends early is damaged. */
+    r->out->interrupted = walk.cut_short;
+    if (walk.cut_short && r->format != &KERNEL_TUNER_DIALECT)
+        error_set(err, KERF_BAD_INPUT, "the text ends too early: a bracket or quote is not closed");
+    else if (!walk.cut_short && *(walk.at = skip_spaces(walk.at + 1)))
+        error_set(err, KERF_BAD_INPUT, "there is more text after the closing brace");
+    else
+        return true;
+    return json_prefix_place(r->file, walk.at, err), false;
+}
+
+bool recording_parse(const char *data, size_t length, recording *out, kerf_error *err) {
+    *out = (recording){0};
+    if (memchr(data, '\0', length))
+        return json_parse(data, length, err) != NULL; /* which refuses it, with the cause */
+    if (strncmp(data, "\xEF\xBB\xBF", 3) == 0)
+        data += 3;
+    if (*skip_spaces(data) != '{')
+        return fail_input(err, "%s; %s",
+                          *skip_spaces(data) ? "this is not a JSON object" : "the file is empty",
+                          EXPECTED);
+    reader r = {.file = data, .header = must(cJSON_CreateObject()), .out = out};
+    bool ok = read_outline(&r, skip_spaces(data), err) &&
+              (!r.format->read_header || r.format->read_header(r.header, out, err)) &&
+              read_entries(&r, err);
+    out->format = ok ? r.format->name : NULL;
+    cJSON_Delete(r.header);
+    map_free(&r.problems);
+    map_free(&r.trials);
+    text_free(&r.scratch);
+    return ok;
+}
+
+static bool unpack(gzFile file, text *out, kerf_error *err) {
+    char chunk[1 << 16];
+    for (int got; (got = gzread(file, chunk, sizeof chunk)) > 0;) {
+        if (out->length + (size_t)got > RECORDING_MAX_BYTES)
+            return fail_input(err, "it unpacks to more than the limit of %s",
+                              bytes_text(RECORDING_MAX_BYTES).string);
+        text_append(out, chunk, (size_t)got);
+    }
+    int code;
+    gzerror(file, &code);
+    if (code == Z_ERRNO)
+        return fail_input(err, "cannot read it: %m");
+    if (out->failed || code == Z_MEM_ERROR)
+        return fail_memory(err);
+    return code == Z_OK || fail_input(err, "the gzip data is %s; copy the file again",
+                                      code == Z_BUF_ERROR ? "cut short" : "damaged");
+}
+
+bool recording_read(const char *path, recording *out, kerf_error *err) {
+    *out = (recording){0};
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_size > RECORDING_MAX_BYTES)
+        return fail_input(err, "%s is larger than the limit of %s", path,
+                          bytes_text(RECORDING_MAX_BYTES).string);
+    gzFile file = gzopen(path, "rbe");
+    if (!file)
+        return fail_input(err, "cannot read %s: %m", path);
+    text contents = {0};
+    bool ok = unpack(file, &contents, err) &&
+              recording_parse(text_string(&contents), contents.length, out, err);
+    gzclose(file);
+    text_free(&contents);
+    return ok || fail_at(err, "%s", path);
+}
+
+void recording_free(recording *in) {
+    arena_free(&in->memory);
+    *in = (recording){0};
+}
+
+const recorded_trial *recorded_best(const recorded_problem *problem) {
+    const recorded_trial *best = NULL;
+    for (size_t i = 0; i < problem->trial_count; i++)
+        if (is_better(problem->trials[i], best))
+            best = problem->trials[i];
+    return best;
+}
