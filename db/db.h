@@ -24,8 +24,10 @@ void db_close(db *handle);
 /* While waiting for another process's lock, gives up as soon as `cancelled` returns true. */
 void db_set_cancel(db *handle, bool (*cancelled)(void));
 /* Whether the file was written, replaced or removed since the last call, or since it was opened.
- * Takes no lock and about a microsecond. */
+ * Takes no lock and about a microsecond. A handle stays with the file it opened: after a change,
+ * open the path again. */
 bool db_changed(db *handle);
+const char *db_path(const db *handle);
 
 /* ---- Rows ---- */
 
@@ -35,6 +37,7 @@ typedef struct db_space {
     backend_id backend;
     const char *fingerprint; /* "" for imported results */
     const char *bundle;      /* the definition with its sources, as JSON; "" for imported results */
+    double stored_at;        /* set by readers; Unix seconds */
 } db_space;
 
 /* What trials are filed under. The fields down to `origin` are the key. */
@@ -53,6 +56,7 @@ typedef struct db_problem {
     int64_t id;
     bool superseded;   /* another version of this space and back end was stored more recently */
     double default_ms; /* the default's time; NaN unless it has an ok trial */
+    double stored_at;  /* Unix seconds */
 } db_problem;
 
 /* What a verdict rested on. When one of these changes, `tune` checks again what it could alter. */
@@ -67,6 +71,8 @@ typedef enum db_reach {
     DB_REACH_EXACT_SIZE, /* failed at a ragged size */
     DB_REACH_ANY_SIZE    /* passed at a ragged size */
 } db_reach;
+enum { DB_REACH_COUNT = DB_REACH_ANY_SIZE + 1 };
+extern const char *const DB_REACH_NAMES[DB_REACH_COUNT];
 
 /* The one current result of a configuration. Ok trials are ranked: finalists by `rank_ms`, then the
  * rest by `time_ms`, then by `config`. The first is the problem's winner. */
@@ -90,6 +96,9 @@ typedef struct db_trial {
 /* ---- Writing. Each call is atomic, or part of the transaction that db_begin() opened. ---- */
 
 bool db_begin(db *handle, kerf_error *err);
+/* The same for any number of rows, in flat memory and with readers let in. It works on a temporary
+ * copy, so it costs time in proportion to the whole file. Not inside another transaction. */
+bool db_begin_bulk(db *handle, kerf_error *err);
 /* With `keep`, commits. Without, rolls back and returns false, leaving `err` alone. */
 bool db_end(db *handle, bool keep, kerf_error *err);
 
@@ -105,6 +114,10 @@ bool db_put_trials(db *handle, int64_t problem_id, const db_trial *trials, size_
                    bool new_finals, kerf_error *err);
 
 /* ---- Reading ---- */
+
+/* Readers between these two see one state of the file. Writers wait meanwhile, so be brief. */
+bool db_begin_read(db *handle, kerf_error *err);
+void db_end_read(db *handle);
 
 typedef bool db_space_visitor(void *context, const db_space *space);
 typedef bool db_problem_visitor(void *context, const db_problem *problem);
@@ -122,6 +135,12 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
 /* Ok trials in rank order, then failures by configuration. */
 bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
                    kerf_error *err);
+/* The same trials, faster. */
+bool db_each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
+                             kerf_error *err);
+/* Adds to `counts`, by status. */
+bool db_count_trials(db *handle, int64_t problem_id, int64_t counts[TRIAL_STATUS_COUNT],
+                     kerf_error *err);
 
 typedef struct db_winner {
     const char *config;
@@ -129,7 +148,7 @@ typedef struct db_winner {
     db_reach reach;
 } db_winner;
 
-/* `problem` has its key and id only. */
+/* `problem` has its key, id and `superseded` only. */
 typedef bool db_winner_visitor(void *context, const db_problem *problem, const db_winner *winner);
 
 /* For lookups: each problem's winner and then, if that is another trial, its best trial that passed

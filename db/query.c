@@ -1,0 +1,113 @@
+#include "db/query.h"
+
+#include <string.h>
+
+static void check(query *q, int code) {
+    if (code == SQLITE_OK || q->failed)
+        return;
+    q->failed = true;
+    fail_sqlite(q->handle, q->handle->sql, code, q->err);
+}
+
+bool execute(db *handle, const char *sql, kerf_error *err) {
+    int code = sqlite3_exec(handle->sql, sql, NULL, NULL, NULL);
+    return code == SQLITE_OK || fail_sqlite(handle, handle->sql, code, err);
+}
+
+/* An idle copy of the statement, else an empty slot, else NULL. */
+static cached_statement *find_slot(db *handle, const char *sql) {
+    for (size_t i = 0; i < CACHED_STATEMENTS; i++) {
+        cached_statement *slot = &handle->statements[i];
+        if (!slot->in_use && (slot->sql == sql || !slot->statement))
+            return slot;
+    }
+    return NULL;
+}
+
+query query_start(db *handle, const char *sql, kerf_error *err) {
+    query q = {.handle = handle, .err = err, .cached = find_slot(handle, sql)};
+    if (q.cached && q.cached->statement)
+        q.statement = q.cached->statement;
+    else
+        check(&q, sqlite3_prepare_v2(handle->sql, sql, -1, &q.statement, NULL));
+    if (q.cached)
+        *q.cached = (cached_statement){sql, q.statement, true};
+    return q;
+}
+
+bool query_row(query *q) {
+    if (q->failed)
+        return false;
+    q->column = 0;
+    int code = sqlite3_step(q->statement);
+    if (code != SQLITE_ROW && code != SQLITE_DONE)
+        check(q, code);
+    return code == SQLITE_ROW;
+}
+
+bool query_end(query *q) {
+    if (q->cached) {
+        sqlite3_reset(q->statement);
+        q->cached->in_use = false;
+    } else {
+        sqlite3_finalize(q->statement);
+    }
+    return !q->failed;
+}
+
+bool query_run(query *q) {
+    query_row(q);
+    return query_end(q);
+}
+
+void query_damaged(query *q, const char *cause) {
+    if (!q->failed)
+        fail_damaged(q->handle, cause, q->err);
+    q->failed = true;
+}
+
+void query_cache_clear(db *handle) {
+    for (size_t i = 0; i < CACHED_STATEMENTS; i++)
+        sqlite3_finalize(handle->statements[i].statement);
+    memset(handle->statements, 0, sizeof handle->statements);
+}
+
+void bind_text(query *q, const char *string) {
+    if (!q->failed)
+        check(q, sqlite3_bind_text(q->statement, ++q->parameter, string, -1, SQLITE_STATIC));
+}
+
+void bind_integer(query *q, int64_t number) {
+    if (!q->failed)
+        check(q, sqlite3_bind_int64(q->statement, ++q->parameter, number));
+}
+
+void bind_real(query *q, double number) {
+    if (!q->failed)
+        check(q, sqlite3_bind_double(q->statement, ++q->parameter, number));
+}
+
+const char *column_text(query *q) {
+    const char *string = (const char *)sqlite3_column_text(q->statement, q->column++);
+    if (!string && sqlite3_errcode(q->handle->sql) == SQLITE_NOMEM)
+        check(q, SQLITE_NOMEM);
+    return string ? string : "";
+}
+
+int64_t column_integer(query *q, int64_t if_null) {
+    sqlite3_value *value = sqlite3_column_value(q->statement, q->column++);
+    return sqlite3_value_type(value) == SQLITE_INTEGER ? sqlite3_value_int64(value) : if_null;
+}
+
+double column_real(query *q, double if_null) {
+    sqlite3_value *value = sqlite3_column_value(q->statement, q->column++);
+    int type = sqlite3_value_type(value);
+    return type == SQLITE_FLOAT || type == SQLITE_INTEGER ? sqlite3_value_double(value) : if_null;
+}
+
+int column_choice(query *q, const char *const *names, size_t count) {
+    int index = name_index(column_text(q), names, count);
+    if (index < 0)
+        query_damaged(q, "a row has an unknown status, reach, back end or objective");
+    return index < 0 ? 0 : index;
+}

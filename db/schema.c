@@ -1,0 +1,104 @@
+/* The file format and its migrations. docs/database.md describes each column. */
+#include "db/query.h"
+
+#include <sys/stat.h>
+
+enum { APPLICATION_ID = 0x6B657266 }; /* "kerf" */
+
+/* Every open parses this text, so it carries no comments or checks. A pruned problem's id is never
+ * used again, since a running tuner may still hold it. */
+static const char FORMAT_1[] =
+    "CREATE TABLE devices(id INTEGER PRIMARY KEY, backend TEXT, name TEXT, arch TEXT,\n"
+    " compute_units INT, is_cpu INT, has_f64 INT, warp_size INT, max_threads INT,\n"
+    " max_block_x INT, max_block_y INT, max_block_z INT,\n"
+    " max_grid_x INT, max_grid_y INT, max_grid_z INT, max_shared INT,\n"
+    " UNIQUE(backend, name, arch, compute_units));"
+
+    "CREATE TABLE spaces(id INTEGER PRIMARY KEY, name TEXT, backend TEXT, fingerprint TEXT,\n"
+    " stale INT, stored_at REAL, bundle TEXT, UNIQUE(name, backend, fingerprint));"
+
+    "CREATE TABLE problems(id INTEGER PRIMARY KEY AUTOINCREMENT, space_id INT, device_id INT,\n"
+    " objective TEXT, constants TEXT, size TEXT, origin TEXT, stored_at REAL,\n"
+    " default_config TEXT, work_bytes REAL, work_flop REAL, limit_gbps REAL, limit_gflops REAL,\n"
+    " UNIQUE(space_id, device_id, objective, constants, size, origin));"
+
+    "CREATE TABLE judges(id INTEGER PRIMARY KEY, reference TEXT, tolerance TEXT, inputs TEXT,\n"
+    " scalars TEXT, driver TEXT, compiler TEXT, compile_timeout_s REAL, run_timeout_s REAL);"
+
+    "CREATE TABLE trials(problem_id INT, config TEXT, status TEXT, transient INT,\n"
+    " time_ms REAL, spread_ms REAL, samples INT, rank_ms REAL, reach TEXT, compile_ms REAL,\n"
+    " registers INT, shared_bytes INT, spill_bytes INT, first_tried_at REAL, measured_at REAL,\n"
+    " judge_id INT, message TEXT, PRIMARY KEY(problem_id, config)) WITHOUT ROWID;"
+
+    "CREATE INDEX ranking ON trials(problem_id, rank_ms IS NULL, ifnull(rank_ms, time_ms), "
+    "config)\n WHERE status = 'ok';"
+
+    "CREATE INDEX any_size ON trials(problem_id) WHERE reach = 'any-size';"
+
+    "CREATE TABLE winners(problem_id INTEGER PRIMARY KEY, config TEXT, time_ms REAL, reach TEXT,\n"
+    " any_size_config TEXT, any_size_time_ms REAL);"
+
+    "CREATE VIEW best AS SELECT s.name space, d.name device, d.backend, arch, compute_units,\n"
+    " objective, constants, size, config, time_ms, reach, origin <> '' imported, problem_id\n"
+    " FROM winners JOIN problems p ON p.id = problem_id JOIN spaces s ON s.id = space_id\n"
+    " JOIN devices d ON d.id = device_id WHERE NOT stale;";
+
+/* Entry N takes format N to N + 1. A released entry never changes: add one, and a file of the new
+ * format to tests/fixtures. Readers never migrate, so their SQL must serve every format. */
+static const char *const MIGRATIONS[] = {FORMAT_1};
+enum { CURRENT_FORMAT = COUNT_OF(MIGRATIONS) };
+
+static bool read_integer(db *handle, const char *sql, int64_t *out, kerf_error *err) {
+    query q = query_start(handle, sql, err);
+    *out = query_row(&q) ? column_integer(&q, 0) : 0;
+    return query_end(&q);
+}
+
+/* SQLite notices missing pages, but reads the missing end of the last one as zeros. */
+static bool check_length(db *handle, kerf_error *err) {
+    int64_t page_bytes;
+    struct stat status;
+    if (!read_integer(handle, "PRAGMA page_size", &page_bytes, err))
+        return false;
+    if (page_bytes <= 0 || stat(handle->absolute_path, &status) != 0 ||
+        status.st_size % page_bytes == 0)
+        return true;
+    return fail_sqlite(handle, handle->file, status.st_size == 1 ? SQLITE_NOTADB : SQLITE_CORRUPT,
+                       err);
+}
+
+bool format_check(db *handle, kerf_error *err) {
+    int64_t application, format, schema_changes = 0;
+    if (!read_integer(handle, "PRAGMA application_id", &application, err) ||
+        !read_integer(handle, "PRAGMA user_version", &format, err) || !check_length(handle, err) ||
+        (!format && !read_integer(handle, "PRAGMA schema_version", &schema_changes, err)))
+        return false;
+    bool empty = !application && !format && !schema_changes;
+    if (!empty && (application != APPLICATION_ID || format < 1))
+        return fail(err, KERF_BAD_DATABASE,
+                    "%s is not a kerf database, but another program's SQLite file; name another "
+                    "file",
+                    handle->path);
+    if (format > CURRENT_FORMAT)
+        return fail(err, KERF_BAD_DATABASE,
+                    "%s is from a newer kerf (format %lld; kerf " KERF_VERSION
+                    " reads up to %d); upgrade kerf, or use another database",
+                    handle->path, (long long)format, CURRENT_FORMAT);
+    handle->format = (int)format;
+    return true;
+}
+
+bool format_is_current(const db *handle) {
+    return handle->format == CURRENT_FORMAT;
+}
+
+bool format_migrate(db *handle, kerf_error *err) {
+    for (; handle->format < CURRENT_FORMAT; handle->format++) {
+        char marks[80];
+        snprintf(marks, sizeof marks, "PRAGMA application_id=%d; PRAGMA user_version=%d",
+                 APPLICATION_ID, handle->format + 1);
+        if (!execute(handle, MIGRATIONS[handle->format], err) || !execute(handle, marks, err))
+            return false;
+    }
+    return true;
+}
