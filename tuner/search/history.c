@@ -7,12 +7,12 @@ size_t config_bytes(const search_domain *domain) {
     return domain->parameter_count * sizeof(value_index);
 }
 
-uint64_t config_hash(const search_domain *domain, const value_index *config) {
+uint64_t domain_hash(const search_domain *domain, const value_index *config) {
     return hash_bytes(0, config, config_bytes(domain));
 }
 
 attempt *history_find(const history *past, const value_index *config) {
-    return map_get(&past->by_config, config_hash(past->domain, config));
+    return map_get(&past->by_config, domain_hash(past->domain, config));
 }
 
 attempt *history_add(history *past, const value_index *config) {
@@ -22,7 +22,7 @@ attempt *history_add(history *past, const value_index *config) {
     memcpy(added->config, config, bytes);
     past->attempts = must(arena_grow(&past->memory, past->attempts, past->count, sizeof added));
     past->attempts[past->count++] = added;
-    must_succeed(map_put(&past->by_config, config_hash(past->domain, config), added));
+    must_succeed(map_put(&past->by_config, domain_hash(past->domain, config), added));
     return added;
 }
 

@@ -23,7 +23,7 @@ typedef struct history {
 } history;
 
 size_t config_bytes(const search_domain *domain);
-uint64_t config_hash(const search_domain *domain, const value_index *config);
+uint64_t domain_hash(const search_domain *domain, const value_index *config);
 
 /* NULL if it is new. */
 attempt *history_find(const history *past, const value_index *config);
