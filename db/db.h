@@ -7,6 +7,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/json.h"
 #include "base/model.h"
 
 typedef struct db db;
@@ -37,7 +38,10 @@ typedef struct db_space {
     backend_id backend;
     const char *fingerprint; /* "" for imported results */
     const char *bundle;      /* the definition with its sources, as JSON; "" for imported results */
-    double stored_at;        /* set by readers; Unix seconds */
+
+    /* Set by readers. */
+    bool superseded;  /* another version of this name and back end was stored more recently */
+    double stored_at; /* Unix seconds */
 } db_space;
 
 /* What trials are filed under. The fields down to `origin` are the key. */
@@ -118,6 +122,10 @@ bool db_put_trials(db *handle, int64_t problem_id, const db_trial *trials, size_
 /* Readers between these two see one state of the file. Writers wait meanwhile, so be brief. */
 bool db_begin_read(db *handle, kerf_error *err);
 void db_end_read(db *handle);
+
+/* Parses a row's size, constants or configuration. NULL, as a damaged database, if it is no JSON
+ * object. The caller frees it with cJSON_Delete(). */
+cJSON *db_parse_object(const db *handle, const char *json, kerf_error *err);
 
 typedef bool db_space_visitor(void *context, const db_space *space);
 typedef bool db_problem_visitor(void *context, const db_problem *problem);

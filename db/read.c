@@ -33,6 +33,16 @@ static bool end_reading(query *q) {
     return ok;
 }
 
+cJSON *db_parse_object(const db *handle, const char *json, kerf_error *err) {
+    cJSON *object = json_parse(json, strlen(json), err);
+    if (cJSON_IsObject(object))
+        return object;
+    if (object || err->code != KERF_NO_MEMORY)
+        fail_damaged(handle, "a size or a configuration is not a JSON object", err);
+    cJSON_Delete(object);
+    return NULL;
+}
+
 static void column_name(query *q, char *out, size_t capacity) {
     const char *name = column_text(q);
     size_t length = strnlen(name, capacity - 1);
@@ -110,7 +120,7 @@ bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *
                    kerf_error *err) {
     /* Sorting the ids alone keeps the bundles out of the sorter. */
     static const char sql[] =
-        "SELECT name, backend, fingerprint, stored_at, id FROM spaces s WHERE " NAMED_SPACE
+        "SELECT name, backend, fingerprint, stale, stored_at, id FROM spaces s WHERE " NAMED_SPACE
         " ORDER BY name, fingerprint = '', stored_at DESC, backend, fingerprint";
     query q;
     bool ok;
@@ -122,6 +132,7 @@ bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *
         space.name = column_text(&q);
         space.backend = (backend_id)column_choice(&q, BACKEND_NAMES, BACKEND_COUNT);
         space.fingerprint = column_text(&q);
+        space.superseded = column_integer(&q, 0) != 0;
         space.stored_at = column_real(&q, 0);
         query bundle = query_start(handle, "SELECT bundle FROM spaces WHERE id = ?", err);
         bind_integer(&bundle, column_integer(&q, 0));

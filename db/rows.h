@@ -53,4 +53,7 @@ bool insert_problem(db *handle, const char *sql, db_problem *problem, kerf_error
 /* `last_judge` spares storing one judge again and again; it starts at 0. */
 bool insert_trial(db *handle, const char *sql, int64_t problem_id, const db_trial *trial,
                   int64_t *last_judge, kerf_error *err);
+/* Binds the space's name and back end, as the first two parameters. */
+query start_on_versions(db *handle, const char *sql, const db_space *space, kerf_error *err);
+bool refresh_staleness(db *handle, const db_space *space, kerf_error *err);
 bool refresh_winners(db *handle, int64_t problem_id, kerf_error *err);

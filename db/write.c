@@ -11,8 +11,7 @@ static const char *or_empty(const char *string) {
 
 /* ---- Spaces ---- */
 
-static query start_on_versions(db *handle, const char *sql, const db_space *space,
-                               kerf_error *err) {
+query start_on_versions(db *handle, const char *sql, const db_space *space, kerf_error *err) {
     query q = query_start(handle, sql, err);
     bind_text(&q, space->name);
     bind_text(&q, BACKEND_NAMES[space->backend]);
@@ -24,9 +23,11 @@ bool insert_space(db *handle, const char *sql, const db_space *space, kerf_error
     bind_text(&insert, or_empty(space->fingerprint));
     bind_text(&insert, or_empty(space->bundle));
     bind_real(&insert, space->stored_at);
-    if (!query_run(&insert))
-        return false;
-    /* Imported results have no fingerprint: they are never stale, and make nothing stale. */
+    return query_run(&insert) && refresh_staleness(handle, space, err);
+}
+
+/* Imported results have no fingerprint: they are never stale, and make nothing stale. */
+bool refresh_staleness(db *handle, const db_space *space, kerf_error *err) {
     query mark = start_on_versions(
         handle,
         "WITH newest(id) AS (SELECT id FROM spaces WHERE name = ?1 AND backend = ?2 "

@@ -1,0 +1,19 @@
+/* A format of `kerf export`. To add one, write its function and add a row in cli/export.c. */
+#pragma once
+
+#include "cli/export/results.h"
+
+typedef struct export_job {
+    const args *given;
+    const results *found; /* ->chosen has the database and the resolved SPACE */
+    bool all;             /* every trial, not just the winners */
+    FILE *out;            /* the caller checks it for errors, and discards it on failure */
+} export_job;
+
+typedef bool export_writer(const export_job *job, kerf_error *err);
+export_writer export_csv, export_json, export_markdown;
+
+/* Each problem's winner, or with `all` each of its trials. The visitor's result is not read. */
+bool export_each_row(const export_job *job, result_visitor *visit, void *context, kerf_error *err);
+/* Writes the text to the job's file and empties it. */
+void export_flush(const export_job *job, text *pending);

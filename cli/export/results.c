@@ -1,0 +1,222 @@
+#include "cli/export/results.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/must.h"
+
+#include <stdlib.h>
+
+void describe_value(text *out, const cJSON *item) {
+    if (cJSON_IsString(item))
+        text_add(out, item->valuestring);
+    else
+        json_write(out, item);
+}
+
+void describe_size(text *out, const cJSON *size) {
+    for (const cJSON *item = size->child; item; item = item->next) {
+        describe_value(out, item);
+        text_add(out, item->next ? "x" : "");
+    }
+}
+
+void describe_settings(text *out, const cJSON *object) {
+    for (const cJSON *item = object->child; item; item = item->next) {
+        text_add(out, item->string);
+        text_add(out, "=");
+        describe_value(out, item);
+        text_add(out, item->next ? " " : "");
+    }
+}
+
+/* ---- --size and --set ---- */
+
+/* Whether "1920x1080" gives the values from `item` on. Clears *valid if it is no size. */
+static bool size_matches(const char *typed, const cJSON *item, bool *valid) {
+    bool same = true;
+    for (char *end;; typed = end + 1, item = item ? item->next : NULL) {
+        long long extent = strtoll(typed, &end, 10);
+        same = same && item && item->valuedouble == (double)extent;
+        if (extent <= 0 || (*end && !strchr("xX,*", *end)))
+            return *valid = false;
+        if (!*end)
+            return same && !item->next;
+    }
+}
+
+static bool has_chosen_size(const args *given, const cJSON *size) {
+    const char *typed;
+    bool valid;
+    for (size_t i = 0; (typed = args_nth(given, &FLAG_SIZE, i)); i++)
+        if (size_matches(typed, size->child, &valid))
+            return true;
+    return !args_has(given, &FLAG_SIZE);
+}
+
+/* The member that "NAME=VALUE" names, or NULL. */
+static const cJSON *named_member(const cJSON *object, const char *setting) {
+    size_t length = strcspn(setting, "=");
+    for (const cJSON *item = object->child; item; item = item->next)
+        if (strncmp(item->string, setting, length) == 0 && !item->string[length])
+            return item;
+    return NULL;
+}
+
+static bool has_value(const cJSON *item, const char *typed) {
+    if (cJSON_IsString(item))
+        return strcmp(item->valuestring, typed) == 0;
+    char *end;
+    return cJSON_IsNumber(item) && strtod(typed, &end) == item->valuedouble && !*end;
+}
+
+/* With no `config`, a name that is neither a size nor a constant may yet be a parameter. */
+static bool meets_settings(const args *given, const result_problem *owner, const cJSON *config) {
+    const char *setting;
+    for (size_t i = 0; (setting = args_nth(given, &FLAG_SET, i)); i++) {
+        const cJSON *item = named_member(owner->size, setting);
+        item = item ? item : named_member(owner->constants, setting);
+        item = item || !config ? item : named_member(config, setting);
+        if (item ? !has_value(item, strchr(setting, '=') + 1) : config != NULL)
+            return false;
+    }
+    return true;
+}
+
+static bool check_filters(const args *given, kerf_error *err) {
+    const char *typed;
+    bool valid = true;
+    for (size_t i = 0; (typed = args_nth(given, &FLAG_SIZE, i)); i++)
+        if (!size_matches(typed, NULL, &valid) && !valid)
+            return fail_input(err, "--size %s: expected whole numbers above 0, such as 1920x1080",
+                              typed);
+    for (size_t i = 0; (typed = args_nth(given, &FLAG_SET, i)); i++)
+        if (!strchr(typed, '=') || *typed == '=' || !strchr(typed, '=')[1])
+            return fail_input(err, "--set %s: expected NAME=VALUE", typed);
+    return true;
+}
+
+/* ---- Problems ---- */
+
+typedef struct gathering {
+    results *found;
+    map measured; /* keys of the problems that have a current winner of kerf's own */
+    bool ok;
+    kerf_error *err;
+} gathering;
+
+/* Other tuners know a device by its name alone. */
+static uint64_t loose_key(const db_problem *p) {
+    const char *parts[] = {p->space, p->device.name, p->constants, p->size};
+    uint64_t hash = hash_number(p->device.backend, p->objective);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = hash_string(hash, parts[i]);
+    return hash;
+}
+
+static bool is_stale(const selection *chosen, const db_problem *p) {
+    return selection_is_stale(chosen, p->device.backend, p->fingerprint, p->superseded);
+}
+
+static bool note_measured(void *context, const db_problem *p, const db_winner *winner) {
+    (void)winner;
+    gathering *g = context;
+    if (!*p->origin && !is_stale(g->found->chosen, p))
+        must_succeed(map_put(&g->measured, loose_key(p), g));
+    return true;
+}
+
+static void keep_problem(results *found, result_problem kept) {
+    arena *memory = &found->chosen->memory;
+    db_problem *p = &kept.stored;
+    const char **strings[] = {&p->space, &p->fingerprint, &p->constants,
+                              &p->size,  &p->origin,      &p->default_config};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = must(arena_string(memory, *strings[i]));
+    found->problems = must(arena_grow(memory, found->problems, found->count, sizeof kept));
+    found->problems[found->count++] = kept;
+}
+
+static void free_problem(result_problem *p) {
+    cJSON_Delete(p->size);
+    cJSON_Delete(p->constants);
+}
+
+static bool gather_problem(void *context, const db_problem *p) {
+    gathering *g = context;
+    const selection *chosen = g->found->chosen;
+    if (!selection_has_device(chosen, &p->device) ||
+        (chosen->objective >= 0 && (int)p->objective != chosen->objective))
+        return true;
+    result_problem next = {.stored = *p,
+                           .size = db_parse_object(chosen->db, p->size, g->err),
+                           .constants = db_parse_object(chosen->db, p->constants, g->err),
+                           .stale = is_stale(chosen, p),
+                           .imported = *p->origin != '\0',
+                           .outranked = *p->origin && map_get(&g->measured, loose_key(p))};
+    g->ok = next.size && next.constants;
+    bool wanted = g->ok && has_chosen_size(chosen->given, next.size) &&
+                  meets_settings(chosen->given, &next, NULL);
+    bool left_out = wanted && next.stale && !args_has(chosen->given, &FLAG_STALE);
+    g->found->stale_left_out += left_out;
+    if (wanted && !left_out)
+        keep_problem(g->found, next);
+    else
+        free_problem(&next);
+    return g->ok;
+}
+
+static void release(results *found) {
+    for (size_t i = 0; i < found->count; i++)
+        free_problem(&found->problems[i]);
+    db_end_read(found->chosen->db);
+}
+
+bool results_open(results *found, selection *chosen, kerf_error *err) {
+    *found = (results){.chosen = chosen};
+    if (!check_filters(chosen->given, err) || !db_begin_read(chosen->db, err))
+        return false;
+    gathering g = {.found = found, .ok = true, .err = err};
+    bool ok = db_each_winner(chosen->db, chosen->space_name, note_measured, &g, err) &&
+              db_each_problem(chosen->db, chosen->space_name, gather_problem, &g, err) && g.ok;
+    map_free(&g.measured);
+    if (!ok)
+        release(found);
+    return ok;
+}
+
+void results_close(results *found) {
+    release(found);
+    if (found->stale_left_out > 0)
+        say("left out the stale results of %zu problem%s; --stale includes them",
+            found->stale_left_out, found->stale_left_out == 1 ? "" : "s");
+    else if (found->count == 0)
+        say("%s holds no such results; `kerf list` shows what it holds",
+            db_path(found->chosen->db));
+}
+
+/* ---- Trials ---- */
+
+typedef struct trial_walk {
+    const selection *chosen;
+    const result_problem *owner;
+    result_visitor *visit;
+    void *context;
+    bool ok;
+    kerf_error *err;
+} trial_walk;
+
+static bool visit_trial(void *context, const db_trial *trial) {
+    trial_walk *walk = context;
+    cJSON *config = db_parse_object(walk->chosen->db, trial->config, walk->err);
+    walk->ok = config != NULL;
+    bool more = config && (!meets_settings(walk->chosen->given, walk->owner, config) ||
+                           walk->visit(walk->context, &(result_row){walk->owner, trial, config}));
+    cJSON_Delete(config);
+    return more;
+}
+
+bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
+                        void *context, kerf_error *err) {
+    trial_walk walk = {found->chosen, owner, visit, context, true, err};
+    return db_each_trial(found->chosen->db, owner->stored.id, visit_trial, &walk, err) && walk.ok;
+}

@@ -1,0 +1,69 @@
+#include "cli/args.h"
+#include "db/maintain.h"
+
+/* With no `target`, only checks that the file can be read. */
+static bool merge_file(db *target, const char *path, kerf_error *err) {
+    if (!file_exists(path))
+        return fail_input(err, "cannot merge %s: there is no such file", path);
+    if (target && file_same(path, db_path(target)))
+        return true;
+    db *source;
+    bool ok = db_open(path, DB_READ, &source, err) && (!target || db_merge(target, source, err));
+    db_close(source);
+    return ok;
+}
+
+static bool merge_files(db *target, const args *given, kerf_error *err) {
+    for (size_t i = 0; i < given->operand_count; i++)
+        if (!merge_file(target, given->operands[i], err)) {
+            error_append(err, ". Nothing was merged");
+            return false;
+        }
+    return true;
+}
+
+static void print_outcome(const args *given, const char *path, int64_t added, int64_t total) {
+    size_t count = given->operand_count;
+    if (args_has(given, &FLAG_JSON)) {
+        printf("{\"databases\":%zu,\"new_trials\":%lld,\"trials\":%lld}\n", count, (long long)added,
+               (long long)total);
+        return;
+    }
+    printf("Merged %zu database%s into %s: %lld new trials, %lld in all.\n", count,
+           count == 1 ? "" : "s", path, (long long)added, (long long)total);
+    if (count > 1 && added > 0)
+        puts(
+            "If they were shards of one search, a short `kerf tune` times their finalists together.");
+}
+
+static bool run_merge(const args *given, kerf_error *err) {
+    char path[PATH_MAX];
+    db *target = NULL;
+    int64_t before = 0, after = 0;
+    bool ok = db_resolve_path(args_text(given, &FLAG_DB), path, err) &&
+              merge_files(NULL, given, err) && db_open(path, DB_WRITE, &target, err) &&
+              db_begin_bulk(target, err) &&
+              db_end(target,
+                     db_total_trials(target, &before, err) && merge_files(target, given, err) &&
+                         db_total_trials(target, &after, err),
+                     err);
+    db_close(target);
+    if (ok)
+        print_outcome(given, path, after - before, after);
+    return ok;
+}
+
+const command merge_command = {
+    .name = "merge",
+    .operands = "DB...",
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .summary = "Add other kerf databases to this one",
+    .details =
+        "Either every file is merged or none is, and they are only read. Their order does not\n"
+        "matter, and merging one again changes nothing. Where two hold the same configuration,\n"
+        "the later measurement is kept.",
+    .examples = "kerf merge shard-*.db\nkerf merge lab.db laptop.db --db app.db",
+    .flags = (const flag *const[]){&FLAG_DB, &FLAG_JSON, NULL},
+    .run = run_merge,
+};

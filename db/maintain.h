@@ -1,0 +1,15 @@
+/* Merging and pruning. Both belong inside db_begin_bulk() and db_end(). */
+#pragma once
+
+#include "db/db.h"
+
+/* Adds everything in `source`, which is only read. Each conflict is settled by the two rows alone,
+ * so neither the order of merges nor repeating one changes the result. */
+bool db_merge(db *handle, db *source, kerf_error *err);
+
+/* Deletes this version of a space, with its results. */
+bool db_remove_space(db *handle, const db_space *space, kerf_error *err);
+/* Deletes the rows that nothing refers to any more, and shrinks the file. */
+bool db_compact(db *handle, kerf_error *err);
+
+bool db_total_trials(db *handle, int64_t *out, kerf_error *err);
