@@ -1,24 +1,17 @@
 #include "cli/args.h"
 #include "db/maintain.h"
 
-/* With no `target`, only checks that the file can be read. */
-static bool merge_file(db *target, const char *path, kerf_error *err) {
-    if (!file_exists(path))
-        return fail_input(err, "cannot merge %s: there is no such file", path);
-    if (target && file_same(path, db_path(target)))
-        return true;
-    db *source;
-    bool ok = db_open(path, DB_READ, &source, err) && (!target || db_merge(target, source, err));
-    db_close(source);
-    return ok;
-}
-
-static bool merge_files(db *target, const args *given, kerf_error *err) {
-    for (size_t i = 0; i < given->operand_count; i++)
-        if (!merge_file(target, given->operands[i], err)) {
-            error_append(err, ". Nothing was merged");
-            return false;
-        }
+/* Before the target is created. */
+static bool check_inputs(const args *given, kerf_error *err) {
+    for (size_t i = 0; i < given->operand_count; i++) {
+        const char *path = given->operands[i];
+        db *source;
+        if (!db_open(path, DB_READ, &source, err))
+            return err->code == KERF_NOT_FOUND
+                       ? fail_input(err, "cannot merge %s: there is no such file", path)
+                       : false;
+        db_close(source);
+    }
     return true;
 }
 
@@ -40,11 +33,11 @@ static bool run_merge(const args *given, kerf_error *err) {
     char path[PATH_MAX];
     db *target = NULL;
     int64_t before = 0, after = 0;
-    bool ok = db_resolve_path(args_text(given, &FLAG_DB), path, err) &&
-              merge_files(NULL, given, err) && db_open(path, DB_WRITE, &target, err) &&
-              db_begin_bulk(target, err) &&
+    bool ok = db_resolve_path(args_text(given, &FLAG_DB), path, err) && check_inputs(given, err) &&
+              db_open(path, DB_WRITE, &target, err) && db_begin_bulk(target, err) &&
               db_end(target,
-                     db_total_trials(target, &before, err) && merge_files(target, given, err) &&
+                     db_total_trials(target, &before, err) &&
+                         db_merge(target, given->operands, given->operand_count, err) &&
                          db_total_trials(target, &after, err),
                      err);
     db_close(target);

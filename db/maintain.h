@@ -3,9 +3,9 @@
 
 #include "db/db.h"
 
-/* Adds everything in `source`, which is only read. Each conflict is settled by the two rows alone,
- * so neither the order of merges nor repeating one changes the result. */
-bool db_merge(db *handle, db *source, kerf_error *err);
+/* Adds everything in these files, which are only read. Each conflict is settled by the two rows
+ * alone, so neither the order of merges nor repeating one changes the result. */
+bool db_merge(db *handle, char *const *paths, size_t count, kerf_error *err);
 
 /* Deletes this version of a space, with its results. */
 bool db_remove_space(db *handle, const db_space *space, kerf_error *err);

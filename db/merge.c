@@ -87,17 +87,33 @@ static bool merge_problem(void *context, const db_problem *found) {
             insert_problem(m->target, MERGE_LIMITS, &problem, m->err);
     m->problem_id = problem.id;
     return m->ok = m->ok && db_each_trial_by_config(m->source, found->id, merge_trial, m, m->err) &&
-                   m->ok && refresh_winners(m->target, problem.id, m->err);
+                   m->ok;
 }
 
-bool db_merge(db *handle, db *source, kerf_error *err) {
-    if (!db_begin_read(source, err))
-        return false;
-    merging m = {.target = handle, .source = source, .ok = true, .err = err};
-    bool ok = db_each_space(source, NULL, merge_space, &m, err) && m.ok &&
-              db_each_problem(source, NULL, merge_problem, &m, err) && m.ok;
-    db_end_read(source);
+static bool merge_file(db *handle, const char *path, kerf_error *err) {
+    merging m = {.target = handle, .ok = true, .err = err};
+    bool ok = db_open(path, DB_READ, &m.source, err) && db_begin_read(m.source, err) &&
+              db_each_space(m.source, NULL, merge_space, &m, err) && m.ok &&
+              db_each_problem(m.source, NULL, merge_problem, &m, err) && m.ok;
+    db_close(m.source);
     return ok;
+}
+
+static bool refresh_all_winners(db *handle, kerf_error *err) {
+    query q = query_start(handle, "SELECT id FROM problems", err);
+    bool ok = true;
+    while (ok && query_row(&q))
+        ok = refresh_winners(handle, column_integer(&q, 0), err);
+    return query_end(&q) && ok;
+}
+
+/* Trials arrive in the order of their keys, which is random for the ranking. Sorting it once at the
+ * end keeps the time linear when it outgrows the cache. */
+bool db_merge(db *handle, char *const *paths, size_t count, kerf_error *err) {
+    bool ok = execute(handle, "DROP INDEX ranking", err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = file_same(paths[i], handle->absolute_path) || merge_file(handle, paths[i], err);
+    return ok && execute(handle, CREATE_RANKING, err) && refresh_all_winners(handle, err);
 }
 
 bool db_total_trials(db *handle, int64_t *out, kerf_error *err) {

@@ -116,8 +116,8 @@ static bool prepare_format(db *handle, kerf_error *err) {
         return true;
     if (sqlite3_db_readonly(handle->file, "main") == 1)
         return fail_sqlite(handle, handle->file, SQLITE_READONLY, err);
-    /* Changes wait in memory, up to 32 MB, so that readers go on until the commit. */
-    return execute(handle, "PRAGMA cache_spill=8192", err) &&
+    /* Changes wait in memory, up to 8 MB, so that readers go on until the commit. */
+    return execute(handle, "PRAGMA cache_spill=-8000", err) &&
            (format_is_current(handle) || (db_begin(handle, err) && db_end(handle, true, err)));
 }
 

@@ -11,6 +11,8 @@ static inline bool is_time(double time_ms) {
 
 /* The order of ok trials, as the index `ranking` holds it. */
 #define RANK_ORDER "rank_ms IS NULL, ifnull(rank_ms, time_ms), config"
+#define CREATE_RANKING                                                                             \
+    "CREATE INDEX ranking ON trials(problem_id, " RANK_ORDER ") WHERE status = 'ok';"
 
 /* Each list is in the order in which its bind_ and column_ functions go. */
 #define DEVICE_COLUMNS                                                                             \

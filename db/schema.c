@@ -1,5 +1,5 @@
 /* The file format and its migrations. docs/database.md describes each column. */
-#include "db/query.h"
+#include "db/rows.h"
 
 #include <sys/stat.h>
 
@@ -30,8 +30,7 @@ static const char FORMAT_1[] =
     " registers INT, shared_bytes INT, spill_bytes INT, first_tried_at REAL, measured_at REAL,\n"
     " judge_id INT, message TEXT, PRIMARY KEY(problem_id, config)) WITHOUT ROWID;"
 
-    "CREATE INDEX ranking ON trials(problem_id, rank_ms IS NULL, ifnull(rank_ms, time_ms), "
-    "config)\n WHERE status = 'ok';"
+    CREATE_RANKING
 
     "CREATE INDEX any_size ON trials(problem_id) WHERE reach = 'any-size';"
 

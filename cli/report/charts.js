@@ -4,16 +4,16 @@ const DEFAULT_COLOUR = SERIES[1].colour;
 const timeTick = (ms) => duration(ms).replace(/\.0+ |(\.\d*?[1-9])0+ /, "$1 ");
 
 function throughputChart(chosen, problems, choose, width) {
-  const unit = chosen.unit, rate = (p) => (p.time > 0 && p.elements > 0 ? unit.rate(p) : null);
+  const unit = chosen.unit, rate = (p) => p.elements > 0 && known(unit.rate(p));
   const related = problems.filter((p) => p.space === chosen.space && rate(p) > 0 &&
     p.objective === chosen.objective && (p === chosen || (!p.stale && !chosen.stale)));
   const alike = related.filter((p) => p.constants === chosen.constants);
   const others = related.filter((p) => p.model === chosen.model && !alike.includes(p));
-  const models = [...new Set([chosen, ...alike].map((p) => p.model))].slice(0, SERIES.length);
+  // Sorted, so that a device keeps its colour whichever is chosen.
+  const models = [...new Set([chosen, ...alike].map((p) => p.model))].slice(0, SERIES.length).sort();
   const lines = models.map((model) =>
     alike.filter((p) => p.model === model).sort((a, b) => a.elements - b.elements));
   const drawn = [...lines.flat(), ...others];
-  if (!drawn.length) return null;
   const limits = lines.map((line) => highest([0, ...line.map(unit.limit)]));
   const chart = plot(width,
     logScale("elements (the product of the sizes)", drawn.map((p) => p.elements), SHORT.format,
@@ -23,14 +23,14 @@ function throughputChart(chosen, problems, choose, width) {
     `${p.device}\n${p.size} ${p.constants}\n${digits(rate(p))} ${unit.name}, ${duration(p.time)}`,
     { click: () => choose(p), cursor: "pointer" });
   for (const p of others) mark(OTHER, p);
-  for (const i of range(lines.length).reverse()) {
-    const text = i === 0 && `device limit ${digits(limits[i])} ${unit.name}`;
-    if (limits[i]) chart.level(limits[i], SERIES[i].colour, text, "start");
+  for (const i of range(lines.length)) {
+    if (limits[i]) chart.level(limits[i], SERIES[i].colour);
     chart.line(SERIES[i], lines[i].map((p) => [p.elements, rate(p)]));
     for (const p of lines[i]) mark(SERIES[i], p);
   }
-  if (rate(chosen)) chart.ring(chosen.elements, rate(chosen));
-  const names = lines.map((line, i) => [SERIES[i], (line[0] ?? chosen).deviceTitle]);
+  chart.ring(chosen.elements, rate(chosen));
+  const names = lines.map((line, i) => [SERIES[i],
+    line[0].deviceTitle + (limits[i] ? `, limit ${digits(limits[i])} ${unit.name}` : "")]);
   return [chart.element, legend(others.length ? [...names, [OTHER, "other constants"]] : names)];
 }
 

@@ -151,7 +151,7 @@ function failures(p) {
 function figures(p) {
   const { progress, histogram, effects, streams } = p.details ?? {};
   return [
-    p.rate && ["throughput", "Throughput against size",
+    p.rate > 0 && p.elements > 0 && ["throughput", "Throughput against size",
       p.unit.limit(p) ? "Each point is a winner. Dashed lines are the devices' measured limits."
                       : "Each point is a winner. No limit is stored for this problem.",
       (width) => throughputChart(p, problems, choose, width)],

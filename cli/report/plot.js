@@ -88,9 +88,9 @@ function plot(width, xScale, yScale) {
     },
     mark: (series, a, b, ...rest) => element.append(marker(series, x(a), y(b), ...rest)),
     ring: (a, b) => element.append(svg("circle", { cx: x(a), cy: y(b), r: 9, class: "ring" })),
-    level(value, colour, text, side = "end") {
+    level(value, colour, text) {
       element.append(dashes(left, y(value), right, y(value), colour));
-      if (text) element.append(note(side === "end" ? right : left + 4, y(value) - 9, side, text));
+      if (text) element.append(note(right, y(value) - 9, "end", text));
     },
     // Labels on different rows cannot collide.
     post(value, colour, text, row) {

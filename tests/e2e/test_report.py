@@ -35,6 +35,7 @@ def evaluate(kerf, script, *args, dark=False):
             "--no-sandbox",
             "--disable-gpu",
             "--disable-background-networking",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
             "--enable-logging=stderr",
             "--window-size=1300,900",
             f"--user-data-dir={kerf.folder / 'browser'}",
@@ -81,15 +82,15 @@ def test_every_chart_shows_what_was_stored(filled):
     found = evaluate(
         filled,
         """return {
-          row: texts("#winner-table tbody tr:first-child td"), limit: texts("#throughput .strong"),
+          row: texts("#winner-table tbody tr:first-child td"), limit: texts("#throughput .legend"),
           steps: texts("#progress title"), bars: texts("#spread title"),
           posts: texts("#spread .strong"), shares: texts("#importance text"),
           cells: texts("#heat-map title"), streams: texts("#streams .strong"),
           failures: texts("#failures td"), fetched: performance.getEntriesByType("resource") };""",
     )
     assert "NOISE=0 STREAMS=8 TILE=1" in found["row"][0]
-    assert found["row"][2:] == "1000|1.00 ms|16.0×|50.0 GB/s|50%|40|2 KiB|44|4".split("|")
-    assert found["limit"] == ["device limit 100 GB/s"]
+    assert "|".join(found["row"][2:]) == "1000|1.00 ms|16.0×|50.0 GB/s|50%|40|2 KiB|44|4"
+    assert found["limit"] == ["GPU One (cuda), limit 100 GB/s"]
     steps = [step.split(": ")[1] for step in found["steps"]]
     assert steps == ["16.0 ms", "8.00 ms", "4.00 ms", "2.00 ms", "1.00 ms"]
     assert sum(int(bar.split(": ")[1].split()[0]) for bar in found["bars"]) == 40

@@ -1,0 +1,10 @@
+# How merge, export, report and lookups scale with the trials stored. Needs 2 GB of disk.
+.PHONY: bench-store
+bench-store: $(BUILD)/kerf $(BUILD)/bench/store
+	rm -rf $(BUILD)/bench/store-files && mkdir $(BUILD)/bench/store-files
+	cd $(BUILD)/bench/store-files && ../store ../../kerf
+	rm -rf $(BUILD)/bench/store-files
+
+$(BUILD)/bench/store: tests/bench/store.c $(BUILD)/internals.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(CLI_LIBS) -o $@
