@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "cli/args.h"
 
+#include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -97,6 +98,7 @@ int main(int argc, char **argv) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
     }
+    signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
     kerf_error err = {0};
     bool ok = dispatch(argc - 1, argv + 1, &err);
     if (ok && (fflush(stdout) != 0 || ferror(stdout)))
