@@ -8,7 +8,7 @@ function throughputChart(chosen, problems, choose, width) {
   const related = problems.filter((p) => p.space === chosen.space && rate(p) > 0 &&
     p.objective === chosen.objective && (p === chosen || (!p.stale && !chosen.stale)));
   const alike = related.filter((p) => p.constants === chosen.constants);
-  const others = related.filter((p) => p.model === chosen.model && !alike.includes(p));
+  const others = related.filter((p) => p.model === chosen.model && p.constants !== chosen.constants);
   // Sorted, so that a device keeps its colour whichever is chosen.
   const models = [...new Set([chosen, ...alike].map((p) => p.model))].slice(0, SERIES.length).sort();
   const lines = models.map((model) =>

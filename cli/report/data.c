@@ -13,6 +13,7 @@ enum { BUDGET_BYTES = 4200000, TYPICAL_ROW_BYTES = 200, MAX_CAUSES = 12 };
 typedef struct document {
     text rows, details, strings;
     size_t row_count, detail_count, string_count;
+    size_t escape_bytes; /* what the page will add to the strings */
     map string_numbers;
     text scratch;
     arena memory;
@@ -27,6 +28,8 @@ static void add_string(document *doc, text *out, const char *string) {
         must_succeed(map_put(&doc->string_numbers, key, number));
         text_add(&doc->strings, doc->string_count++ ? "," : "");
         text_json_string(&doc->strings, string);
+        for (const char *mark = string; (mark = strchr(mark, '<')); mark++)
+            doc->escape_bytes += strlen("\\u003c");
     }
     text_printf(out, "%zu,", *number);
 }
@@ -138,7 +141,7 @@ static void add_details(document *doc, const result_problem *owner, survey *s) {
 }
 
 static size_t bytes_used(const document *doc) {
-    return doc->rows.length + doc->details.length + doc->strings.length;
+    return doc->rows.length + doc->details.length + doc->strings.length + doc->escape_bytes;
 }
 
 /* Rows come before charts: room is kept for those still to come, up to most of the budget. */

@@ -192,8 +192,10 @@ static double explained_share(survey *s, size_t parameter, const double *logs) {
         between += groups[i].count > 0 ? groups[i].sum * groups[i].sum / groups[i].count : 0;
     between -= sum * sum / count;
     double total = squares - sum * sum / count;
-    double chance = count > group_count ? (total - between) / (count - group_count) : 0;
-    return total > 0 ? fmax(0, (between - (group_count - 1) * chance) / total) : 0;
+    if (total <= 0 || count <= group_count) /* with one trial a value, chance explains as much */
+        return 0;
+    double chance = (total - between) / (count - group_count);
+    return fmax(0, (between - (group_count - 1) * chance) / total);
 }
 
 static int by_share(const void *left, const void *right) {
@@ -215,6 +217,8 @@ void write_effects(text *out, survey *s) {
         text_add(out, "null");
         return;
     }
+    if (count == 1) /* nothing else varied */
+        effects[0].share = 1;
     qsort(effects, count, sizeof *effects, by_share);
     text_add(out, "{\"shares\":[");
     for (size_t i = 0; i < count; i++) {

@@ -159,7 +159,8 @@ function figures(p) {
       "A long flat end suggests that more tuning would gain little.",
       (width) => progressChart(p, progress, width)],
     effects && ["importance", "Which parameters matter",
-      "The share of the variance in log time that each explains alone, among the trials made.",
+      "The share of the variance in log time that each explains alone, among the trials made." +
+        (p.passed < 10 * effects.shares.length ? " With so few trials, it is a rough guide." : ""),
       (width) => importanceChart(effects.shares, width)],
     effects && ["heat-map", effects.map.axes.map((axis) => axis.name).join(" against "),
       "Best time over the best of all. The winner is outlined; × means that every trial failed.",

@@ -162,6 +162,6 @@ def test_the_page_needs_a_name_that_is_not_the_database(filled):
 def test_too_many_problems_are_cut_aloud(kerf):
     with drafted(kerf) as db:
         for number in range(1500):
-            db.trial(db.problem(size={"n": number + 1}), {"S": f"{number:04000}"}, 1.0)
+            db.trial(db.problem(size={"n": number + 1}), {"S": f"{number:<<1000}"}, 1.0)
     assert "of 1500 problems" in kerf("report", "-o", "report.html").stderr
     assert (kerf.folder / "report.html").stat().st_size < 5_000_000
