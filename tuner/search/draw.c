@@ -2,6 +2,7 @@
 
 #include "base/must.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,7 +10,15 @@
 enum { MAX_REPEATED_SAMPLES = 64 };
 
 static void copy_listed(const search_domain *domain, size_t index, value_index *config) {
-    memcpy(config, domain->listed + index * domain->parameter_count, config_bytes(domain));
+    memcpy(config, listed_config(domain, index), config_bytes(domain));
+}
+
+static bool draw_any(const search_domain *domain, rng *random, value_index *config) {
+    if (!domain->listed)
+        return domain->sample(domain->context, random, config);
+    if (domain->listed_count)
+        copy_listed(domain, rng_below(random, domain->listed_count), config);
+    return domain->listed_count > 0;
 }
 
 static bool step_in_order(draw_cursor *cursor, const search_domain *domain, value_index *config) {
@@ -65,10 +74,15 @@ void draw_cursor_free(draw_cursor *cursor) {
     free(cursor->shuffle);
 }
 
-bool draw_any(const search_domain *domain, rng *random, value_index *config) {
-    if (!domain->listed)
-        return domain->sample(domain->context, random, config);
-    if (domain->listed_count)
-        copy_listed(domain, rng_below(random, domain->listed_count), config);
-    return domain->listed_count > 0;
+bool draw_round(const feature_set *set, size_t choices, rng *random, value_index *config) {
+    float least = INFINITY;
+    value_index drawn[MAX_PARAMETERS];
+    for (size_t i = 0; i < choices && least > 0 && draw_any(set->domain, random, drawn); i++) {
+        float unround = features_unround(set, drawn);
+        if (unround < least) {
+            least = unround;
+            memcpy(config, drawn, config_bytes(set->domain));
+        }
+    }
+    return isfinite(least);
 }

@@ -1,6 +1,7 @@
 /* Valid configurations chosen with no regard to results. */
 #pragma once
 
+#include "tuner/search/features.h"
 #include "tuner/search/history.h"
 
 /* How far a search has been through its domain. Zero it to start. */
@@ -16,5 +17,9 @@ bool draw_in_order(draw_cursor *cursor, const history *past, value_index *config
 bool draw_at_random(draw_cursor *cursor, const history *past, rng *random, value_index *config);
 void draw_cursor_free(draw_cursor *cursor);
 
-/* A random one, which may have been tried. False if a bounded effort found none. */
-bool draw_any(const search_domain *domain, rng *random, value_index *config);
+/* The roundest of `choices` random ones; it may have been tried. False if none was found. */
+bool draw_round(const feature_set *set, size_t choices, rng *random, value_index *config);
+
+static inline const value_index *listed_config(const search_domain *domain, size_t index) {
+    return domain->listed + index * domain->parameter_count;
+}

@@ -3,6 +3,8 @@
 #include "base/hash.h"
 #include "base/must.h"
 
+#include <math.h>
+
 size_t config_bytes(const search_domain *domain) {
     return domain->parameter_count * sizeof(value_index);
 }

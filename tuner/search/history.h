@@ -5,8 +5,6 @@
 #include "base/map.h"
 #include "tuner/search/search.h"
 
-#include <math.h>
-
 typedef struct attempt {
     search_outcome outcome; /* a failure until it is told */
     bool told, asked;
@@ -30,8 +28,3 @@ attempt *history_find(const history *past, const value_index *config);
 /* Adds a new one. It stays where it is until history_free(). */
 attempt *history_add(history *past, const value_index *config);
 void history_free(history *past);
-
-/* A time to sort by: failures come last. */
-static inline double time_or_infinity(double time) {
-    return isnan(time) ? INFINITY : time;
-}

@@ -2,15 +2,17 @@
 
 #include "base/must.h"
 #include "tuner/search/draw.h"
+#include "tuner/search/guide.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char *const SEARCH_STRATEGY_NAMES[SEARCH_STRATEGY_COUNT] = {"auto", "random", "exhaustive"};
 
 /* A search has settled when it has gone on without a clear gain for as long as it took to get
- * there, and for at least this many trials. */
-enum { LEAST_PATIENCE = 300 };
+ * there, and for a number of trials that grows with the values to choose from. */
+enum { PATIENCE_PER_VALUE = 16, LEAST_PATIENCE = 200, MOST_PATIENCE = 1000 };
 static const double CLEAR_GAIN = 0.01;
 
 struct search {
@@ -19,8 +21,10 @@ struct search {
     rng random;
     history past;
     draw_cursor cursor;
+    guide *guide;          /* NULL unless the strategy is auto */
     const attempt *record; /* the result of the last clear gain */
     size_t record_at;      /* how many results had been told by then */
+    size_t answered;       /* results of its own asks */
 };
 
 search *search_create(const search_domain *domain, const search_params *params) {
@@ -29,32 +33,24 @@ search *search_create(const search_domain *domain, const search_params *params) 
                   .strategy = params->strategy,
                   .random = {params->seed},
                   .past = {.domain = &s->domain}};
+    if (s->strategy == SEARCH_AUTO)
+        s->guide = guide_create(&s->past, params, &s->random);
     return s;
 }
 
 void search_destroy(search *s) {
     if (!s)
         return;
+    guide_destroy(s->guide);
     draw_cursor_free(&s->cursor);
     history_free(&s->past);
     free(s);
 }
 
-static bool near_record(search *s, value_index *config) {
-    for (int i = 0; s->record && s->domain.parameter_count && i < 16; i++) {
-        memcpy(config, s->record->config, config_bytes(&s->domain));
-        size_t p = rng_below(&s->random, s->domain.parameter_count);
-        config[p] = (value_index)rng_below(&s->random, s->domain.parameters[p].value_count);
-        if (!history_find(&s->past, config) && s->domain.allows(s->domain.context, config))
-            return true;
-    }
-    return false;
-}
-
 static bool choose(search *s, value_index *config) {
     if (s->strategy == SEARCH_EXHAUSTIVE)
         return draw_in_order(&s->cursor, &s->past, config);
-    return (s->strategy == SEARCH_AUTO && s->past.count % 2 && near_record(s, config)) ||
+    return (s->guide && guide_choose(s->guide, config)) ||
            draw_at_random(&s->cursor, &s->past, &s->random, config);
 }
 
@@ -74,13 +70,23 @@ void search_tell(search *s, const value_index *config, search_outcome outcome) {
     if (!tried)
         tried = history_add(&s->past, config);
     s->past.told_count += !tried->told;
+    s->answered += !tried->told && tried->asked;
     tried->told = true;
     tried->outcome = outcome;
-    double record = s->record ? time_or_infinity(s->record->outcome.time) : INFINITY;
-    if (outcome.time < record * (1 - CLEAR_GAIN)) {
+    double record = s->record ? s->record->outcome.time : NAN;
+    if (!isnan(outcome.time) && !(outcome.time >= record * (1 - CLEAR_GAIN))) {
         s->record = tried;
         s->record_at = s->past.told_count;
     }
+}
+
+static size_t patience_for(const search_domain *domain) {
+    size_t patience = 0;
+    for (size_t p = 0; p < domain->parameter_count; p++)
+        patience += PATIENCE_PER_VALUE * (domain->parameters[p].value_count - 1);
+    return patience < LEAST_PATIENCE  ? LEAST_PATIENCE
+           : patience > MOST_PATIENCE ? MOST_PATIENCE
+                                      : patience;
 }
 
 bool search_converged(const search *s, double affordable) {
@@ -88,6 +94,8 @@ bool search_converged(const search *s, double affordable) {
         return false;
     if (s->domain.listed && (double)s->past.count + affordable >= (double)s->domain.listed_count)
         return false;
-    size_t waited = s->past.told_count - s->record_at;
-    return waited >= LEAST_PATIENCE && waited >= s->record_at;
+    /* Stored results arrive in no telling order, and the space may have gained values since. */
+    size_t waited = s->past.told_count - s->record_at, patience = patience_for(&s->domain);
+    return waited >= patience && (waited >= s->record_at || !s->record->asked) &&
+           s->answered >= patience / 4;
 }

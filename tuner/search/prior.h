@@ -1,0 +1,34 @@
+/* Results from elsewhere, as a score for any configuration. */
+#pragma once
+
+#include "tuner/search/gaussian.h"
+#include "tuner/search/shortlist.h"
+
+enum { PRIOR_MODELLED = 96, PRIOR_QUANTILES = 512 };
+
+typedef struct prior {
+    bool same_device;
+    bool knows[MAX_PARAMETERS];
+    const value_index *best; /* its best distinct configurations, in order */
+    size_t best_count;
+    struct prior_entry *entries; /* scores of what it measured, by hash */
+    size_t entry_mask;
+    /* Predicts the scores of the rest. */
+    feature_set set;
+    points modelled;
+    float weights[PRIOR_MODELLED];
+    float quality[PRIOR_QUANTILES]; /* at even steps of the score */
+} prior;
+
+/* False if it says nothing about this domain. Otherwise call prior_free() before freeing the arena.
+ */
+bool prior_learn(prior *out, const search_prior *given, const feature_set *usual, arena *memory);
+void prior_free(prior *known);
+
+/* Scores from about -0.5 to 0.5 for `all`, which has the points of `configs`. */
+void prior_scores(const prior *known, const points *all, const value_index *const *configs,
+                  float *scores);
+/* Its best time over the time that has this score. */
+float prior_quality(const prior *known, float score);
+/* Offers its best `count`. */
+void prior_offer_best(const prior *known, size_t count, shortlist *candidates, rng *random);
