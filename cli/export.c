@@ -13,10 +13,14 @@ static const export_format FORMATS[] = {
     {"csv", ".csv", export_csv},
     {"json", ".json", export_json},
     {"markdown", ".md", export_markdown},
+    {"t4", NULL, export_t4},
+    {"kernel-tuner", NULL, export_kernel_tuner},
 };
 
 static const flag FLAG_FORMAT = {
-    .name = "format", .value = "F", .help = "csv, json or markdown (default: by -o, else csv)"};
+    .name = "format",
+    .value = "F",
+    .help = "csv, json, markdown, t4 or kernel-tuner (default: by -o, else csv)"};
 static const flag FLAG_ALL = {.name = "all", .help = "every trial, not just the winners"};
 
 static bool choose_format(const args *given, int *index, kerf_error *err) {

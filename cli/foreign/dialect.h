@@ -22,6 +22,8 @@ typedef struct dialect {
 } dialect;
 
 extern const dialect KERNEL_TUNER_DIALECT, T4_DIALECT, KERF_DIALECT;
+/* T4's word for each status. */
+extern const char *const T4_INVALIDITIES[TRIAL_STATUS_COUNT];
 
 bool entry_add_value(entry *out, const cJSON *member, kerf_error *err);
 /* Adds each member of the object under `key`. */

@@ -3,13 +3,12 @@
 
 #include <string.h>
 
-/* T4's word for each status; it has one for both a crash and a refused launch. */
-static const char *const INVALIDITIES[TRIAL_STATUS_COUNT] = {[TRIAL_OK] = "correct",
-                                                             [TRIAL_WRONG] = "correctness",
-                                                             [TRIAL_CRASHED] = "runtime",
-                                                             [TRIAL_TIMEOUT] = "timeout",
-                                                             [TRIAL_COMPILE_ERROR] = "compile",
-                                                             [TRIAL_LAUNCH_ERROR] = "constraints"};
+const char *const T4_INVALIDITIES[TRIAL_STATUS_COUNT] = {[TRIAL_OK] = "correct",
+                                                         [TRIAL_WRONG] = "correctness",
+                                                         [TRIAL_CRASHED] = "runtime",
+                                                         [TRIAL_TIMEOUT] = "timeout",
+                                                         [TRIAL_COMPILE_ERROR] = "compile",
+                                                         [TRIAL_LAUNCH_ERROR] = "constraints"};
 
 static bool unit_in_ms(const char *unit, double *out, kerf_error *err) {
     static const struct {
@@ -64,10 +63,10 @@ static bool read_times(const cJSON *metadata, const cJSON *json, recorded_trial 
 
 static bool read_entry(const cJSON *header, const cJSON *json, entry *out, kerf_error *err) {
     const char *word = json_string(json, "invalidity", "");
-    int status = name_index(word, INVALIDITIES, TRIAL_STATUS_COUNT);
+    int status = name_index(word, T4_INVALIDITIES, TRIAL_STATUS_COUNT);
     if (status < 0) {
         error_set(err, KERF_BAD_INPUT, "unknown \"invalidity\" \"%s\"", word);
-        error_suggest(err, word, INVALIDITIES, TRIAL_STATUS_COUNT);
+        error_suggest(err, word, T4_INVALIDITIES, TRIAL_STATUS_COUNT);
         return false;
     }
     const cJSON *metadata = json_get(header, "metadata");

@@ -1,0 +1,185 @@
+/* A Kernel Tuner cache: always every trial, since that is what a cache is for. */
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/must.h"
+#include "cli/export/fields.h"
+#include "cli/foreign/single.h"
+
+#include <stdlib.h>
+
+typedef struct cache_writer {
+    const export_job *job;
+    const result_problem *owner;
+    cJSON *definition; /* of the space; NULL for imported results */
+    cJSON *values;     /* each parameter's list, in the order of the cache's keys */
+    map seen_values;
+    text line;
+    size_t rows;
+    bool mixed; /* the trials do not all have the same parameters */
+} cache_writer;
+
+static bool note_values(void *context, const result_row *row) {
+    cache_writer *w = context;
+    for (const cJSON *value = row->config->child; value; value = value->next) {
+        cJSON *list = json_get(w->values, value->string);
+        w->mixed |= !list && w->rows > 0;
+        list = list ? list : must(cJSON_AddArrayToObject(w->values, value->string));
+        text_clear(&w->line);
+        json_write(&w->line, value);
+        uint64_t hash = hash_string(hash_string(0, value->string), text_string(&w->line));
+        if (!map_get(&w->seen_values, hash)) {
+            must_succeed(map_put(&w->seen_values, hash, list));
+            cJSON_AddItemToArray(list, must(cJSON_Duplicate(value, true)));
+        }
+    }
+    w->mixed |= cJSON_GetArraySize(row->config) != cJSON_GetArraySize(w->values);
+    w->rows++;
+    return !w->mixed;
+}
+
+static int compare_values(const void *first, const void *second) {
+    const cJSON *a = *(cJSON *const *)first, *b = *(cJSON *const *)second;
+    if (cJSON_IsString(a) && cJSON_IsString(b))
+        return strcmp(a->valuestring, b->valuestring);
+    if (a->type != b->type)
+        return a->type - b->type;
+    return (a->valuedouble > b->valuedouble) - (a->valuedouble < b->valuedouble);
+}
+
+/* Kernel Tuner's strategies take values that are next to each other in a list to be alike. */
+static void sort_values(cJSON *list) {
+    size_t count = (size_t)cJSON_GetArraySize(list);
+    cJSON **items = must(calloc(count, sizeof *items));
+    for (size_t i = 0; i < count; i++)
+        items[i] = cJSON_DetachItemFromArray(list, 0);
+    qsort(items, count, sizeof *items, compare_values);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(list, items[i]);
+    free(items);
+}
+
+/* Kernel Tuner refuses a cache whose parameters are in another order than its script's, and the
+ * space's order is the likeliest. */
+static void order_parameters(cache_writer *w) {
+    const cJSON *declared = json_get(w->definition, "parameters");
+    for (const cJSON *name = declared ? declared->child : NULL; name; name = name->next) {
+        cJSON *list = json_get(w->values, name->string);
+        if (list)
+            cJSON_AddItemToArray(w->values, cJSON_DetachItemViaPointer(w->values, list));
+    }
+    for (cJSON *list = w->values->child; list; list = list->next)
+        sort_values(list);
+}
+
+static bool find_definition(void *context, const db_space *stored) {
+    cache_writer *w = context;
+    const db_problem *p = &w->owner->stored;
+    if (stored->backend != p->device.backend || strcmp(stored->fingerprint, p->fingerprint) != 0)
+        return true;
+    cJSON *bundle = cJSON_Parse(stored->bundle);
+    w->definition = cJSON_DetachItemFromObjectCaseSensitive(bundle, "definition");
+    cJSON_Delete(bundle);
+    return false;
+}
+
+/* The kernel of a space with one step, and else the space's name. */
+static const char *kernel_name(const cache_writer *w) {
+    const cJSON *steps = json_get(w->definition, "launches");
+    return json_string(cJSON_GetArraySize(steps) == 1 ? steps->child : NULL, "kernel",
+                       w->owner->stored.space);
+}
+
+static void write_header(cache_writer *w) {
+    text *out = &w->line;
+    text_clear(out);
+    text_add(out, "{\"device_name\":");
+    text_json_string(out, w->owner->stored.device.name);
+    text_add(out, ",\n\"kernel_name\":");
+    text_json_string(out, kernel_name(w));
+    text_add(out, w->owner->size->child ? ",\n\"problem_size\":[" : ",\n\"problem_size\":[1");
+    for (const cJSON *extent = w->owner->size->child; extent; extent = extent->next) {
+        json_write(out, extent);
+        text_add(out, extent->next ? "," : "");
+    }
+    text_add(out, "],\n\"tune_params_keys\":[");
+    for (const cJSON *list = w->values->child; list; list = list->next) {
+        text_json_string(out, list->string);
+        text_add(out, list->next ? "," : "");
+    }
+    text_add(out, "],\n\"tune_params\":");
+    json_write(out, w->values);
+    text_add(out, ",\n\"objective\":\"time\",\n");
+    write_kerf_labels(out, w->owner);
+    text_add(out, ",\n\"cache\":{");
+}
+
+static void write_key_and_values(cache_writer *w, const cJSON *config) {
+    text key = {0};
+    for (const cJSON *list = w->values->child; list; list = list->next) {
+        describe_value(&key, json_get(config, list->string));
+        text_add(&key, list->next ? "," : "");
+    }
+    must_succeed(!key.failed);
+    text_json_string(&w->line, text_string(&key));
+    text_free(&key);
+    text_add(&w->line, ":{");
+    for (const cJSON *list = w->values->child; list; list = list->next) {
+        text_json_string(&w->line, list->string);
+        text_add(&w->line, ":");
+        json_write(&w->line, json_get(config, list->string));
+        text_add(&w->line, ",");
+    }
+}
+
+static bool write_entry(void *context, const result_row *row) {
+    cache_writer *w = context;
+    const db_trial *trial = row->trial;
+    bool ok = trial->status == TRIAL_OK;
+    text_add(&w->line, w->rows++ ? ",\n" : "\n");
+    write_key_and_values(w, row->config);
+    /* Older versions look for a failure under "time", and newer ones under "__error__". */
+    const char *failure =
+        trial->status == TRIAL_COMPILE_ERROR ? "CompilationFailedConfig" : "RuntimeFailedConfig";
+    short_text time = number_text(trial->time_ms);
+    if (ok)
+        text_printf(&w->line, "\"time\":%s,\"times\":[%s]", time.string, time.string);
+    else
+        text_printf(&w->line, "\"time\":\"%s\",\"__error__\":\"%s\"", failure, failure);
+    write_cost(&w->line, "compile_time", trial->compile_ms);
+    write_cost(&w->line, "benchmark_time", trial->time_ms * (double)trial->samples);
+    text_printf(&w->line,
+                ",\"verification_time\":0,\"strategy_time\":0,\"framework_time\":0,"
+                "\"timestamp\":\"%s\"}",
+                date_text(trial->measured_at).string);
+    export_flush(w->job, &w->line);
+    return true;
+}
+
+static bool write_cache(cache_writer *w, kerf_error *err) {
+    const results *found = w->job->found;
+    if (!db_each_space(found->chosen->db, w->owner->stored.space, find_definition, w, err) ||
+        !results_each_trial(found, w->owner, note_values, w, err))
+        return false;
+    if (w->mixed)
+        return fail_input(err, "these trials do not all have the same parameters, which a Kernel "
+                               "Tuner cache needs; use --format t4");
+    order_parameters(w);
+    write_header(w);
+    w->rows = 0;
+    if (!results_each_trial(found, w->owner, write_entry, w, err))
+        return false;
+    text_add(&w->line, "}\n}"); /* by these three bytes Kernel Tuner knows a finished file */
+    export_flush(w->job, &w->line);
+    return true;
+}
+
+bool export_kernel_tuner(const export_job *job, kerf_error *err) {
+    cache_writer w = {
+        .job = job, .owner = single_problem(job, err), .values = must(cJSON_CreateObject())};
+    bool ok = w.owner && write_cache(&w, err);
+    cJSON_Delete(w.definition);
+    cJSON_Delete(w.values);
+    map_free(&w.seen_values);
+    text_free(&w.line);
+    return ok;
+}
