@@ -18,7 +18,7 @@ enum {
 };
 
 /* What a configuration must add to the priors' summed quality to be worth a trial. */
-static const float LEAST_GAIN = 0.03f;
+static const float LEAST_GAIN = 0.015f;
 /* The mean quality below which the priors' verdict on a switch is taken as settled. */
 static const float LEAST_CHALLENGE = 0.7f;
 
