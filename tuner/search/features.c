@@ -9,11 +9,12 @@
 /* What is assumed before any result, in units of the scores' deviation. A parameter with few
  * values is often a switch between code paths, so any change of it counts for more. */
 static const float DECAY_SWITCH = 0.6f, DECAY_ANY_CHANGE = 0.05f, DECAY_POSITION = 0.5f,
-                   DECAY_UNROUND = 0.15f, DECAY_SCORES = 1;
+                   DECAY_UNROUND = 0.15f, DECAY_PRIORS = 2;
 static const float TOTAL_DECAY = 1.5f; /* the sum is drawn halfway to it, as a ratio */
 static const float NOISE = 0.01f, LEVEL_VARIANCE = 1, POSITION_SLOPE_VARIANCE = 0.2f;
 static const float UNROUND_SLOPE = -0.35f, UNROUND_SLOPE_VARIANCE = 0.04f;
-static const float SCORES_SLOPE = 5, SCORES_SLOPE_VARIANCE = 10;
+static const float PRIORS_SLOPE = 0.9f * QUALITY_SCALE,
+                   PRIORS_SLOPE_VARIANCE = 0.25f * QUALITY_SCALE * QUALITY_SCALE;
 
 static bool is_unround(double number) {
     int exponent;
@@ -78,7 +79,7 @@ void features_init(feature_set *set, const search_domain *domain, arena *memory)
     for (size_t p = 0; p < domain->parameter_count; p++)
         if (domain->parameters[p].value_count > 1)
             add_parameter(set, p, memory);
-    set->first_score = set->count;
+    set->first_prior = set->count;
     float total = 0;
     for (size_t f = 0; f < set->count; f++)
         total += set->features[f].decay;
@@ -86,12 +87,12 @@ void features_init(feature_set *set, const search_domain *domain, arena *memory)
         set->features[f].decay *= sqrtf(TOTAL_DECAY / total);
 }
 
-void features_add_scores(feature_set *set, size_t prior_count) {
+void features_add_priors(feature_set *set, size_t prior_count) {
     for (size_t i = 0; i < prior_count; i++)
         set->features[set->count++] =
-            (feature){.decay = DECAY_SCORES / (float)prior_count,
-                      .slope = SCORES_SLOPE / (float)prior_count,
-                      .slope_variance = SCORES_SLOPE_VARIANCE / (float)prior_count,
+            (feature){.decay = DECAY_PRIORS / (float)prior_count,
+                      .slope = PRIORS_SLOPE / (float)prior_count,
+                      .slope_variance = PRIORS_SLOPE_VARIANCE / (float)prior_count,
                       .group = MAX_PARAMETERS + i};
 }
 
@@ -102,7 +103,7 @@ static float value_of(const feature_set *set, const feature *f, const value_inde
 
 float features_unround(const feature_set *set, const value_index *config) {
     float count = 0;
-    for (const feature *f = set->features; f < set->features + set->first_score; f++)
+    for (const feature *f = set->features; f < set->features + set->first_prior; f++)
         if (f->slope < 0)
             count += value_of(set, f, config);
     return count;
@@ -114,7 +115,7 @@ void points_reset(points *all, const feature_set *set, size_t capacity) {
 }
 
 void points_add(points *all, const feature_set *set, const value_index *config) {
-    for (size_t f = 0; f < set->first_score; f++)
+    for (size_t f = 0; f < set->first_prior; f++)
         points_column(all, f)[all->count] = value_of(set, &set->features[f], config);
     all->count++;
 }

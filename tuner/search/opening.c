@@ -11,7 +11,7 @@ enum {
     COLD_COUNT = 8,
     COLD_CHOICES = 64,     /* each is the roundest of this many */
     SAME_DEVICE_COUNT = 3, /* from the nearest size; one from each other */
-    TRANSFERRED_COUNT = 5,
+    TRANSFERRED_COUNT = 4,
     CONTENDERS = 128,  /* from each prior */
     SWITCH_VALUES = 4, /* a parameter with no more values may be a switch between code paths */
     MOST = SAME_DEVICE_COUNT + SEARCH_MAX_PRIORS + TRANSFERRED_COUNT
@@ -44,12 +44,8 @@ static float *rate(const feature_set *set, const prior *priors, size_t prior_cou
     for (size_t j = 0; j < count; j++)
         points_add(&all, set, configs[j] = shortlist_config(contenders, j));
     float *quality = must(calloc(prior_count * count + 1, sizeof *quality));
-    for (size_t p = 0; p < prior_count; p++) {
-        float *own = quality + p * count;
-        prior_scores(&priors[p], &all, configs, own);
-        for (size_t j = 0; j < count; j++)
-            own[j] = prior_quality(&priors[p], own[j]);
-    }
+    for (size_t p = 0; p < prior_count; p++)
+        prior_qualities(&priors[p], &all, configs, quality + p * count);
     free(all.columns);
     free(configs);
     return quality;

@@ -10,7 +10,7 @@
 
 enum { MOST_BEST = 128, PREDICTED_AT_ONCE = 256, FIT_STEPS = 6 };
 
-/* Normal scores run from about -4 to 4, and features over a range of 1. */
+/* Normal scores run from about -4 to 4. */
 static const float SCORE_RANGE = 8;
 /* A search dwells where it is fast, so what it never came near is probably below its average. */
 static const float UNSEEN_SCORE = -0.5f;
@@ -148,8 +148,13 @@ static void predict(const prior *known, const points *all, size_t from, size_t t
     }
 }
 
-void prior_scores(const prior *known, const points *all, const value_index *const *configs,
-                  float *scores) {
+static float quality_of(const prior *known, float score) {
+    float along = fminf(fmaxf(score / SCORE_RANGE + 0.5f, 0), 1);
+    return known->quality[lroundf(along * (PRIOR_QUANTILES - 1))];
+}
+
+void prior_qualities(const prior *known, const points *all, const value_index *const *configs,
+                     float *out) {
     for (size_t from = 0; from < all->count; from += PREDICTED_AT_ONCE) {
         size_t to = from + PREDICTED_AT_ONCE < all->count ? from + PREDICTED_AT_ONCE : all->count;
         bool predicted = false;
@@ -157,16 +162,12 @@ void prior_scores(const prior *known, const points *all, const value_index *cons
             uint32_t check;
             const prior_entry *entry = entry_of(known, configs[j], &check);
             if (!entry->check && !predicted) {
-                predict(known, all, j, to, scores);
+                predict(known, all, j, to, out);
                 predicted = true;
             }
-            scores[j] = (entry->check ? entry->score : scores[j]) / SCORE_RANGE;
+            out[j] = quality_of(known, entry->check ? entry->score : out[j]);
         }
     }
-}
-
-float prior_quality(const prior *known, float score) {
-    return known->quality[lroundf(fminf(fmaxf(score + 0.5f, 0), 1) * (PRIOR_QUANTILES - 1))];
 }
 
 void prior_offer_best(const prior *known, size_t count, shortlist *candidates, rng *random) {

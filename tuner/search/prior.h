@@ -1,4 +1,4 @@
-/* Results from elsewhere, as a score for any configuration. */
+/* Results from elsewhere, as a quality for any configuration. */
 #pragma once
 
 #include "tuner/search/gaussian.h"
@@ -25,10 +25,8 @@ typedef struct prior {
 bool prior_learn(prior *out, const search_prior *given, const feature_set *usual, arena *memory);
 void prior_free(prior *known);
 
-/* Scores from about -0.5 to 0.5 for `all`, which has the points of `configs`. */
-void prior_scores(const prior *known, const points *all, const value_index *const *configs,
-                  float *scores);
-/* Its best time over the time that has this score. */
-float prior_quality(const prior *known, float score);
+/* Its best time over its time for each of `configs`, whose points are `all`; 0 for a failure. */
+void prior_qualities(const prior *known, const points *all, const value_index *const *configs,
+                     float *out);
 /* Offers its best `count`. */
 void prior_offer_best(const prior *known, size_t count, shortlist *candidates, rng *random);

@@ -24,6 +24,8 @@ enum {
 static const float COLD_DOUBT = 1.3f;
 /* A compile counts as slow beyond this many times the usual one, or the leader's if longer. */
 static const float SLOW_COMPILE = 1.5f;
+/* The quality that scores 0, and that of a failure, which says little about speed nearby. */
+static const float GOOD_QUALITY = 0.9f, FAILED_QUALITY = 0.3f;
 static const float TAKEN = -1; /* the merit of a candidate that has been tried */
 
 struct surrogate {
@@ -51,7 +53,7 @@ surrogate *surrogate_create(const history *past, const feature_set *set, const p
     m->prior_count = prior_count;
     m->random = random;
     m->usual = *set;
-    features_add_scores(&m->usual, prior_count);
+    features_add_priors(&m->usual, prior_count);
     return m;
 }
 
@@ -102,12 +104,18 @@ static void place_points(const surrogate *m, const value_index *const *configs, 
     points_reset(out, &m->usual, count);
     for (size_t i = 0; i < count; i++)
         points_add(out, &m->usual, configs[i]);
-    for (size_t p = 0; p < m->prior_count; p++)
-        prior_scores(&m->priors[p], out, configs, points_column(out, m->usual.first_score + p));
+    for (size_t p = 0; p < m->prior_count; p++) {
+        float *column = points_column(out, m->usual.first_prior + p);
+        prior_qualities(&m->priors[p], out, configs, column);
+        for (size_t i = 0; i < count; i++)
+            column[i] -= GOOD_QUALITY;
+    }
 }
 
-/* NaN for those not yet told. */
-static void score_attempts(const attempt *const *attempts, size_t count, float *scores) {
+/* NaN for those not yet told. Ranks suit a search that knows nothing; with priors, the ratios of a
+ * few times tell which of them is alike. */
+static void score_attempts(const surrogate *m, const attempt *const *attempts, size_t count,
+                           float *scores) {
     ranked order[MAX_OBSERVED];
     size_t told = 0;
     for (size_t i = 0; i < count; i++) {
@@ -116,13 +124,19 @@ static void score_attempts(const attempt *const *attempts, size_t count, float *
             order[told++] = (ranked){attempts[i]->outcome.time, i};
     }
     rank_sort(order, told);
-    rank_scores(order, told, scores);
+    if (!m->prior_count)
+        rank_scores(order, told, scores);
+    for (size_t i = 0; m->prior_count && i < told; i++) {
+        float quality = (float)(order[0].key / order[i].key);
+        scores[order[i].index] =
+            QUALITY_SCALE * ((isfinite(quality) ? quality : FAILED_QUALITY) - GOOD_QUALITY);
+    }
 }
 
 static void refit(surrogate *m, const attempt *const *attempts, size_t told_count) {
     float scores[MAX_OBSERVED];
     points told = {0};
-    score_attempts(attempts, told_count, scores);
+    score_attempts(m, attempts, told_count, scores);
     place_points(m, m->configs, told_count, &told);
     fit_improve(&m->factors, &m->usual, &told, scores, FIT_STEPS, &m->fitted);
     free(told.columns);
@@ -178,7 +192,7 @@ static float predict(surrogate *m) {
     float scores[MAX_OBSERVED], surprises[MAX_OBSERVED];
     for (size_t i = 0; i < g->observed_count; i++)
         attempts[i] = history_find(m->past, m->configs[g->observed[i]]);
-    score_attempts(attempts, g->observed_count, scores);
+    score_attempts(m, attempts, g->observed_count, scores);
     gaussian_surprises(g, g->expected, scores, surprises);
     gaussian_means(g, g->expected, surprises, m->means);
     predict_costs(m, attempts, scores);
@@ -242,7 +256,7 @@ static niche choose_niche(surrogate *m) {
     const search_domain *domain = m->past->domain;
     if (m->past->told_count < NICHES_FROM || ++m->choices % NICHE_EVERY)
         return (niche){.value = NO_VALUE};
-    size_t p = m->usual.features[rng_below(m->random, m->usual.first_score)].group;
+    size_t p = m->usual.features[rng_below(m->random, m->usual.first_prior)].group;
     return (niche){p, (value_index)rng_below(m->random, domain->parameters[p].value_count)};
 }
 
