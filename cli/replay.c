@@ -52,8 +52,7 @@ static bool read_space(replay *r, const char *path, kerf_error *err) {
     if (!best)
         return fail_input(err, "%s holds only failures, so there is nothing to find", path);
     r->optimum_ms = best->time_ms;
-    if (r->recorded.other_objective)
-        say("%s was tuned for %s; kerf goes by its times", path, r->recorded.other_objective);
+    recording_warn(&r->recorded, path);
     return recorded_space_build(r->recorded.problems[0], &r->space, err) ||
            fail_at(err, "%s", path);
 }

@@ -104,8 +104,7 @@ typedef struct gathering {
     kerf_error *err;
 } gathering;
 
-/* Other tuners know a device by its name alone. */
-static uint64_t loose_key(const db_problem *p) {
+uint64_t loose_key(const db_problem *p) {
     const char *parts[] = {p->space, p->device.name, p->constants, p->size};
     uint64_t hash = hash_number(p->device.backend, p->objective);
     for (size_t i = 0; i < COUNT_OF(parts); i++)

@@ -23,6 +23,9 @@ bool results_open(results *found, selection *chosen, kerf_error *err);
 /* Says on standard error if stale results were left out, or if nothing was found. */
 void results_close(results *found);
 
+/* A hash of the key that imported results have: other tuners know a device by its name alone. */
+uint64_t loose_key(const db_problem *p);
+
 typedef struct result_row {
     const result_problem *problem;
     const db_trial *trial;

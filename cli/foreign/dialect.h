@@ -15,6 +15,7 @@ typedef struct entry {
 typedef struct dialect {
     const char *name;
     const char *list_key; /* the member that holds the entries, which marks the format */
+    const char *date_key; /* of an entry */
     bool numbers_may_be_strings;
     /* Optional. Checks the file's other members, and may add what read_entry() needs to them. */
     bool (*read_header)(cJSON *header, recording *out, kerf_error *err);

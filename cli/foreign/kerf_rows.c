@@ -20,4 +20,5 @@ static bool read_entry(const cJSON *header, const cJSON *json, entry *out, kerf_
     return entry_add_values(out, json, "config", err);
 }
 
-const dialect KERF_DIALECT = {.name = "kerf", .list_key = "rows", .read_entry = read_entry};
+const dialect KERF_DIALECT = {
+    .name = "kerf", .list_key = "rows", .date_key = "measured_at", .read_entry = read_entry};

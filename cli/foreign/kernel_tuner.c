@@ -74,5 +74,6 @@ static bool read_entry(const cJSON *header, const cJSON *json, entry *out, kerf_
 
 const dialect KERNEL_TUNER_DIALECT = {.name = "kernel-tuner",
                                       .list_key = "cache",
+                                      .date_key = "timestamp",
                                       .read_header = read_header,
                                       .read_entry = read_entry};

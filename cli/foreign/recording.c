@@ -7,8 +7,7 @@
 #include "cli/foreign/pieces.h"
 
 #include <math.h>
-#include <sys/stat.h>
-#include <zlib.h>
+#include <time.h>
 
 static const dialect *const DIALECTS[] = {&KERNEL_TUNER_DIALECT, &T4_DIALECT, &KERF_DIALECT};
 static const char EXPECTED[] =
@@ -97,6 +96,13 @@ static void add_trial(reader *r, recorded_trial trial) {
     slot->message = keep(r, trial.message);
 }
 
+/* Of "2031-05-04T12:00:00..." or the same with a space, taken as UTC; else 0. */
+static double unix_time_of(const char *stamp) {
+    struct tm date = {0};
+    const char *rest = strptime(stamp, "%Y-%m-%d", &date);
+    return rest && *rest && strptime(rest + 1, "%T", &date) ? fmax((double)timegm(&date), 0) : 0;
+}
+
 static bool read_entry(reader *r, const cJSON *json, kerf_error *err) {
     if (!json || !cJSON_IsObject(json))
         return fail_input(err, "an entry of \"%s\" must be an object", r->format->list_key);
@@ -108,6 +114,7 @@ static bool read_entry(reader *r, const cJSON *json, kerf_error *err) {
     must_succeed(!r->scratch.failed);
     recorded_trial trial = read.trial;
     trial.config = r->scratch.data;
+    trial.measured_at = unix_time_of(json_string(json, r->format->date_key, ""));
     if (trial.status != TRIAL_OK)
         trial.time_ms = NAN;
     else if (trial.time_ms > 0 && isfinite(trial.time_ms))
@@ -208,41 +215,6 @@ bool recording_parse(const char *data, size_t length, recording *out, kerf_error
     map_free(&r.trials);
     text_free(&r.scratch);
     return ok;
-}
-
-static bool unpack(gzFile file, text *out, kerf_error *err) {
-    char chunk[1 << 16];
-    for (int got; (got = gzread(file, chunk, sizeof chunk)) > 0;) {
-        if (out->length + (size_t)got > RECORDING_MAX_BYTES)
-            return fail_input(err, "it unpacks to more than the limit of %s",
-                              bytes_text(RECORDING_MAX_BYTES).string);
-        text_append(out, chunk, (size_t)got);
-    }
-    int code;
-    gzerror(file, &code);
-    if (code == Z_ERRNO)
-        return fail_input(err, "cannot read it: %m");
-    if (out->failed || code == Z_MEM_ERROR)
-        return fail_memory(err);
-    return code == Z_OK || fail_input(err, "the gzip data is %s; copy the file again",
-                                      code == Z_BUF_ERROR ? "cut short" : "damaged");
-}
-
-bool recording_read(const char *path, recording *out, kerf_error *err) {
-    *out = (recording){0};
-    struct stat status;
-    if (stat(path, &status) == 0 && status.st_size > RECORDING_MAX_BYTES)
-        return fail_input(err, "%s is larger than the limit of %s", path,
-                          bytes_text(RECORDING_MAX_BYTES).string);
-    gzFile file = gzopen(path, "rbe");
-    if (!file)
-        return fail_input(err, "cannot read %s: %m", path);
-    text contents = {0};
-    bool ok = unpack(file, &contents, err) &&
-              recording_parse(text_string(&contents), contents.length, out, err);
-    gzclose(file);
-    text_free(&contents);
-    return ok || fail_at(err, "%s", path);
 }
 
 void recording_free(recording *in) {

@@ -17,6 +17,7 @@ typedef struct recorded_trial {
     double time_ms;                  /* above 0 if ok, else NaN */
     double compile_ms, benchmark_ms; /* what trying it cost; 0 if the file does not say */
     int64_t samples;                 /* 0 if the file does not say */
+    double measured_at;              /* Unix seconds; 0 if the file does not say */
 } recorded_trial;
 
 /* What results belong to, in the file's words. Each is "" where the file does not say. */
@@ -47,6 +48,8 @@ typedef struct recording {
 bool recording_read(const char *path, recording *out, kerf_error *err);
 /* `length` bytes of JSON that end in a NUL. */
 bool recording_parse(const char *data, size_t length, recording *out, kerf_error *err);
+/* Says on standard error what was left out or read in another sense. */
+void recording_warn(const recording *in, const char *path);
 void recording_free(recording *in);
 
 /* NULL if every trial failed. */

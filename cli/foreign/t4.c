@@ -76,5 +76,8 @@ static bool read_entry(const cJSON *header, const cJSON *json, entry *out, kerf_
            read_times(metadata, json, &out->trial, err);
 }
 
-const dialect T4_DIALECT = {
-    .name = "t4", .list_key = "results", .numbers_may_be_strings = true, .read_entry = read_entry};
+const dialect T4_DIALECT = {.name = "t4",
+                            .list_key = "results",
+                            .date_key = "timestamp",
+                            .numbers_may_be_strings = true,
+                            .read_entry = read_entry};

@@ -1,0 +1,186 @@
+#include "cli/import/filing.h"
+
+#include "base/json.h"
+#include "base/must.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+const flag FLAG_IMPORT_SPACE = {
+    .name = "space", .value = "SPACE", .help = "the space whose searches the results should guide"};
+const flag FLAG_IMPORT_DEVICE = {
+    .name = "device", .value = "NAME", .help = "the model that they were measured on"};
+const flag FLAG_IMPORT_BACKEND = {.name = "backend", .value = "B", .help = "cuda or opencl"};
+const flag FLAG_IMPORT_SIZE = {.name = "size", .value = "SIZE", .help = "such as 1920x1080"};
+const flag FLAG_IMPORT_SET = {
+    .name = "set", .value = "NAME=VALUE", .repeatable = true, .help = "a size or a constant"};
+
+/* For the sizes of a space that kerf does not know. */
+static const char *const AXES[] = {"x", "y", "z", "w", "d5", "d6", "d7", "d8"};
+
+typedef struct draft {
+    const recorded_key *said;
+    const args *given;
+    const char *space;
+    int backend, objective;
+    bool known;              /* the space, whose own values are then the starting ones below */
+    cJSON *size, *constants; /* objects */
+} draft;
+
+static bool choose_word(const args *given, const flag *which, const char *said,
+                        const char *const *names, size_t count, int *out, kerf_error *err) {
+    if (*said && !args_has(given, which) && (*out = name_index(said, names, count)) < 0) {
+        error_set(err, KERF_BAD_INPUT, "unknown \"%s\" \"%s\"", which->name, said);
+        error_suggest(err, said, names, count);
+        return false;
+    }
+    return args_choice(given, which, names, count, out, err);
+}
+
+static bool choose_name(const args *given, const flag *which, const char *said, const char **out,
+                        kerf_error *err) {
+    *out = args_has(given, which) ? args_text(given, which) : said;
+    if (strlen(*out) >= sizeof(device_model){0}.name)
+        return fail_input(err, "the %s's name is longer than %zu bytes; give another with --%s",
+                          which->name, sizeof(device_model){0}.name - 1, which->name);
+    return **out || fail_input(err, "it names no %s; give one with --%s %s", which->name,
+                               which->name, which->value);
+}
+
+/* The list of extents in "1920x1080"; NULL if it is no size. */
+static cJSON *parse_size(const char *typed) {
+    static const char times[] = "\xC3\x97";
+    cJSON *list = must(cJSON_CreateArray());
+    for (char *end;; typed = end + (strncmp(end, times, strlen(times)) ? 1 : strlen(times))) {
+        cJSON_AddItemToArray(list, must(cJSON_CreateNumber((double)strtoll(typed, &end, 10))));
+        end += strspn(end, " ");
+        if (!*end)
+            return list;
+        if (!strchr("xX,*", *end) && strncmp(end, times, strlen(times)) != 0)
+            return cJSON_Delete(list), NULL;
+    }
+}
+
+static bool is_extent(const cJSON *item) {
+    double number = cJSON_GetNumberValue(item);
+    return number >= 1 && number <= 0x1p53 && number == floor(number);
+}
+
+static bool are_extents(const cJSON *items) {
+    for (const cJSON *item = items ? items->child : NULL; item; item = item->next)
+        if (!is_extent(item))
+            return false;
+    return items && cJSON_GetArraySize(items) <= KERF_MAX_SIZES;
+}
+
+/* Gives the extents the names that the size already has, or else the axes'. Kernel Tuner pads a
+ * size with ones. */
+static bool name_extents(draft *d, const cJSON *extents, kerf_error *err) {
+    bool named = d->known || d->size->child;
+    const cJSON *extent = extents->child;
+    for (size_t i = 0; !named && extent && i < COUNT_OF(AXES); i++, extent = extent->next)
+        must(cJSON_AddNumberToObject(d->size, AXES[i], 1));
+    cJSON *slot = d->size->child;
+    for (extent = extents->child; extent && slot; extent = extent->next, slot = slot->next)
+        cJSON_SetNumberHelper(slot, extent->valuedouble);
+    while (extent && extent->valuedouble == 1)
+        extent = extent->next;
+    if (!extent && !slot)
+        return true;
+    error_set(err, KERF_BAD_INPUT, "the size has %d extents, but that of %s has %d; give --size",
+              cJSON_GetArraySize(extents), d->space, cJSON_GetArraySize(d->size));
+    for (slot = d->size->child; slot; slot = slot->next)
+        error_append(err, "%s%s", slot == d->size->child ? " as " : " x ", slot->string);
+    return false;
+}
+
+static bool choose_size(draft *d, kerf_error *err) {
+    const char *typed = args_text(d->given, &FLAG_IMPORT_SIZE);
+    cJSON *size = cJSON_Parse(d->said->size);
+    if (cJSON_IsObject(size) && !(d->known && typed)) {
+        cJSON_Delete(d->size);
+        d->size = size;
+        size = NULL;
+    }
+    if (typed) {
+        cJSON_Delete(size);
+        size = parse_size(typed);
+    }
+    bool ok = true;
+    if (are_extents(size))
+        ok = name_extents(d, size, err);
+    else if (typed)
+        ok = fail_input(err, "--size %s: expected whole numbers above 0, such as 1920x1080", typed);
+    else if (d->size->child && *d->said->size != '{' && !args_has(d->given, &FLAG_IMPORT_SET))
+        ok = fail_input(err, "it gives no size in numbers; give one with --size");
+    cJSON_Delete(size);
+    return ok;
+}
+
+static bool apply_setting(draft *d, const char *typed, kerf_error *err) {
+    const char *equals = strchr(typed, '=');
+    if (!equals || equals == typed || !equals[1])
+        return fail_input(err, "--set %s: expected NAME=VALUE", typed);
+    char *name = must(strndup(typed, (size_t)(equals - typed))), *end;
+    double number = strtod(equals + 1, &end);
+    cJSON *value = must(!*end && isfinite(number) ? cJSON_CreateNumber(number)
+                                                  : cJSON_CreateString(equals + 1));
+    cJSON *owner = json_get(d->size, name) ? d->size : d->constants;
+    bool exists = json_get(owner, name) != NULL;
+    if (exists)
+        cJSON_ReplaceItemInObjectCaseSensitive(owner, name, value);
+    else
+        cJSON_AddItemToObject(owner, name, value);
+    free(name);
+    return exists || !d->known ||
+           fail_input(err, "--set %s: %s has no such size or constant", typed, d->space);
+}
+
+static bool choose_settings(draft *d, kerf_error *err) {
+    if (*d->said->constants == '{') {
+        cJSON_Delete(d->constants);
+        d->constants = must(cJSON_Parse(d->said->constants));
+    }
+    for (size_t i = 0; args_nth(d->given, &FLAG_IMPORT_SET, i); i++)
+        if (!apply_setting(d, args_nth(d->given, &FLAG_IMPORT_SET, i), err))
+            return false;
+    return are_extents(d->size) ||
+           fail_input(err, "a size must be at most %d whole numbers above 0", KERF_MAX_SIZES);
+}
+
+static const char *keep_json(const cJSON *item, arena *memory) {
+    text json = {0};
+    json_write(&json, item);
+    return must(text_finish(&json, memory));
+}
+
+bool filing_for(const recorded_key *said, const args *given, db *stored, arena *memory,
+                db_problem *out, kerf_error *err) {
+    (void)stored;
+    draft d = {.said = said,
+               .given = given,
+               .backend = BACKEND_CUDA,
+               .objective = KERF_KERNEL_TIME,
+               .size = must(cJSON_CreateObject()),
+               .constants = must(cJSON_CreateObject())};
+    const char *device;
+    bool ok = choose_name(given, &FLAG_IMPORT_SPACE, said->space, &d.space, err) &&
+              choose_name(given, &FLAG_IMPORT_DEVICE, said->device, &device, err) &&
+              choose_word(given, &FLAG_IMPORT_BACKEND, said->backend, BACKEND_NAMES, BACKEND_COUNT,
+                          &d.backend, err) &&
+              choose_word(given, &FLAG_OBJECTIVE, said->objective, OBJECTIVE_NAMES, OBJECTIVE_COUNT,
+                          &d.objective, err) &&
+              choose_size(&d, err) && choose_settings(&d, err);
+    if (ok)
+        *out = (db_problem){.space = must(arena_string(memory, d.space)),
+                            .fingerprint = "",
+                            .device = model_assumed((backend_id)d.backend, device),
+                            .objective = (kerf_objective)d.objective,
+                            .constants = keep_json(d.constants, memory),
+                            .size = keep_json(d.size, memory),
+                            .default_config = ""};
+    cJSON_Delete(d.size);
+    cJSON_Delete(d.constants);
+    return ok;
+}
