@@ -7,63 +7,10 @@
  * writes its own copy of the output, which conv2d_combine.cl adds up. */
 #include "conv2d_layout.clh"
 
-#if TILED
+#if ALGORITHM != DIRECT
+#include "conv2d_multiply.clh"
 #include "conv2d_stage.clh"
 #include "conv2d_store.clh"
-
-/* Reads `words` floats, 1, 2 or 4, in one access. */
-INLINE void read_shared(float *to, const LOCAL float *from, int words) {
-    if (words == 4) {
-        float4 four = *(const LOCAL float4 *)from;
-        to[0] = four.x, to[1] = four.y, to[2] = four.z, to[3] = four.w;
-    } else if (words == 2) {
-        float2 two = *(const LOCAL float2 *)from;
-        to[0] = two.x, to[1] = two.y;
-    } else {
-        to[0] = from[0];
-    }
-}
-
-/* Adds one row of the kernel, whose first tap is `first`. In this order, with every other filter
- * walking backwards, NVIDIA's assembler leaves the fewest conflicts between register banks. */
-INLINE void add_row(float sums[TILE_K][TILE_X], const float *span,
-                    float taps[TILE_K][VECTOR * TAPS], int first) {
-    UNROLLED for (int column = KERNEL_SIZE - 1; column >= 0; column--) {
-        UNROLLED for (int k = 0; k < TILE_K; k++) {
-            UNROLLED for (int i = 0; i < TILE_X; i++) {
-                int x = k % 2 ? TILE_X - 1 - i : i;
-                sums[k][x] = FMA(taps[k][first + column], span[x * STRIDE + column], sums[k][x]);
-            }
-        }
-    }
-}
-
-/* Adds VECTOR channels, whose weights are a whole number of vectors whatever the kernel's size. */
-INLINE void add_channels(float sums[TILE_K][TILE_X], const LOCAL float *spans,
-                         const LOCAL float *weights) {
-    float span[ROUND_UP(SPAN, 4)], taps[TILE_K][VECTOR * TAPS];
-    UNROLLED for (int first = 0; first < VECTOR * TAPS; first += KERNEL_SIZE) {
-        int channel = first / TAPS, row = first % TAPS / KERNEL_SIZE;
-        UNROLLED for (int i = 0; i < SPAN; i += 4)
-            read_shared(span + i, spans + channel * CHANNEL_PITCH + row * ROW_PITCH + i, 4);
-        UNROLLED for (int tap = first; tap < first + KERNEL_SIZE; tap++) {
-            UNROLLED for (int k = 0; k < TILE_K; k++) {
-                if (tap % VECTOR == 0)
-                    read_shared(taps[k] + tap, weights + k * TEAMS * FILTER_PITCH + tap, VECTOR);
-            }
-        }
-        add_row(sums, span, taps, first);
-    }
-}
-
-/* Adds this thread's slice of the first `count` channels of a stage. */
-INLINE void add_stage(float sums[TILE_K][TILE_X], const LOCAL float *stage, int count, seat me) {
-    const LOCAL float *spans =
-        stage + me.strip / ACROSS * STRIDE * ROW_PITCH + me.strip % ACROSS * SPAN_PITCH;
-    const LOCAL float *weights = stage + STAGE_INPUT_WORDS + me.team * FILTER_PITCH;
-    UNROLLED_BY(UNROLL) for (int c = me.slice * VECTOR; c < count; c += SLICES * VECTOR)
-        add_channels(sums, spans + c * CHANNEL_PITCH, weights + c * TAPS);
-}
 
 /* Works through the block's channels a chunk at a time, with later chunks on their way. */
 INLINE void add_part(float sums[TILE_K][TILE_X], LOCAL float *stages, const GLOBAL float *input,
@@ -78,7 +25,7 @@ INLINE void add_part(float sums[TILE_K][TILE_X], LOCAL float *stages, const GLOB
         commit_stage();
         fill = fill == STAGES - 1 ? 0 : fill + 1;
         int arrived = c < block.first_channel ? 0 : min(CHUNK, block.end_channel - c);
-        add_stage(sums, stages + fill * STAGE_WORDS, arrived, me);
+        add_stage(sums, stages, stages + fill * STAGE_WORDS, arrived, me);
         c += CHUNK;
     } while (c < block.end_channel);
 }
@@ -88,8 +35,8 @@ INLINE void add_part(float sums[TILE_K][TILE_X], LOCAL float *stages, const GLOB
 /* No shared memory: best where it is only more cache, as on CPUs and many phone GPUs. */
 INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *input,
                             const GLOBAL float *weights, job block, seat me) {
-    int left = (block.x + me.strip % ACROSS * TILE_X) * STRIDE - PAD;
-    int top = (block.y + me.strip / ACROSS) * STRIDE - PAD;
+    int left = (block.x + me.unit % ACROSS * TILE_X) * STRIDE - PAD;
+    int top = (block.y + me.unit / ACROSS) * STRIDE - PAD;
     UNROLLED_BY(UNROLL) for (int c = block.first_channel; c < block.end_channel; c++) {
         UNROLLED for (int row = 0; row < KERNEL_SIZE; row++) {
             float span[SPAN];
@@ -112,7 +59,7 @@ INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *inpu
 
 INLINE void store_strips(GLOBAL float *output, float sums[TILE_K][TILE_X],
                          const GLOBAL float *bias, job block, seat me) {
-    int left = block.x + me.strip % ACROSS * TILE_X, y = block.y + me.strip / ACROSS;
+    int left = block.x + me.unit % ACROSS * TILE_X, y = block.y + me.unit / ACROSS;
     UNROLLED for (int k = 0; k < TILE_K; k++) {
         int filter = block.first_filter + k * TEAMS + me.team;
         UNROLLED for (int x = 0; x < TILE_X; x++) {
@@ -134,7 +81,7 @@ conv2d(GLOBAL float *RESTRICT output, const GLOBAL float *RESTRICT input,
     float sums[TILE_K][TILE_X] = {{0.0f}};
     if (block.unfinished)
         output += (i64)block.part * (filters * block.out_height * block.out_width);
-#if TILED
+#if ALGORITHM != DIRECT
 #if ON_CUDA && SHARED_WORDS * 4 > 48 * 1024 /* the most that may be static */
     extern __shared__ float4 quads[];
 #else

@@ -13,7 +13,7 @@
 /* Values of FINISH */
 #define SECOND_KERNEL 1 /* sum_squares_total.cl */
 #define ATOMIC 2        /* atomic additions to a total that was set to zero */
-#define LAST_BLOCK 3    /* one launch and nothing to clear: the last block to arrive has the total */
+#define LAST_BLOCK 3    /* one launch, nothing to clear: the last block to arrive has the total */
 
 INLINE u64 square(int value) {
     return (u64)((i64)value * value);
@@ -119,9 +119,9 @@ INLINE void add_to_total(GLOBAL u64 *total, u64 sum) {
 }
 
 #elif FINISH == LAST_BLOCK
-/* tally[0] counts arrivals above the sum of the blocks' low 32 bits, so one atomic both adds a block's
- * sum and tells whether it came last. The rare high bits go to tally[1]. The last block leaves both
- * zero for the next run. There may be 2^15 blocks. */
+/* tally[0] counts arrivals above the sum of the blocks' low 32 bits, so one atomic both adds a
+ * block's sum and tells whether it came last. The rare high bits go to tally[1]. The last block
+ * leaves both zero for the next run. There may be 2^15 blocks. */
 #define ARRIVAL (1ull << 47)
 #define HAS_HIGH_BITS (1ull << 63)
 
