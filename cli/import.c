@@ -76,7 +76,7 @@ static bool store(import *job, const args *given, kerf_error *err) {
     if (!db_resolve_path(args_text(given, &FLAG_DB), path, err) ||
         (file_exists(path) && !db_open(path, DB_WRITE, &job->db, err)) ||
         !file_problems(job, given, err) || (!job->db && !db_open(path, DB_WRITE, &job->db, err)) ||
-        !db_begin(job->db, err))
+        !db_begin_bulk(job->db, err))
         return false;
     bool ok = true;
     for (size_t i = 0; ok && i < job->file.problem_count; i++)
