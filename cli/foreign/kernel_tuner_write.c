@@ -6,6 +6,7 @@
 #include "cli/foreign/single.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct cache_writer {
     const export_job *job;
@@ -141,8 +142,10 @@ static bool write_entry(void *context, const result_row *row) {
     const char *failure =
         trial->status == TRIAL_COMPILE_ERROR ? "CompilationFailedConfig" : "RuntimeFailedConfig";
     short_text time = number_text(trial->time_ms);
+    /* Kernel Tuner passes over a time that Python reads as an integer. */
+    const char *point = strpbrk(time.string, ".e") ? "" : ".0";
     if (ok)
-        text_printf(&w->line, "\"time\":%s,\"times\":[%s]", time.string, time.string);
+        text_printf(&w->line, "\"time\":%s%s,\"times\":[%s]", time.string, point, time.string);
     else
         text_printf(&w->line, "\"time\":\"%s\",\"__error__\":\"%s\"", failure, failure);
     write_cost(&w->line, "compile_time", trial->compile_ms);

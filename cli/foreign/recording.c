@@ -128,12 +128,10 @@ static bool read_entry(reader *r, const cJSON *json, kerf_error *err) {
     return true;
 }
 
-/* Whether an interruption cut it. An entry is written as one line, so a stray quote or bracket
- * higher up, which swallows the lines after it, is not taken for that. */
+/* Whether an interruption cut it. A stray quote or bracket also runs to the end of the text, but
+ * takes closing braces with it. */
 static bool is_cut_entry(const piece *member) {
-    size_t bytes = (size_t)(member->end - member->start);
-    return !*member->end && !*skip_spaces(strchrnul(member->start, '\n')) &&
-           (member->unclosed || !memchr(member->start, '}', bytes));
+    return !*member->end && !strchr(member->start, '}');
 }
 
 static bool read_entries(reader *r, kerf_error *err) {

@@ -22,7 +22,7 @@ static const char *const AXES[] = {"x", "y", "z", "w", "d5", "d6", "d7", "d8"};
 typedef struct draft {
     const recorded_key *said;
     const args *given;
-    const char *space;
+    const char *space, *device;
     int backend, objective;
     bool known;              /* the space, whose own values are then the starting ones below */
     cJSON *size, *constants; /* objects */
@@ -44,8 +44,23 @@ static bool choose_name(const args *given, const flag *which, const char *said, 
     if (strlen(*out) >= sizeof(device_model){0}.name)
         return fail_input(err, "the %s's name is longer than %zu bytes; give another with --%s",
                           which->name, sizeof(device_model){0}.name - 1, which->name);
-    return **out || fail_input(err, "it names no %s; give one with --%s %s", which->name,
-                               which->name, which->value);
+    return true;
+}
+
+/* Some caches leave the device's name empty. The file's name keeps two such devices apart. */
+static bool choose_names(draft *d, arena *memory, kerf_error *err) {
+    if (!choose_name(d->given, &FLAG_IMPORT_SPACE, d->said->space, &d->space, err) ||
+        !choose_name(d->given, &FLAG_IMPORT_DEVICE, d->said->device, &d->device, err))
+        return false;
+    if (!*d->space)
+        return fail_input(err, "it does not say what was tuned; give --space, --device and --size");
+    if (!*d->device) {
+        const char *path = d->given->operands[0], *file = basename(path);
+        d->device = must(arena_printf(memory, "unknown (%.200s)", file));
+        say("%s names no device; filing it under \"%s\", unless you give --device", path,
+            d->device);
+    }
+    return true;
 }
 
 /* The list of extents in "1920x1080"; NULL if it is no size. */
@@ -164,9 +179,7 @@ bool filing_for(const recorded_key *said, const args *given, db *stored, arena *
                .objective = KERF_KERNEL_TIME,
                .size = must(cJSON_CreateObject()),
                .constants = must(cJSON_CreateObject())};
-    const char *device;
-    bool ok = choose_name(given, &FLAG_IMPORT_SPACE, said->space, &d.space, err) &&
-              choose_name(given, &FLAG_IMPORT_DEVICE, said->device, &device, err) &&
+    bool ok = choose_names(&d, memory, err) &&
               choose_word(given, &FLAG_IMPORT_BACKEND, said->backend, BACKEND_NAMES, BACKEND_COUNT,
                           &d.backend, err) &&
               choose_word(given, &FLAG_OBJECTIVE, said->objective, OBJECTIVE_NAMES, OBJECTIVE_COUNT,
@@ -175,7 +188,7 @@ bool filing_for(const recorded_key *said, const args *given, db *stored, arena *
     if (ok)
         *out = (db_problem){.space = must(arena_string(memory, d.space)),
                             .fingerprint = "",
-                            .device = model_assumed((backend_id)d.backend, device),
+                            .device = model_assumed((backend_id)d.backend, d.device),
                             .objective = (kerf_objective)d.objective,
                             .constants = keep_json(d.constants, memory),
                             .size = keep_json(d.size, memory),

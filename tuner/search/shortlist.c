@@ -65,7 +65,8 @@ void shortlist_add_neighbours(shortlist *candidates, const value_index *config, 
         size_t count = domain->parameters[p].value_count;
         for (size_t v = 0; count <= most_values && v < count && v < MOST_NEIGHBOURS; v++) {
             changed[p] = count > MOST_NEIGHBOURS ? any_value(domain, p, random) : (value_index)v;
-            add(candidates, changed, false);
+            if (changed[p] != config[p])
+                add(candidates, changed, false);
         }
         changed[p] = config[p];
     }

@@ -17,6 +17,7 @@ enum {
     LEADERS = 4, /* whose neighbours are all candidates */
     FIT_STEPS = 3,
     NICHES_FROM = 100, /* results */
+    NICHE_CHOICES = 4,
     NICHE_EVERY = 3
 };
 
@@ -250,14 +251,25 @@ static size_t best_candidate(surrogate *m, niche where, float scale) {
     return best;
 }
 
-/* A long run also improves on the best with some other value, which may be another algorithm that
- * wins only once its own parameters are right. */
+/* A long run also improves on the best with some neglected value. That checks a model that is sure
+ * too soon, and finds another algorithm that wins only once its own parameters are right. */
 static niche choose_niche(surrogate *m) {
-    const search_domain *domain = m->past->domain;
+    niche chosen = {.value = NO_VALUE};
     if (m->past->told_count < NICHES_FROM || ++m->choices % NICHE_EVERY)
-        return (niche){.value = NO_VALUE};
-    size_t p = m->usual.features[rng_below(m->random, m->usual.first_prior)].group;
-    return (niche){p, (value_index)rng_below(m->random, domain->parameters[p].value_count)};
+        return chosen;
+    size_t fewest = SIZE_MAX;
+    for (int i = 0; i < NICHE_CHOICES; i++) {
+        size_t p = m->usual.features[rng_below(m->random, m->usual.first_prior)].group, members = 0;
+        niche drawn = {
+            p, (value_index)rng_below(m->random, m->past->domain->parameters[p].value_count)};
+        for (size_t j = 0; j < m->process.observed_count; j++)
+            members += is_in(m, drawn, m->process.observed[j]);
+        if (members < fewest) {
+            fewest = members;
+            chosen = drawn;
+        }
+    }
+    return chosen;
 }
 
 bool surrogate_choose(surrogate *m, value_index *config) {

@@ -1,0 +1,239 @@
+"""kerf import, and the exports that other tuners read."""
+
+import gzip
+import json
+import resource
+from pathlib import Path
+
+import jsonschema
+import kernel_tuner
+import numpy as np
+import pytest
+from caches import BEST, PARAMETERS, cache, time_of
+from kernel_tuner.file_utils import store_output_file
+
+TEXT = json.dumps(cache(), indent=1)
+T4_FLAGS = ["--space", "stencil", "--device", "Test GPU", "--size", "640x480"]
+
+
+def times(rows):
+    return {json.dumps(row["config"], sort_keys=True): row["time_ms"] for row in rows}
+
+
+def expected_times():
+    configs = [{name: entry[name] for name in PARAMETERS} for entry in cache()["cache"].values()]
+    return times(
+        {"config": config, "time_ms": None if isinstance(time_of(config), str) else time_of(config)}
+        for config in configs
+    )
+
+
+def import_bytes(kerf, data, *options, **keywords):
+    path = kerf.folder / "résultats 1.json"
+    path.write_bytes(data.encode() if isinstance(data, str) else data)
+    return kerf("import", path, *options, **keywords)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT,
+        gzip.compress(TEXT.encode()),
+        "\ufeff" + TEXT.replace("\n", "\r\n"),
+        json.dumps(cache(), sort_keys=True),
+        TEXT.replace('"benchmark_time": 20', '"power": NaN, "rate": -Infinity'),
+        TEXT.replace('"time": "Runtime', '"__error__": "Runtime'),
+        TEXT.replace('"RuntimeFailedConfig"', "1e20"),
+    ],
+    ids=["plain", "gzip", "windows", "cache first", "NaN", "new failures", "old failures"],
+)
+def test_a_cache_as_it_may_be_saved(kerf, data):
+    import_bytes(kerf, data)
+    rows = kerf.rows()
+    assert times(rows) == expected_times()
+    assert (rows[0]["space"], rows[0]["device"]) == ("stencil", "Test GPU")
+    assert (rows[0]["config"], list(rows[0]["size"].values())) == (BEST, [640, 480])
+    assert all(row["imported"] and not row["verified"] for row in rows)
+
+
+@pytest.mark.parametrize("tail", ["", '\n"1,', '\n"1,1": ', '\n"1,1": {"threads": 1, "ti'])
+def test_an_interrupted_cache(kerf, tail):
+    assert "interrupted" in import_bytes(kerf, json.dumps(cache())[:-2] + "," + tail).stderr
+    assert times(kerf.rows()) == expected_times()
+
+
+def test_importing_again_adds_nothing(kerf):
+    import_bytes(kerf, TEXT)
+    before = kerf.rows()
+    (result,) = json.loads(import_bytes(kerf, TEXT, "--json").stdout)["results"]
+    assert kerf.rows() == before
+    assert (result["config"], sum(result["trials"].values())) == (BEST, len(before))
+
+
+def test_options_override_the_file(kerf):
+    options = "--space blur --device Mine --backend OpenCL --size 1920×1080 --set RADIUS=2"
+    import_bytes(kerf, TEXT, *options.split(), "--objective", "end-to-end")
+    row = kerf.rows()[0]
+    assert [row[key] for key in ("space", "device", "backend", "objective", "constants")] == [
+        *("blur", "Mine", "opencl", "end-to-end"),
+        {"RADIUS": 2},
+    ]
+    assert list(row["size"].values()) == [1920, 1080]
+
+
+def test_a_nameless_device_is_named_after_the_file(kerf):
+    assert "--device" in import_bytes(kerf, json.dumps(cache(device=""))).stderr
+    assert kerf.rows()[0]["device"] == "unknown (résultats 1.json)"
+
+
+def t4(*results, unit="Microseconds"):
+    return json.dumps({"results": results, "metadata": {"timeunit": unit}})
+
+
+def t4_result(x, invalidity="correct", runtimes=(400, 600)):
+    times = {"runtimes": runtimes, "compilation_time": 9000}
+    return {"configuration": {"X": x}, "times": times, "invalidity": invalidity, "correctness": 1}
+
+
+def test_t4_units_strings_and_repeats(kerf):
+    data = t4(t4_result("8", runtimes=[900]), t4_result(8), t4_result("int", "correctness"))
+    assert "--space" in import_bytes(kerf, data, status=2).stderr
+    assert "repeats" in import_bytes(kerf, data, *T4_FLAGS).stderr
+    assert [(r["config"], r["status"], r["time_ms"], r["compile_ms"]) for r in kerf.rows()] == [
+        ({"X": 8}, "ok", 0.5, 9),
+        ({"X": "int"}, "wrong", None, 9),
+    ]
+
+
+BAD = {
+    "the file is empty": "",
+    "not a JSON object": "[1, 2]",
+    "save it as UTF-8": TEXT.encode("utf-16"),
+    "gzip data is cut short": gzip.compress(TEXT.encode())[:-200],
+    'no "cache", "results" or "rows"': '{"name": "blur"}',
+    "holds no results": '{"rows": []}',
+    "line 2, column 3: JSON allows no comments": '{"rows": [\n  // none\n{}]}',
+    "line 1, column 12: JSON allows no trailing comma": '{"rows": [],\n}',
+    "ends too early": t4(t4_result(1))[:-1],
+    "after the closing brace": TEXT + "{}",
+    "nested deeper": '{"rows": [' + "[" * 999 + "]" * 999 + "]}",
+    'lacks the parameter "tile"': TEXT.replace('"tile": 8,', ""),
+    "neither a time above 0 nor a failure": TEXT.replace('"time": 2.0', '"time": -1'),
+    "not valid JSON": json.dumps(cache()).replace('"threads": 512,', '"threads: 512,', 1),
+    'did you mean "correct"': t4(t4_result(1, "corect")),
+    "unknown unit of time": t4(t4_result(1), unit="days"),
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_a_bad_file_is_refused_with_its_cause(kerf, cause):
+    assert cause in import_bytes(kerf, BAD[cause], status=2).stderr
+    assert not kerf.db.exists()
+
+
+def test_a_failed_write_stores_nothing(kerf):
+    import_bytes(kerf, TEXT)
+    before = kerf.rows()
+    room = kerf.db.stat().st_size + 50_000
+    large = cache("Second", {"x": range(100), "y": range(100)}, lambda config: 1)
+
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    import_bytes(kerf, json.dumps(large, default=list), status=1, preexec_fn=fill_disk)
+    assert kerf.rows() == before
+
+
+@pytest.mark.parametrize(
+    "cause, make",
+    [
+        ("unpacks to more than", lambda: gzip.compress(b" " * 10**7) * 300),
+        ("more entries than", lambda: '{"rows": [' + "{}," * 1_000_000 + "{}]}"),
+        ("entry is larger than", lambda: '{"rows": [{"a": [' + "1," * 10**7 + "1]}]}"),
+        ("surrounds the results is larger", lambda: "{" + '"a": [],' * 10**6 + '"rows": []}'),
+    ],
+)
+def test_limits(kerf, cause, make):
+    def cap_memory():
+        resource.setrlimit(resource.RLIMIT_DATA, (10**9, 10**9))
+
+    assert cause in import_bytes(kerf, make(), status=2, preexec_fn=cap_memory).stderr
+
+
+@pytest.mark.parametrize("name", ["json", "t4", "kernel-tuner"])
+def test_an_export_imports_as_it_was(kerf, name):
+    def essentials(*options):
+        keys = ("space", "device", "backend", "size", "constants", "config", "status", "time_ms")
+        return [[row[key] for key in keys] for row in kerf.rows(*options)]
+
+    import_bytes(kerf, TEXT, "--backend", "opencl", "--set", "RADIUS=2")
+    kerf("export", "--all", "--format", name, "-o", "out.json")
+    kerf("import", "out.json", "--db", "second.db")
+    assert essentials("--db", "second.db") == essentials()
+
+
+def test_several_problems(kerf):
+    import_bytes(kerf, TEXT)
+    import_bytes(kerf, TEXT, "--device", "Second")
+    assert "narrow them" in kerf("export", "--format", "t4", status=2).stderr
+    kerf("export", "--format", "kernel-tuner", "--device", "Second")
+    kerf("export", "--all", "-o", "both.json")
+    assert len(kerf.json("import", "both.json", "--db", "second.db")["results"]) == 2
+    assert "would mix" in kerf("import", "both.json", "--device", "One", status=2).stderr
+    assert "2 problems" in kerf("replay", "both.json", status=2).stderr
+
+
+@pytest.mark.parametrize("options, count", [([], 1), (["--all"], len(cache()["cache"]))])
+def test_t4_meets_the_published_schema(kerf, options, count):
+    import_bytes(kerf, TEXT)
+    document = json.loads(kerf("export", "--format", "t4", *options).stdout)
+    schema = Path(kernel_tuner.__file__).parent / "schema/T4/1.0.0/results-schema.json"
+    jsonschema.validate(document, json.loads(schema.read_text()))
+    assert len(document["results"]) == count
+    assert document["results"][0]["configuration"] == BEST
+
+
+def kernel_tuner_times(results, names):
+    return times(
+        {
+            "config": {name: result[name] for name in names},
+            "time_ms": None if "__error__" in result else result["time"],
+        }
+        for result in results
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_kernel_tuner_reads_an_export(kerf):
+    import_bytes(kerf, TEXT)
+    path = kerf.folder / "cache.json"
+    kerf("export", "--format", "kernel-tuner", "-o", path)
+    parameters = json.loads(path.read_text())["tune_params"]
+    assert parameters == PARAMETERS
+    results, summary = kernel_tuner.tune_kernel(
+        *("stencil", "__global__ void stencil() {}", (640, 480), [], parameters),
+        cache=str(path),
+        simulation_mode=True,
+        quiet=True,
+    )
+    assert kernel_tuner_times(results, PARAMETERS) == expected_times()
+    assert {name: summary["best_config"][name] for name in BEST} == BEST
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_imports_what_kernel_tuner_wrote(kerf, monkeypatch):
+    monkeypatch.chdir(kerf.folder)
+    source = 'extern "C" float work(float *x) { return 1.0f + size + scale; }'
+    parameters = {"size": [1, 2, 3], "scale": [0.5, 2]}
+    results, _ = kernel_tuner.tune_kernel(
+        *("work", source, 64, [np.zeros(4, np.float32)], parameters),
+        lang="C",
+        cache="cache.json",
+        quiet=True,
+    )
+    store_output_file("t4.json", results, parameters)
+    kerf("import", "cache.json")
+    kerf("import", "t4.json", "--db", "t4.db", *T4_FLAGS)
+    assert len(results) == 6
+    expected = kernel_tuner_times(results, parameters)
+    assert times(kerf.rows()) == times(kerf.rows("--db", "t4.db")) == expected
