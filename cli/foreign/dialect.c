@@ -21,8 +21,17 @@ bool entry_add_values(entry *out, const cJSON *json, const char *key, kerf_error
     return true;
 }
 
+double number_in(const cJSON *item) {
+    const char *string = cJSON_GetStringValue(item);
+    if (!string)
+        return cJSON_GetNumberValue(item);
+    char *end;
+    double number = strtod(string, &end);
+    return end > string && !*end && !string[strspn(string, "+-.0123456789eE")] ? number : NAN;
+}
+
 double positive_member(const cJSON *object, const char *key) {
-    double number = cJSON_GetNumberValue(json_get(object, key));
+    double number = number_in(json_get(object, key));
     return isfinite(number) && number > 0 ? number : 0;
 }
 
@@ -30,18 +39,11 @@ static int compare_names(const void *a, const void *b) {
     return strcmp((*(const cJSON *const *)a)->string, (*(const cJSON *const *)b)->string);
 }
 
-/* NaN unless the whole string is a decimal number. */
-static double spelled_number(const char *string) {
-    char *end;
-    double number = strtod(string, &end);
-    return end > string && !*end && !string[strspn(string, "+-.0123456789eE")] ? number : NAN;
-}
-
 /* kerf's values are numbers or strings: a truth value becomes 1 or 0, and a list its JSON text. */
 static void write_value(text *out, const cJSON *value, const dialect *format) {
     double number = cJSON_IsBool(value) ? cJSON_IsTrue(value) : cJSON_GetNumberValue(value);
     if (cJSON_IsString(value) && format->numbers_may_be_strings)
-        number = spelled_number(value->valuestring);
+        number = number_in(value);
     if (isfinite(number)) {
         json_write_number(out, number);
     } else if (cJSON_IsString(value)) {

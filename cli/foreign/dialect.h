@@ -29,6 +29,8 @@ extern const char *const T4_INVALIDITIES[TRIAL_STATUS_COUNT];
 bool entry_add_value(entry *out, const cJSON *member, kerf_error *err);
 /* Adds each member of the object under `key`. */
 bool entry_add_values(entry *out, const cJSON *json, const char *key, kerf_error *err);
+/* A number, or a string that is wholly a decimal one; else NaN. */
+double number_in(const cJSON *item);
 /* That member's number if it is finite and above 0, else 0. */
 double positive_member(const cJSON *object, const char *key);
 /* Appends the configuration as the database spells it. */

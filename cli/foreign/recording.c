@@ -193,16 +193,25 @@ static bool read_outline(reader *r, const char *bracket, kerf_error *err) {
     return json_prefix_place(r->file, walk.at, err), false;
 }
 
+/* The JSON parser names the cause, except in a list, which may be too large for it. */
+static bool fail_no_object(const char *data, size_t length, bool listed, kerf_error *err) {
+    cJSON *json = listed ? NULL : json_parse(data, length, err);
+    if (listed || json)
+        error_set(err, KERF_BAD_INPUT, "this is not a JSON object");
+    cJSON_Delete(json);
+    error_append(err, "; %s", EXPECTED);
+    return false;
+}
+
 bool recording_parse(const char *data, size_t length, recording *out, kerf_error *err) {
     *out = (recording){0};
-    if (memchr(data, '\0', length))
-        return json_parse(data, length, err) != NULL; /* which refuses it, with the cause */
-    if (strncmp(data, "\xEF\xBB\xBF", 3) == 0)
+    if (strncmp(data, "\xEF\xBB\xBF", 3) == 0) {
         data += 3;
-    if (*skip_spaces(data) != '{')
-        return fail_input(err, "%s; %s",
-                          *skip_spaces(data) ? "this is not a JSON object" : "the file is empty",
-                          EXPECTED);
+        length -= 3;
+    }
+    char first = *skip_spaces(data);
+    if (first != '{' || memchr(data, '\0', length))
+        return fail_no_object(data, length, first == '[', err);
     reader r = {.file = data, .header = must(cJSON_CreateObject()), .out = out};
     bool ok = read_outline(&r, skip_spaces(data), err) &&
               (!r.format->read_header || r.format->read_header(r.header, out, err)) &&

@@ -37,7 +37,7 @@ static const cJSON *find_time(const cJSON *json) {
 static double mean_of(const cJSON *list) {
     double sum = 0, count = 0;
     for (const cJSON *item = list ? list->child : NULL; item; item = item->next, count++)
-        sum += cJSON_GetNumberValue(item);
+        sum += number_in(item);
     return count ? sum / count : 0;
 }
 

@@ -90,7 +90,7 @@ def t4(*results, unit="Microseconds"):
     return json.dumps({"results": results, "metadata": {"timeunit": unit}})
 
 
-def t4_result(x, invalidity="correct", runtimes=(400, 600)):
+def t4_result(x, invalidity="correct", runtimes=(400, "600")):
     times = {"runtimes": runtimes, "compilation_time": 9000}
     return {"configuration": {"X": x}, "times": times, "invalidity": invalidity, "correctness": 1}
 
@@ -111,6 +111,7 @@ BAD = {
     "save it as UTF-8": TEXT.encode("utf-16"),
     "gzip data is cut short": gzip.compress(TEXT.encode())[:-200],
     'no "cache", "results" or "rows"': '{"name": "blur"}',
+    "line 1, column 1: JSON allows no comments": "// mine\n" + TEXT,
     "holds no results": '{"rows": []}',
     "line 2, column 3: JSON allows no comments": '{"rows": [\n  // none\n{}]}',
     "line 1, column 12: JSON allows no trailing comma": '{"rows": [],\n}',
