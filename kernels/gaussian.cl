@@ -10,7 +10,6 @@
 #define FUSED 3
 
 #define HALO ROUND_UP(RADIUS, HALO_ALIGN)
-#define DISTANCE(d) ((d) < 0 ? -(d) : (d))
 #if UNROLL == 0
 #define UNROLLED_AS_TUNED UNROLLED
 #else
@@ -26,6 +25,9 @@ __constant__ float constant_taps[RADIUS + 1];
 #define BLUR_ARGUMENTS                                                                             \
     GLOBAL float *RESTRICT dst, GLOBAL const float *RESTRICT src, CONSTANT float *RESTRICT taps,   \
         int width, int height
+/* The same for a function: Oclgrind cannot run one that was inlined with restrict. */
+#define PASS_ARGUMENTS                                                                             \
+    GLOBAL float *dst, GLOBAL const float *src, CONSTANT float *taps, int width, int height
 
 #if ALGORITHM != FUSED
 INLINE float pixel_at(GLOBAL const float *src, int x, int y, int width, int height) {
@@ -36,14 +38,14 @@ INLINE float pixel_at(GLOBAL const float *src, int x, int y, int width, int heig
 #endif
 
 #if ALGORITHM == DIRECT
-INLINE void blur_along(int step_x, int step_y, BLUR_ARGUMENTS) {
+INLINE void blur_along(int step_x, int step_y, PASS_ARGUMENTS) {
     int x = GROUP_X * BLOCK_X + THREAD_X, y = GROUP_Y * BLOCK_Y + THREAD_Y;
     if (x >= width || y >= height)
         return;
     float sum = 0;
     UNROLLED_AS_TUNED
     for (int d = -RADIUS; d <= RADIUS; d++)
-        sum += taps[DISTANCE(d)] * pixel_at(src, x + d * step_x, y + d * step_y, width, height);
+        sum += taps[abs(d)] * pixel_at(src, x + d * step_x, y + d * step_y, width, height);
     dst[y * width + x] = sum;
 }
 
@@ -59,7 +61,7 @@ KERNEL(BLOCK_X, BLOCK_Y) gaussian_columns(BLUR_ARGUMENTS) {
 #define TILE_ROWS (BLOCK_Y * ROWS)
 
 /* Each thread makes ROWS pixels, one below the other. The pass runs along x if halo_x is not 0. */
-INLINE void blur_tile(LOCAL float *tile, int halo_x, int halo_y, BLUR_ARGUMENTS) {
+INLINE void blur_tile(LOCAL float *tile, int halo_x, int halo_y, PASS_ARGUMENTS) {
     int pitch = BLOCK_X + 2 * halo_x, left = GROUP_X * BLOCK_X, top = GROUP_Y * TILE_ROWS;
     for (int i = THREAD_Y * BLOCK_X + THREAD_X; i < pitch * (TILE_ROWS + 2 * halo_y);
          i += BLOCK_X * BLOCK_Y)
@@ -73,7 +75,7 @@ INLINE void blur_tile(LOCAL float *tile, int halo_x, int halo_y, BLUR_ARGUMENTS)
         UNROLLED
         for (int row = 0; row < ROWS; row++)
             sums[row] +=
-                constant_taps[DISTANCE(d)] * tile[center + row * pitch + d * (halo_x ? 1 : pitch)];
+                constant_taps[abs(d)] * tile[center + row * pitch + d * (halo_x ? 1 : pitch)];
     }
     int x = left + THREAD_X, y = top + THREAD_Y * ROWS;
     UNROLLED
@@ -167,7 +169,7 @@ INLINE float convolve(const float *center, int stride, const float *weights) {
     float sum = weights[RADIUS] * center[-RADIUS * stride];
     UNROLLED
     for (int d = 1 - RADIUS; d <= RADIUS; d++)
-        sum = FMA(weights[DISTANCE(d)], center[d * stride], sum);
+        sum = FMA(weights[d < 0 ? -d : d], center[d * stride], sum);
     return sum;
 }
 
