@@ -32,11 +32,6 @@ bool file_read(const char *path, size_t limit, text *out, kerf_error *err) {
     return out->failed ? fail_memory(err) : got == 0;
 }
 
-bool file_exists(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
-}
-
 bool file_same(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
@@ -94,4 +89,9 @@ bool output_close(output_file *out, bool keep, kerf_error *err) {
     if (!(keep && written) && *out->temporary)
         unlink(out->temporary);
     return keep && written;
+}
+
+bool file_exists(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }

@@ -8,6 +8,7 @@
 
 /* Appends the file to `out`. Missing, unreadable or longer than `limit`: KERF_BAD_INPUT. */
 bool file_read(const char *path, size_t limit, text *out, kerf_error *err);
+/* Whether it is a plain file. */
 bool file_exists(const char *path);
 /* Whether both exist and are one file, through links too. */
 bool file_same(const char *a, const char *b);

@@ -1,0 +1,16 @@
+/* Configurations to and from text. */
+#pragma once
+
+#include "tuner/space/space.h"
+
+/* Appends the JSON object that the database knows it by: compact, with sorted keys. */
+void config_write_json(const space *s, const value_index *config, text *out);
+/* Appends "BLOCK_X=64 BLOCK_Y=4". */
+void config_describe(const space *s, const value_index *config, text *out);
+
+/* Reads a JSON object. What it lacks, or gives a value that the space does not list, is NO_VALUE.
+ * *whole says whether it is exactly a configuration of this space. Fails only for want of memory.
+ */
+bool config_read_json(const space *s, const char *json, value_index *config, bool *whole,
+                      kerf_error *err);
+uint64_t config_hash(const space *s, const value_index *config);

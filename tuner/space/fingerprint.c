@@ -1,0 +1,59 @@
+#include "tuner/space/fingerprint.h"
+
+#include "base/hash.h"
+
+static uint64_t hash_expr(uint64_t hash, const expr *e) {
+    return hash_number(hash, e ? e->hash : 0);
+}
+
+static uint64_t hash_exprs(uint64_t hash, expr_list list) {
+    for (size_t i = 0; i < list.count; i++)
+        hash = hash_expr(hash, list.items[i]);
+    return hash_number(hash, list.count);
+}
+
+static uint64_t hash_names(uint64_t hash, named_values list) {
+    for (size_t i = 0; i < list.count; i++)
+        hash = hash_expr(hash_string(hash, list.items[i].name), list.items[i].formula);
+    return hash_number(hash, list.count);
+}
+
+static uint64_t hash_argument(uint64_t hash, const argument *arg) {
+    const uint64_t fields[] = {arg->kind, arg->buffer, arg->type, arg->field_count};
+    hash = hash_expr(hash_bytes(hash, fields, sizeof fields), arg->value);
+    for (size_t i = 0; i < arg->field_count; i++)
+        hash = hash_argument(hash, &arg->fields[i]);
+    return hash;
+}
+
+uint64_t fingerprint_steps(uint64_t hash, const step_list *steps) {
+    for (size_t i = 0; i < steps->count; i++) {
+        const step *s = &steps->items[i];
+        const uint64_t fields[] = {s->kind, s->buffer, s->other, s->source ? s->source->hash : 0};
+        hash = hash_string(hash_bytes(hash, fields, sizeof fields), s->kernel ? s->kernel : "");
+        hash = hash_expr(hash_expr(hash_expr(hash, s->when), s->shared), s->value);
+        hash = hash_exprs(hash_exprs(hash_names(hash, s->defines), s->block), s->grid);
+        hash = fingerprint_steps(hash_argument(hash, &s->args), &s->body);
+    }
+    return hash_number(hash, steps->count);
+}
+
+uint64_t fingerprint_fill(uint64_t hash, const fill *f) {
+    const uint64_t fields[] = {f->kind, f->sorted, f->normalise};
+    hash = hash_expr(hash_expr(hash_bytes(hash, fields, sizeof fields), f->first), f->second);
+    return hash_string(hash, f->path ? f->path : "");
+}
+
+uint64_t fingerprint_space(const space *s) {
+    uint64_t hash = 0; /* a sum first, since the order of parameters means nothing */
+    for (size_t i = 0; i < s->parameter_count - (s->pipelined ? 2 : 0); i++)
+        hash += hash_string(0, s->parameters[i].name);
+    hash = hash_exprs(hash_names(hash_names(hash, s->sizes), s->constants), s->options);
+    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
+        const uint64_t fields[] = {b->type, b->role};
+        hash = hash_exprs(hash_bytes(hash, fields, sizeof fields), b->shape);
+        if (b->role == ROLE_TABLE)
+            hash = hash_string(fingerprint_fill(hash, &b->fill), b->symbol ? b->symbol : "");
+    }
+    return fingerprint_steps(hash_number(hash_expr(hash, s->halo), s->split), &s->steps);
+}

@@ -1,0 +1,12 @@
+/* Hashes of the parts of a space that results depend on. Databases store them, so for a given file
+ * they must stay the same in every later version. */
+#pragma once
+
+#include "tuner/space/space.h"
+
+/* What is run: sources, options, buffers and steps, and the names (not the values) of sizes,
+ * constants and parameters. The same under both objectives. */
+uint64_t fingerprint_space(const space *s);
+uint64_t fingerprint_steps(uint64_t previous, const step_list *steps);
+/* A file's name, not its contents. */
+uint64_t fingerprint_fill(uint64_t previous, const fill *f);

@@ -1,0 +1,210 @@
+#include "tuner/space/problem.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void copy_values(value *slots, const named_values *list) {
+    for (size_t i = 0; i < list->count; i++)
+        slots[i] = list->items[i].value;
+}
+
+void problem_init(problem *p, const space *s, const device_model *device) {
+    *p = (problem){.space = s, .device = *device};
+    memset(p->pins, 0xFF, sizeof p->pins);
+    copy_values(p->slots + SLOT_SIZES, &s->sizes);
+    copy_values(p->slots + SLOT_CONSTANTS, &s->constants);
+    copy_values(p->slots + SLOT_SCALARS, &s->scalars);
+    bool nvidia = strncmp(device->arch, "sm_", 3) == 0;
+    p->slots[SLOT_BACKEND] = value_string(BACKEND_NAMES[device->backend]);
+    p->slots[SLOT_MAX_THREADS] = value_int(device->max_threads);
+    p->slots[SLOT_MAX_SHARED] = value_int(device->max_shared);
+    p->slots[SLOT_COMPUTE_UNITS] = value_int(device->compute_units ? device->compute_units : 1);
+    p->slots[SLOT_WARP_SIZE] = value_int(device->warp_size);
+    p->slots[SLOT_COMPUTE_CAPABILITY] = value_int(nvidia ? strtol(device->arch + 3, NULL, 10) : 0);
+    p->slots[SLOT_HAS_F64] = value_int(device->has_f64);
+    p->slots[SLOT_IS_CPU] = value_int(device->is_cpu);
+}
+
+static bool pin(problem *p, size_t index, value v, kerf_error *err) {
+    const parameter *param = &p->space->parameters[index];
+    if ((p->pins[index] = parameter_find(param, v)) != NO_VALUE)
+        return true;
+    short_text digits;
+    error_set(err, KERF_BAD_INPUT, "%s is not among the values of %s:", value_text(v, &digits),
+              param->name);
+    for (size_t i = 0; i < param->value_count && i < 64; i++)
+        error_append(err, "%s %s", i ? "," : "", value_text(param->values[i], &digits));
+    return false;
+}
+
+static bool fail_unknown(const space *s, const char *name, kerf_error *err) {
+    const named_values *groups[] = {&s->sizes, &s->constants, &s->scalars};
+    const char *names[SLOT_BACKEND];
+    size_t count = 0;
+    for (size_t group = 0; group < COUNT_OF(groups); group++)
+        for (size_t i = 0; i < groups[group]->count; i++)
+            names[count++] = groups[group]->items[i].name;
+    for (size_t i = 0; i < s->parameter_count; i++)
+        names[count++] = s->parameters[i].name;
+    error_set(err, KERF_BAD_INPUT, "%s has no size, constant, scalar or parameter \"%s\"", s->name,
+              name);
+    if (s->halo && (strcmp(name, "STREAMS") == 0 || strcmp(name, "BANDS") == 0))
+        error_append(err, " under the kernel objective; ask for end-to-end");
+    else
+        error_suggest(err, name, names, count);
+    return false;
+}
+
+bool problem_set(problem *p, const char *name, value v, kerf_error *err) {
+    const space *s = p->space;
+    short_text digits;
+    int index;
+    if ((index = named_values_find(&s->sizes, name)) >= 0) {
+        p->slots[SLOT_SIZES + index] = v;
+        return (v.kind == VALUE_INT && v.integer > 0) ||
+               fail_input(err, "the size %s must be a whole number above 0, not %s", name,
+                          value_text(v, &digits));
+    }
+    bool needs_number = true;
+    if ((index = named_values_find(&s->constants, name)) >= 0) {
+        needs_number = value_is_number(s->constants.items[index].value);
+        p->slots[SLOT_CONSTANTS + index] = v;
+    } else if ((index = named_values_find(&s->scalars, name)) >= 0) {
+        p->slots[SLOT_SCALARS + index] = v;
+        p->given_scalars |= UINT64_C(1) << index;
+    } else if ((index = space_find_parameter(s, name)) >= 0) {
+        return pin(p, (size_t)index, v, err);
+    } else {
+        return fail_unknown(s, name, err);
+    }
+    if (v.kind == VALUE_STRING && !needs_number)
+        return !strpbrk(v.string, "\r\n") || fail_input(err, "%s must be one line", name);
+    return isfinite(value_number(v)) ||
+           fail_input(err, "%s must be a number, such as 2 or 1.5, not \"%s\"", name,
+                      value_text(v, &digits));
+}
+
+static void append_values_read(const problem *p, const expr *e, const named_values *list, int first,
+                               kerf_error *err) {
+    short_text digits;
+    for (size_t i = 0; i < list->count; i++)
+        if (expr_slots_read(e, first + (int)i, 1))
+            error_append(err, "; %s is %s", list->items[i].name,
+                         value_text(p->slots[first + i], &digits));
+}
+
+static bool fail_requirement(const problem *p, const expr *e, kerf_error *err) {
+    const space *s = p->space;
+    if (expr_slots_read(e, SLOT_BACKEND, SLOT_LOOPS - SLOT_BACKEND))
+        return fail(err, KERF_NO_DEVICE, "%s requires %s, which %s does not meet", s->name,
+                    e->source, p->device.name);
+    error_set(err, KERF_BAD_INPUT, "%s requires %s", s->name, e->source);
+    append_values_read(p, e, &s->sizes, SLOT_SIZES, err);
+    append_values_read(p, e, &s->constants, SLOT_CONSTANTS, err);
+    append_values_read(p, e, &s->scalars, SLOT_SCALARS, err);
+    return false;
+}
+
+bool problem_finish(problem *p, kerf_error *err) {
+    const space *s = p->space;
+    for (size_t i = 0; i < s->scalars.count; i++) {
+        const named_value *scalar = &s->scalars.items[i];
+        if (scalar->formula && !(p->given_scalars >> i & 1) &&
+            !expr_number(scalar->formula, p->slots, &p->slots[SLOT_SCALARS + i], err))
+            return fail_at(err, "%s: scalars: %s", s->origin, scalar->name);
+    }
+    for (size_t i = 0; i < s->requirements.count; i++) {
+        bool met;
+        if (!expr_test(s->requirements.items[i], p->slots, &met, err))
+            return fail_at(err, "%s: requires", s->origin);
+        if (!met)
+            return fail_requirement(p, s->requirements.items[i], err);
+    }
+    return true;
+}
+
+void problem_bind(problem *p, const value_index *config) {
+    for (size_t i = 0; i < p->space->parameter_count; i++)
+        p->slots[SLOT_PARAMETERS + i] = p->space->parameters[i].values[config[i]];
+}
+
+bool problem_meets_pins(const problem *p, const value_index *config) {
+    for (size_t i = 0; i < p->space->parameter_count; i++)
+        if (p->pins[i] != NO_VALUE && p->pins[i] != config[i])
+            return false;
+    return true;
+}
+
+const expr *problem_broken_constraint(problem *p, const value_index *config, kerf_error *err) {
+    problem_bind(p, config);
+    err->code = KERF_OK;
+    bool met;
+    for (size_t i = 0; i < p->space->constraints.count; i++)
+        if (!expr_test(p->space->constraints.items[i], p->slots, &met, err) || !met)
+            return p->space->constraints.items[i];
+    return NULL;
+}
+
+bool problem_allows_any_size(const problem *p, const value_index *config) {
+    const named_values *scalars = &p->space->scalars;
+    problem sizeless = *p;
+    memset(sizeless.slots + SLOT_SIZES, 0, MAX_SIZES * sizeof(value));
+    kerf_error ignored;
+    for (size_t i = 0; i < scalars->count; i++) {
+        value *slot = &sizeless.slots[SLOT_SCALARS + i];
+        if (scalars->items[i].formula && !(p->given_scalars >> i & 1) &&
+            !expr_number(scalars->items[i].formula, sizeless.slots, slot, &ignored))
+            *slot = (value){0};
+    }
+    return !problem_broken_constraint(&sizeless, config, &ignored);
+}
+
+bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err) {
+    *out = type_bytes(b->type);
+    for (size_t axis = 0; axis < b->shape.count; axis++) {
+        int64_t length;
+        if (!expr_count(b->shape.items[axis], p->slots, buffer_is_external(b), &length, err))
+            return fail_at(err, "buffers: %s: shape", b->name);
+        if (__builtin_mul_overflow(*out, length, out) || *out > SIZE_MAX / 1024)
+            return fail_input(err, "the buffer %s is too large for any device; use a smaller size",
+                              b->name);
+    }
+    return true;
+}
+
+double problem_work(const problem *p, const expr *count) {
+    value amount;
+    kerf_error ignored;
+    return count && expr_number(count, p->slots, &amount, &ignored) ? value_number(amount) : 0;
+}
+
+static void write_object(text *out, const named_values *names, const value *values) {
+    text_add(out, "{");
+    for (size_t i = 0; i < names->count; i++) {
+        text_add(out, i ? ",\"" : "\"");
+        text_add(out, names->items[i].name);
+        text_add(out, "\":");
+        value_write_json(out, values[i]);
+    }
+    text_add(out, "}");
+}
+
+void problem_write_size(const problem *p, text *out) {
+    write_object(out, &p->space->sizes, p->slots + SLOT_SIZES);
+}
+
+void problem_write_constants(const problem *p, text *out) {
+    write_object(out, &p->space->constants, p->slots + SLOT_CONSTANTS);
+}
+
+void problem_describe(const problem *p, text *out) {
+    const space *s = p->space;
+    short_text digits;
+    for (size_t i = 0; i < s->sizes.count; i++)
+        text_printf(out, "%s%lld", i ? "x" : "", (long long)problem_size(p, i));
+    for (size_t i = 0; i < s->constants.count; i++)
+        if (!value_equal(p->slots[SLOT_CONSTANTS + i], s->constants.items[i].value))
+            text_printf(out, " %s=%s", s->constants.items[i].name,
+                        value_text(p->slots[SLOT_CONSTANTS + i], &digits));
+}

@@ -1,0 +1,45 @@
+/* A space on one kind of device, with its sizes, constants and scalars settled. A plain value: copy
+ * it freely. It points into its space, and at any strings it was given. */
+#pragma once
+
+#include "tuner/space/space.h"
+
+typedef struct problem {
+    const space *space;
+    device_model device;
+    value slots[SLOT_COUNT];          /* parameters are unset until problem_bind() */
+    value_index pins[MAX_PARAMETERS]; /* NO_VALUE where a parameter is free */
+    uint64_t given_scalars;           /* bit i: scalar i was set, so its formula is not used */
+} problem;
+
+/* Starts from the space's own values. Then set others, and finish. */
+void problem_init(problem *p, const space *s, const device_model *device);
+/* Sets a size, constant or scalar, or pins a parameter to one of its values. */
+bool problem_set(problem *p, const char *name, value v, kerf_error *err);
+/* Works out the scalars and checks what the space requires. KERF_NO_DEVICE if it is the device that
+ * falls short. Call it again after any change. */
+bool problem_finish(problem *p, kerf_error *err);
+
+static inline int64_t problem_size(const problem *p, size_t index) {
+    return p->slots[SLOT_SIZES + index].integer;
+}
+
+/* Gives the parameters the values of `config`, for evaluating expressions in `slots`. */
+void problem_bind(problem *p, const value_index *config);
+bool problem_meets_pins(const problem *p, const value_index *config);
+/* Binds `config`, and returns the first constraint that it breaks, or NULL. One that cannot be
+ * evaluated is broken, and sets `err`; otherwise err->code is KERF_OK. */
+const expr *problem_broken_constraint(problem *p, const value_index *config, kerf_error *err);
+/* Whether `config` meets the constraints at every size, since they do not read one for it. */
+bool problem_allows_any_size(const problem *p, const value_index *config);
+
+/* A scratch or table buffer needs a bound configuration. */
+bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err);
+/* One of the space's work counts; 0 if it is NULL or cannot be evaluated. */
+double problem_work(const problem *p, const expr *count);
+
+/* Append the JSON objects that the database files results under. */
+void problem_write_size(const problem *p, text *out);
+void problem_write_constants(const problem *p, text *out);
+/* Appends "1920x1080", and any constant that is not the space's own. */
+void problem_describe(const problem *p, text *out);

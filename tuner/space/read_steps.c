@@ -1,0 +1,146 @@
+/* Steps and their arguments. */
+#include "tuner/space/reader.h"
+
+#include <string.h>
+
+static bool read_argument(reader *r, const cJSON *json, void *out);
+
+static bool read_arguments(reader *r, const cJSON *json, void *out) {
+    argument *list = out;
+    list->kind = ARG_STRUCT;
+    return read_list(r, json, (list_shape){false, sizeof *list, MAX_LIST_ITEMS, read_argument},
+                     &list->fields, &list->field_count);
+}
+
+static bool read_struct(reader *r, const cJSON *json, argument *arg) {
+    if (!read_arguments(r, json, arg))
+        return false;
+    for (size_t i = 0; i < arg->field_count; i++) {
+        if (arg->fields[i].kind == ARG_LOCAL)
+            return fail_input(r->err, "local memory cannot be a field");
+        if (arg->fields[i].kind == ARG_BUFFER && r->space->backend == BACKEND_OPENCL)
+            return fail_input(r->err, "OpenCL allows no buffer inside a struct; pass it beside it");
+    }
+    return arg->field_count || fail_input(r->err, "a struct needs a field");
+}
+
+static bool read_argument(reader *r, const cJSON *json, void *out) {
+    static const char *const unsupported[] = {"texture", "surface", "image",
+                                              "image2d", "image3d", "sampler"};
+    argument *arg = out;
+    if (cJSON_IsString(json))
+        return read_buffer_name(r, json, &arg->buffer);
+    if (!cJSON_IsObject(json) || cJSON_GetArraySize(json) != 1)
+        return fail_input(r->err,
+                          "expected a buffer's name, or a typed value such as {\"i32\": \"n\"}");
+    const cJSON *member = json->child;
+    if (name_index(member->string, unsupported, COUNT_OF(unsupported)) >= 0)
+        return fail_input(r->err, "%s arguments are not supported; pass a buffer", member->string);
+    const char *keys[TYPE_COUNT + 3] = {[TYPE_COUNT] = "local", "struct"};
+    memcpy(keys, TYPE_NAMES, sizeof TYPE_NAMES);
+    if (!json_check_keys(json, keys, r->err))
+        return false;
+    int key = name_index(member->string, keys, TYPE_COUNT + 2);
+    if (key > TYPE_COUNT)
+        return read_struct(r, member, arg) || fail_at(r->err, "struct");
+    arg->kind = key < TYPE_COUNT ? ARG_NUMBER : ARG_LOCAL;
+    arg->type = key < TYPE_COUNT ? (element_type)key : TYPE_U8;
+    return read_expr(r, member, &arg->value);
+}
+
+static bool read_axes(reader *r, const cJSON *json, void *out) {
+    expr_list *axes = out;
+    return read_exprs(r, json, axes) && ((axes->count >= 1 && axes->count <= 3) ||
+                                         fail_input(r->err, "expected one to three axes"));
+}
+
+static bool read_define(reader *r, const cJSON *json, void *out) {
+    named_value *define = out;
+    return read_key(r, json, &define->name) && read_expr(r, json, &define->formula);
+}
+
+static bool read_defines(reader *r, const cJSON *json, void *out) {
+    named_values *defines = out;
+    return read_list(r, json, (list_shape){true, sizeof *defines->items, MAX_LETS, read_define},
+                     &defines->items, &defines->count);
+}
+
+static bool read_launch(reader *r, const cJSON *json, step *s) {
+    s->source = r->main_source;
+    s->args.kind = ARG_STRUCT;
+    return read_required(r, json, "kernel", read_string, &s->kernel) &&
+           (*s->kernel || fail_input(r->err, "kernel: the name is empty")) &&
+           read_optional(r, json, "source", read_source, &s->source) &&
+           read_optional(r, json, "defines", read_defines, &s->defines) &&
+           read_required(r, json, "block", read_axes, &s->block) &&
+           read_required(r, json, "grid", read_axes, &s->grid) &&
+           read_optional(r, json, "shared", read_expr, &s->shared) &&
+           read_optional(r, json, "args", read_arguments, &s->args);
+}
+
+static bool read_target(reader *r, const cJSON *json, void *out) {
+    if (!read_buffer_name(r, json, out))
+        return false;
+    const buffer *b = &r->space->buffers[*(size_t *)out];
+    if (b->role == ROLE_IN || b->role == ROLE_TABLE)
+        return fail_input(r->err, "%s must not be written; give it the role inout", b->name);
+    return true;
+}
+
+static bool read_swap(reader *r, const cJSON *json, void *out) {
+    step *s = out;
+    if (!cJSON_IsArray(json) || cJSON_GetArraySize(json) != 2)
+        return fail_input(r->err, "expected the names of two buffers");
+    return read_target(r, json->child, &s->buffer) && read_target(r, json->child->next, &s->other);
+}
+
+static bool read_repeat(reader *r, const cJSON *json, step *s) {
+    if (r->loop_depth == MAX_LOOPS)
+        return fail_input(r->err, "repeats nest deeper than the limit of %d", MAX_LOOPS);
+    const char *index = NULL;
+    size_t name_count = r->name_count;
+    s->index_slot = SLOT_LOOPS + r->loop_depth++;
+    bool ok = read_required(r, json, "repeat", read_expr, &s->value) &&
+              read_optional(r, json, "swap", read_swap, s) &&
+              read_optional(r, json, "index", read_string, &index) &&
+              (!index || reader_declare(r, index, s->index_slot, NULL)) &&
+              read_required(r, json, "steps", read_steps, &s->body);
+    r->loop_depth--;
+    r->name_count = name_count;
+    return ok;
+}
+
+static bool read_step(reader *r, const cJSON *json, void *out) {
+    /* The first key of each tells the kind. */
+    static const char *const keys[][9] = {
+        [STEP_LAUNCH] = {"kernel", "block", "grid", "args", "shared", "defines", "source", "when"},
+        [STEP_FILL] = {"fill", "value", "when"},
+        [STEP_COPY] = {"copy", "to", "when"},
+        [STEP_REPEAT] = {"repeat", "index", "steps", "swap", "when"}};
+    step *s = out;
+    for (step_kind kind = STEP_FILL; kind <= STEP_REPEAT; kind++)
+        s->kind = json_get(json, keys[kind][0]) ? kind : s->kind;
+    if (!json_check_keys(json, keys[s->kind], r->err) ||
+        !read_optional(r, json, "when", read_expr, &s->when))
+        return false;
+    switch (s->kind) {
+    case STEP_FILL:
+        return read_required(r, json, "fill", read_target, &s->buffer) &&
+               read_required(r, json, "value", read_expr, &s->value);
+    case STEP_COPY:
+        return read_required(r, json, "copy", read_buffer_name, &s->buffer) &&
+               read_required(r, json, "to", read_target, &s->other) &&
+               (s->buffer != s->other || fail_input(r->err, "it copies a buffer to itself"));
+    case STEP_REPEAT:
+        return read_repeat(r, json, s);
+    default:
+        return read_launch(r, json, s);
+    }
+}
+
+bool read_steps(reader *r, const cJSON *json, void *out) {
+    step_list *steps = out;
+    return read_list(r, json, (list_shape){false, sizeof *steps->items, MAX_LIST_ITEMS, read_step},
+                     &steps->items, &steps->count) &&
+           (steps->count || fail_input(r->err, "the list of steps is empty"));
+}

@@ -1,0 +1,227 @@
+/* A space, read for one back end and one objective. Immutable once open, so threads may share it.
+ * docs/spaces.md describes the file. */
+#pragma once
+
+#include "base/model.h"
+#include "tuner/space/element.h"
+#include "tuner/space/expr.h"
+#include "tuner/space/source.h"
+
+enum {
+    SPACE_MAX_BYTES = 4000000,
+    MAX_SIZES = KERF_MAX_SIZES,
+    MAX_CONSTANTS = 64,
+    MAX_SCALARS = 64,
+    MAX_LETS = 256,
+    MAX_BUFFERS = 64,
+    MAX_AXES = 8,
+    MAX_LOOPS = 4,
+    MAX_STREAMS = 32,
+    MAX_BANDS = 1024,
+    MAX_LIST_ITEMS = 4096, /* steps, arguments, constraints, presets, a suite's problems */
+};
+
+/* Where expressions find each kind of name. */
+enum {
+    SLOT_PARAMETERS = 0,
+    SLOT_SIZES = SLOT_PARAMETERS + MAX_PARAMETERS,
+    SLOT_CONSTANTS = SLOT_SIZES + MAX_SIZES,
+    SLOT_SCALARS = SLOT_CONSTANTS + MAX_CONSTANTS,
+    SLOT_BACKEND = SLOT_SCALARS + MAX_SCALARS,
+    SLOT_MAX_THREADS,
+    SLOT_MAX_SHARED,
+    SLOT_COMPUTE_UNITS,
+    SLOT_WARP_SIZE,
+    SLOT_COMPUTE_CAPABILITY,
+    SLOT_HAS_F64,
+    SLOT_IS_CPU,
+    SLOT_LOOPS,
+    SLOT_ELEMENT = SLOT_LOOPS + MAX_LOOPS, /* `i` in a fill */
+    SLOT_COUNT
+};
+
+typedef struct named_value {
+    const char *name;
+    value value;
+    const expr *formula; /* a scalar's, in place of the value */
+} named_value;
+
+typedef struct named_values {
+    named_value *items;
+    size_t count;
+} named_values;
+
+typedef struct expr_list {
+    const expr **items;
+    size_t count;
+} expr_list;
+
+typedef struct parameter {
+    const char *name;
+    value *values; /* no two are equal */
+    size_t value_count;
+} parameter;
+
+typedef enum fill_kind { FILL_RANDOM, FILL_RANGE, FILL_NORMAL, FILL_VALUE, FILL_FILE } fill_kind;
+
+typedef struct fill {
+    fill_kind kind;
+    const expr *first, *second; /* the value; a range's ends; the mean and deviation */
+    bool sorted, normalise;
+    const char *path;
+} fill;
+
+/* NaN where the type's default applies. */
+typedef struct tolerance {
+    double abs, rel, share, count;
+} tolerance;
+
+typedef enum buffer_role { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH, ROLE_TABLE } buffer_role;
+
+typedef struct buffer {
+    const char *name;
+    element_type type;
+    buffer_role role;
+    expr_list shape;
+    fill fill;
+    const char *symbol;   /* or NULL */
+    const fill *expected; /* or NULL */
+    tolerance tolerance;
+    bool banded; /* its first axis is the pipeline's split */
+} buffer;
+
+static inline bool buffer_is_input(const buffer *b) {
+    return b->role == ROLE_IN || b->role == ROLE_INOUT;
+}
+
+static inline bool buffer_is_output(const buffer *b) {
+    return b->role == ROLE_OUT || b->role == ROLE_INOUT;
+}
+
+/* Passed by the application, not owned by the plan. */
+static inline bool buffer_is_external(const buffer *b) {
+    return b->role <= ROLE_INOUT;
+}
+
+typedef enum argument_kind { ARG_BUFFER, ARG_NUMBER, ARG_LOCAL, ARG_STRUCT } argument_kind;
+
+typedef struct argument {
+    argument_kind kind;
+    size_t buffer;
+    element_type type;
+    const expr *value;
+    struct argument *fields;
+    size_t field_count;
+} argument;
+
+typedef enum step_kind { STEP_LAUNCH, STEP_FILL, STEP_COPY, STEP_REPEAT } step_kind;
+
+typedef struct step_list {
+    struct step *items;
+    size_t count;
+} step_list;
+
+typedef struct step {
+    step_kind kind;
+    const expr *when; /* or NULL */
+
+    const char *kernel;
+    const kernel_source *source;
+    named_values defines; /* each with a formula */
+    expr_list block, grid;
+    const expr *shared; /* or NULL */
+    argument args;      /* a struct whose fields are the arguments */
+
+    size_t buffer, other; /* filled; copied from and to; swapped (equal for no swap) */
+    const expr *value;    /* a fill's value; a repeat's count */
+    int index_slot;
+    step_list body;
+} step;
+
+typedef struct preset {
+    const char *name;
+    value_index config[MAX_PARAMETERS];
+} preset;
+
+typedef struct suite_entry {
+    const char *name; /* or "" */
+    named_values settings;
+    double weight;
+} suite_entry;
+
+typedef struct suite {
+    const char *name;
+    suite_entry *entries;
+    size_t count;
+} suite;
+
+typedef enum reference_kind {
+    REFERENCE_DEFAULT,
+    REFERENCE_LAUNCHES,
+    REFERENCE_EXPECTED,
+    REFERENCE_FUNCTION
+} reference_kind;
+
+typedef struct space {
+    arena memory;
+    const char *name, *description;
+    const char *origin; /* for messages: its path, or its name */
+    const char *folder; /* where its data files are: "" or ending in a slash */
+    backend_id backend;
+    kerf_objective objective;
+    short_text fingerprint;
+    const char *definition; /* compact JSON */
+
+    named_values sizes, constants, scalars;
+    parameter *parameters; /* in a pipelined space the last two are STREAMS and BANDS */
+    size_t parameter_count;
+    value_index default_config[MAX_PARAMETERS];
+    expr_list requirements, constraints;
+    expr_list options; /* each gives a list of pieces to join */
+    const kernel_source **sources;
+    size_t source_count;
+    buffer *buffers;
+    size_t buffer_count;
+    step_list steps;
+
+    reference_kind reference;
+    step_list reference_steps;
+    const char *reference_function;
+
+    preset *presets;
+    size_t preset_count;
+    suite *suites;
+    size_t suite_count;
+    const expr *work_bytes, *work_flop, *work_pixels; /* or NULL */
+
+    const expr *halo; /* NULL if the space declares no pipeline */
+    size_t split;     /* the size that a pipeline cuts */
+    bool pipelined;   /* it declares one, and the objective is end-to-end */
+} space;
+
+/* `spec` is a built-in's name or a path. KERF_NOT_FOUND if it is neither and could be a name;
+ * KERF_NO_DEVICE if the space has no source for `backend`. */
+bool space_open(const char *spec, backend_id backend, kerf_objective objective, space **out,
+                kerf_error *err);
+/* Sets bit b for each back end b that the space has a source for. Fails as space_open() does. */
+bool space_backends(const char *spec, unsigned *mask, kerf_error *err);
+/* Reads `length` bytes of JSON, ending in a NUL, as though they were the file `path`. */
+bool space_parse(const char *json, size_t length, const char *path, backend_id backend,
+                 kerf_objective objective, space **out, kerf_error *err);
+
+/* Appends the space with its sources, as JSON. Data files are not included. */
+void space_write_bundle(const space *s, text *out);
+/* Reads no file. Data files will be looked for in `folder`. */
+bool space_from_bundle(const char *bundle, const char *folder, backend_id backend,
+                       kerf_objective objective, space **out, kerf_error *err);
+void space_close(space *s);
+
+/* The name of the `index`th built-in; false past the last. */
+bool space_builtin(size_t index, short_text *name);
+
+/* The index of a name, or -1. */
+int named_values_find(const named_values *list, const char *name);
+int space_find_parameter(const space *s, const char *name);
+int space_find_buffer(const space *s, const char *name);
+/* The index of a value in a parameter's list, or NO_VALUE. */
+value_index parameter_find(const parameter *p, value wanted);
