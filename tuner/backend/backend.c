@@ -1,0 +1,66 @@
+#include "tuner/backend/driver.h"
+
+#include <ctype.h>
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+const backend *const BACKENDS[BACKEND_COUNT] = {&CUDA_BACKEND, &OPENCL_BACKEND};
+
+bool context_open(gpu_context *ctx, const device_info *device, void *shared, kerf_error *err) {
+    *ctx = (gpu_context){
+        .backend = BACKENDS[device->model.backend], .device = *device, .handle = shared};
+    if (ctx->backend->open(ctx, err))
+        return true;
+    ctx->handle = NULL;
+    return fail_at(err, "cannot open %s", device->model.name);
+}
+
+bool context_open_to_compile(gpu_context *ctx, const device_info *device, kerf_error *err) {
+    *ctx = (gpu_context){.backend = BACKENDS[device->model.backend], .device = *device};
+    return !ctx->backend->compiler_needs_context || context_open(ctx, device, NULL, err);
+}
+
+void context_close(gpu_context *ctx) {
+    if (ctx->handle)
+        ctx->backend->close(ctx);
+    ctx->handle = NULL;
+}
+
+void binary_free(binary *code) {
+    text_free(&code->code);
+    text_free(&code->entries);
+}
+
+bool driver_bind(void *library, const driver_symbol *symbols, size_t count, void *table,
+                 kerf_error *err) {
+    for (const driver_symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+        void *address = dlsym(library, symbol->name);
+        memcpy((char *)table + symbol->offset, &address, sizeof address);
+        if (!address && !symbol->optional)
+            return fail(err, KERF_NO_DEVICE, "it is too old, and lacks %s", symbol->name);
+    }
+    return true;
+}
+
+void driver_format_uuid(const unsigned char bytes[16], char out[33]) {
+    for (size_t i = 0; i < 16; i++)
+        snprintf(out + 2 * i, 3, "%02x", bytes[i]);
+}
+
+bool driver_fail_compile(const char *log, kerf_error *err) {
+    /* Warnings come first in many logs, and the message has room for little. */
+    const char *start = log;
+    for (const char *at = log; (at = strcasestr(at, "error")); at++)
+        if (at[5] == ':' || at[5] == ' ') {
+            for (start = at; start > log && start[-1] != '\n';)
+                start--;
+            break;
+        }
+    error_set(err, KERF_COMPILE_FAILED, "%s",
+              *start ? start : "the compiler failed, and said nothing");
+    for (char *end = strchr(err->message, '\0');
+         end > err->message && isspace((unsigned char)end[-1]);)
+        *--end = '\0';
+    return false;
+}

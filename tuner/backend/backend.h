@@ -1,0 +1,141 @@
+/* CUDA and OpenCL behind one table of functions. Drivers are opened when first needed.
+ *
+ * A failure's code tells what is left: KERF_LAUNCH_FAILED and KERF_NO_MEMORY leave the context
+ * usable, KERF_DEVICE_LOST does not. Handles are the driver's own, so an application's serve too.
+ */
+#pragma once
+
+#include "base/model.h"
+#include "base/text.h"
+
+enum { MAX_DEVICES = 64 };
+
+/* One physical device. Plain data, apart from `handle`, so it can be sent to another process. */
+typedef struct device_info {
+    device_model model;
+    int ordinal;        /* in its back end's list, or -1 */
+    char uuid[33];      /* in hexadecimal; "" if unknown */
+    char driver[128];   /* its name and version */
+    int driver_version; /* CUDA's, as in 13000 */
+    uint64_t memory_bytes, max_allocation, cache_bytes;
+    bool compiles_per_block; /* the driver makes separate code for each block size */
+    void *handle;            /* OpenCL's cl_device_id */
+} device_info;
+
+/* What to compile. Lists have a newline after each item. */
+typedef struct program {
+    const char *source_name, *source;
+    uint64_t source_hash;
+    const char *prologue; /* #define lines, put before the source */
+    const char *options;
+    const char *kernels; /* their names, as written in the space */
+    const char *symbols; /* __constant__ arrays inside namespaces */
+    const char *blocks;  /* the block sizes it will run with, as "64-4-1" */
+} program;
+
+/* A zeroed binary is empty. */
+typedef struct binary {
+    text code;
+    /* A line for each kernel and then each symbol of the program: its name in the code, then for
+     * each parameter a space, a parameter_kind and its size in bytes (0 if unknown). */
+    text entries;
+} binary;
+
+typedef enum parameter_kind {
+    PARAMETER_BUFFER = 'p',
+    PARAMETER_LOCAL = 'l',
+    PARAMETER_INTEGER = 'i',
+    PARAMETER_FLOAT = 'f',
+    PARAMETER_OPAQUE = 'b', /* a struct, or anything else that only has a size */
+    PARAMETER_IMAGE = 't',
+    PARAMETER_UNKNOWN = '?' /* the driver does not say */
+} parameter_kind;
+
+typedef struct kernel {
+    void *handle;
+    int64_t max_threads;
+    int64_t registers, shared_bytes, spill_bytes; /* -1 if unknown */
+} kernel;
+
+typedef struct launch {
+    uint64_t grid[3], block[3], shared_bytes;
+    size_t arg_count;
+    void **args; /* NULL for __local memory */
+    size_t *arg_bytes;
+} launch;
+
+typedef struct host_memory {
+    void *data, *handle;
+} host_memory;
+
+typedef struct gpu_context {
+    const struct backend *backend;
+    device_info device;
+    void *handle;
+    void *state; /* the back end's own */
+} gpu_context;
+
+typedef struct backend {
+    /* Lists at most MAX_DEVICES. No driver or no device is KERF_NO_DEVICE, with the reason. */
+    bool (*list)(device_info *out, size_t *count, kerf_error *err);
+    /* Optional: describes a device from the driver's handle. */
+    bool (*describe)(void *handle, device_info *out, kerf_error *err);
+    /* Names the compiler and its version; KERF_NO_DEVICE if there is none for this device. */
+    bool (*compiler)(const device_info *device, char out[128], kerf_error *err);
+    bool compiler_needs_context; /* otherwise `compile` reads only ctx->device */
+    bool (*compile)(gpu_context *ctx, const program *source, binary *out, kerf_error *err);
+
+    /* ctx->device is set. ctx->handle is the caller's context to share, or NULL. */
+    bool (*open)(gpu_context *ctx, kerf_error *err);
+    void (*close)(gpu_context *ctx);
+    /* Optional: bracket all calls below. `enter` says whether `leave` is needed. */
+    bool (*enter)(gpu_context *ctx);
+    void (*leave)(gpu_context *ctx);
+
+    bool (*load)(gpu_context *ctx, const binary *code, void **module, kerf_error *err);
+    void (*unload)(void *module);
+    /* `shared_bytes` is the most dynamic shared memory that it will be launched with. */
+    bool (*find_kernel)(gpu_context *ctx, void *module, const char *name, uint64_t shared_bytes,
+                        kernel *out, kerf_error *err);
+    void (*release_kernel)(void *handle); /* optional */
+    /* Optional. False if the module has no such array. */
+    bool (*find_symbol)(void *module, const char *name, void **memory, size_t *bytes);
+
+    bool (*allocate)(gpu_context *ctx, size_t bytes, void **memory, kerf_error *err);
+    void (*release)(void *memory);
+    /* Part of an allocation, from an offset that is a multiple of 4096. */
+    bool (*view)(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err);
+    void (*release_view)(void *view); /* optional */
+    bool (*allocate_host)(gpu_context *ctx, size_t bytes, host_memory *out, kerf_error *err);
+    void (*release_host)(gpu_context *ctx, host_memory memory);
+
+    bool (*create_queue)(gpu_context *ctx, void **queue, kerf_error *err);
+    void (*destroy_queue)(void *queue);
+    /* These five only queue the work. Host memory must stay untouched until `finish`. */
+    bool (*launch)(gpu_context *ctx, void *queue, void *kernel, const launch *how, kerf_error *err);
+    bool (*fill)(gpu_context *ctx, void *queue, void *memory, uint32_t pattern,
+                 size_t pattern_bytes, size_t bytes, kerf_error *err);
+    bool (*copy)(gpu_context *ctx, void *queue, void *to, void *from, size_t bytes,
+                 kerf_error *err);
+    bool (*upload)(void *queue, void *to, const void *from, size_t bytes, kerf_error *err);
+    bool (*download)(void *queue, void *to, void *from, size_t offset, size_t bytes,
+                     kerf_error *err);
+    void (*submit)(void *queue); /* optional: starts what is queued */
+    bool (*finish)(void *queue, kerf_error *err);
+
+    /* Times, on the device, the launches, fills and copies queued between the two. With `hold` the
+     * queue waits until all are queued, which is safe for a few hundred that have run before.
+     * `stop_timer` waits for them, and must follow every `start_timer` that succeeded. */
+    bool (*start_timer)(gpu_context *ctx, void *queue, bool hold, kerf_error *err);
+    bool (*stop_timer)(gpu_context *ctx, void *queue, double *ms, kerf_error *err);
+} backend;
+
+extern const backend *const BACKENDS[BACKEND_COUNT];
+
+/* `shared` is the caller's cl_context, or NULL. */
+bool context_open(gpu_context *ctx, const device_info *device, void *shared, kerf_error *err);
+/* Does nothing to a zeroed or failed context. */
+void context_close(gpu_context *ctx);
+/* For a back end whose compiler needs no context, this opens nothing. */
+bool context_open_to_compile(gpu_context *ctx, const device_info *device, kerf_error *err);
+void binary_free(binary *code);

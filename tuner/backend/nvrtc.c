@@ -1,0 +1,265 @@
+/* NVRTC: CUDA source to CUBIN. It needs no GPU and no driver. */
+#include "base/embedded.h"
+#include "base/file.h"
+#include "tuner/backend/driver.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#define NVRTC_FUNCTIONS(X)                                                                         \
+    X(nvrtcVersion, (int *, int *))                                                                \
+    X(nvrtcGetNumSupportedArchs, (int *))                                                          \
+    X(nvrtcGetSupportedArchs, (int *))                                                             \
+    X(nvrtcCreateProgram,                                                                          \
+      (void **, const char *, const char *, int, const char *const *, const char *const *))        \
+    X(nvrtcDestroyProgram, (void **))                                                              \
+    X(nvrtcAddNameExpression, (void *, const char *))                                              \
+    X(nvrtcCompileProgram, (void *, int, const char *const *))                                     \
+    X(nvrtcGetLoweredName, (void *, const char *, const char **))                                  \
+    X(nvrtcGetProgramLogSize, (void *, size_t *))                                                  \
+    X(nvrtcGetProgramLog, (void *, char *))                                                        \
+    X(nvrtcGetPTXSize, (void *, size_t *))                                                         \
+    X(nvrtcGetPTX, (void *, char *))                                                               \
+    X(nvrtcGetCUBINSize, (void *, size_t *))                                                       \
+    X(nvrtcGetCUBIN, (void *, char *))
+
+#define POINTER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
+typedef struct nvrtc {
+    NVRTC_FUNCTIONS(POINTER)
+    bool tried;
+    int version;           /* as in 13000; 0 if it did not load */
+    char folder[PATH_MAX]; /* of the library */
+} nvrtc;
+
+typedef struct string_list {
+    const char **items;
+    size_t count;
+    bool failed;
+} string_list;
+
+static const char *const SONAMES[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
+enum { NEWEST_MAJOR = 13 };
+
+static void *open_library(const char *soname) {
+    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
+    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
+    for (size_t i = 0; !library && i < 2 * COUNT_OF(roots); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s/%s", roots[i / 2] ? roots[i / 2] : "/nonexistent",
+                 i % 2 ? "lib" : "lib64", soname);
+        library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    }
+    return library;
+}
+
+static void load(nvrtc *rtc, const char *soname) {
+#define SYMBOL(name, parameters) {#name, offsetof(nvrtc, name), false},
+    static const driver_symbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
+    void *library = open_library(soname);
+    kerf_error ignored;
+    int major, minor;
+    Dl_info found;
+    if (!library || !driver_bind(library, symbols, COUNT_OF(symbols), rtc, &ignored) ||
+        rtc->nvrtcVersion(&major, &minor) != 0 || !dladdr(dlsym(library, "nvrtcVersion"), &found) ||
+        !realpath(found.dli_fname, rtc->folder))
+        return;
+    *strrchr(rtc->folder, '/') = '\0';
+    rtc->version = 1000 * major + 10 * minor;
+    /* NVRTC opens this by name, and would not find it outside the loader's path. */
+    char builtins[PATH_MAX];
+    snprintf(builtins, sizeof builtins, "%s/libnvrtc-builtins.so.%d.%d", rtc->folder, major, minor);
+    dlopen(builtins, RTLD_LAZY | RTLD_LOCAL);
+}
+
+static bool supports(const nvrtc *rtc, const char *arch) {
+    int count = 0, archs[128];
+    if (rtc->nvrtcGetNumSupportedArchs(&count) != 0 || count > (int)COUNT_OF(archs) ||
+        rtc->nvrtcGetSupportedArchs(archs) != 0 || strncmp(arch, "sm_", 3) != 0)
+        return false;
+    while (count--)
+        if (archs[count] == strtol(arch + 3, NULL, 10))
+            return true;
+    return false;
+}
+
+/* The newest NVRTC whose code the driver can load. A driver version of 0 stands for any. */
+static const nvrtc *choose(const device_info *device, kerf_error *err) {
+    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+    static nvrtc loaded[COUNT_OF(SONAMES)];
+    int driver_major = device->driver_version ? device->driver_version / 1000 : NEWEST_MAJOR;
+    bool any = false;
+    for (int i = driver_major < NEWEST_MAJOR ? NEWEST_MAJOR - driver_major : 0;
+         i < (int)COUNT_OF(SONAMES); i++) {
+        pthread_mutex_lock(&loading);
+        if (!loaded[i].tried)
+            load(&loaded[i], SONAMES[i]);
+        loaded[i].tried = true;
+        pthread_mutex_unlock(&loading);
+        any |= loaded[i].version != 0;
+        if (loaded[i].version && supports(&loaded[i], device->model.arch))
+            return &loaded[i];
+    }
+    if (any)
+        error_set(err, KERF_NO_DEVICE,
+                  "the installed NVRTC does not support %s; install a CUDA toolkit that does",
+                  device->model.arch);
+    else
+        error_set(
+            err, KERF_NO_DEVICE,
+            "NVRTC (libnvrtc.so.%d or older) was not found; install the CUDA toolkit, or point CUDA_HOME at it",
+            driver_major);
+    return NULL;
+}
+
+bool nvrtc_identify(const device_info *device, char out[128], kerf_error *err) {
+    const nvrtc *rtc = choose(device, err);
+    if (rtc)
+        snprintf(out, 128, "NVRTC %d.%d", rtc->version / 1000, rtc->version % 1000 / 10);
+    return rtc;
+}
+
+static void add(arena *memory, string_list *list, const char *item) {
+    const char **items = arena_grow(memory, list->items, list->count, sizeof *items);
+    list->failed |= !items || !item;
+    if (list->failed)
+        return;
+    list->items = items;
+    list->items[list->count++] = item;
+}
+
+static void add_lines(arena *memory, string_list *list, const char *lines) {
+    for (size_t length; *lines; lines += length + 1) {
+        length = strcspn(lines, "\n");
+        add(memory, list, arena_copy(memory, lines, length));
+    }
+}
+
+/* The toolkit's headers, for cuda_fp16.h and the like. A pip install keeps them in a sibling. */
+static void add_toolkit_headers(arena *memory, string_list *options, const nvrtc *rtc) {
+    const char *pattern = arena_printf(
+        memory, "%s/{../include,../../cuda_runtime/include,../../cuda_cccl/include}{,/cccl}",
+        rtc->folder);
+    glob_t found = {0};
+    if (pattern && glob(pattern, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found) == 0)
+        for (size_t i = 0; i < found.gl_pathc; i++)
+            add(memory, options, arena_printf(memory, "-I%s", found.gl_pathv[i]));
+    globfree(&found);
+}
+
+static void list_options(arena *memory, string_list *options, const nvrtc *rtc,
+                         const gpu_context *ctx, const program *source) {
+    bool includes = strstr(source->source, "include");
+    if (!strstr(source->options, "-arch") && !strstr(source->options, "--gpu-architecture"))
+        add(memory, options, arena_printf(memory, "-arch=%s", ctx->device.model.arch));
+    add(memory, options, "-default-device");
+    if (rtc->version >= 12090) /* its own cache would start the driver */
+        add(memory, options, "--no-cache");
+    if (rtc->version >= 12040)
+        add(memory, options, "-modify-stack-limit=false");
+    /* A fifth quicker, without the texture functions and the device runtime. */
+    if (rtc->version >= 12040 && !includes && !strstr(source->source, "cuda"))
+        add(memory, options, "-minimal");
+    if (includes)
+        add_toolkit_headers(memory, options, rtc);
+    add_lines(memory, options, source->options);
+}
+
+/* Stand-ins for the standard headers that NVRTC lacks. <cstdint> is stdint.h, and so on. */
+static void list_headers(arena *memory, string_list *names, string_list *texts) {
+    static const char folder[] = "tuner/backend/headers/";
+    static const char *const built_in[] = {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h",
+                                           "device_launch_parameters.h"};
+    static const char *const in_libcudacxx[] = {"type_traits", "limits", "utility",
+                                                "array",       "tuple",  "complex"};
+    for (const embedded_file *file = EMBEDDED_FILES; file->path; file++) {
+        if (strncmp(file->path, folder, strlen(folder)) != 0)
+            continue;
+        const char *base = file->path + strlen(folder);
+        int stem = (int)strcspn(base, ".");
+        add(memory, names, arena_printf(memory, "%.*s.h", stem, base));
+        add(memory, names, arena_printf(memory, "c%.*s", stem, base));
+        add(memory, texts, file->data);
+        add(memory, texts, file->data);
+    }
+    for (size_t i = 0; i < COUNT_OF(built_in); i++) {
+        add(memory, names, built_in[i]);
+        add(memory, texts, "\n");
+    }
+    for (size_t i = 0; i < COUNT_OF(in_libcudacxx); i++) {
+        add(memory, names, in_libcudacxx[i]);
+        add(memory, texts,
+            arena_printf(memory,
+                         "#include <cuda/std/%s>\nnamespace std { using namespace ::cuda::std; }\n",
+                         in_libcudacxx[i]));
+    }
+}
+
+static char *fetch(arena *memory, void *unit, int (*get_size)(void *, size_t *),
+                   int (*get)(void *, char *), size_t *bytes) {
+    char *data = get_size(unit, bytes) == 0 ? arena_array(memory, *bytes + 1, 1) : NULL;
+    return data && (*bytes == 0 || get(unit, data) == 0) ? data : NULL;
+}
+
+static bool collect(arena *memory, const nvrtc *rtc, void *unit, const string_list *names,
+                    size_t kernel_count, binary *out, kerf_error *err) {
+    size_t ptx_bytes, bytes;
+    const char *ptx = fetch(memory, unit, rtc->nvrtcGetPTXSize, rtc->nvrtcGetPTX, &ptx_bytes);
+    const char *cubin = fetch(memory, unit, rtc->nvrtcGetCUBINSize, rtc->nvrtcGetCUBIN, &bytes);
+    if (!ptx || !cubin)
+        return fail_memory(err);
+    if (bytes == 0)
+        return fail(err, KERF_COMPILE_FAILED,
+                    "the options give no machine code; name a real architecture, sm_XX");
+    text_append(&out->code, cubin, bytes);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *lowered;
+        if (rtc->nvrtcGetLoweredName(unit, names->items[i], &lowered) != 0)
+            return fail(err, KERF_COMPILE_FAILED, "the source has no %s", names->items[i]);
+        text_add(&out->entries, lowered);
+        if (i < kernel_count)
+            ptx_write_parameters(ptx, lowered, &out->entries);
+        text_add(&out->entries, "\n");
+    }
+    return !(out->code.failed || out->entries.failed) || fail_memory(err);
+}
+
+static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
+                       const program *source, binary *out, kerf_error *err) {
+    string_list options = {0}, header_names = {0}, headers = {0}, names = {0};
+    list_options(memory, &options, rtc, ctx, source);
+    list_headers(memory, &header_names, &headers);
+    add_lines(memory, &names, source->kernels);
+    size_t kernel_count = names.count, bytes;
+    add_lines(memory, &names, source->symbols);
+    const char *whole = arena_printf(memory, "%s%s", source->prologue, source->source);
+    void *unit;
+    /* Under a folder that does not exist, so that no #include finds a file in the current one. */
+    if (!whole || options.failed || header_names.failed || headers.failed || names.failed ||
+        rtc->nvrtcCreateProgram(&unit, whole, "/nonexistent/parameters", (int)headers.count,
+                                headers.items, header_names.items) != 0)
+        return fail_memory(err);
+    for (size_t i = 0; i < names.count; i++)
+        rtc->nvrtcAddNameExpression(unit, names.items[i]);
+    bool ok = rtc->nvrtcCompileProgram(unit, (int)options.count, options.items) == 0;
+    if (ok) {
+        ok = collect(memory, rtc, unit, &names, kernel_count, out, err);
+    } else {
+        const char *log =
+            fetch(memory, unit, rtc->nvrtcGetProgramLogSize, rtc->nvrtcGetProgramLog, &bytes);
+        driver_fail_compile(log ? log : "", err);
+        if (strncmp(err->message, "__nv_name_map", 13) == 0)
+            error_prefix(err, "%s lacks a kernel that the space names", source->source_name);
+    }
+    rtc->nvrtcDestroyProgram(&unit);
+    return ok;
+}
+
+bool nvrtc_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
+    const nvrtc *rtc = choose(&ctx->device, err);
+    arena memory = {0};
+    bool ok = rtc && compile_in(&memory, rtc, ctx, source, out, err);
+    arena_free(&memory);
+    return ok;
+}

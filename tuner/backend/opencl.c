@@ -1,0 +1,271 @@
+/* OpenCL 1.2: contexts, memory, queues and timing. */
+#include "tuner/backend/opencl_api.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct opencl_state {
+    cl_command_queue mapping_queue; /* for pinned memory; made when first needed */
+    bool timing;
+    cl_event first, last; /* of the commands being timed */
+} opencl_state;
+
+static bool opencl_compiler(const device_info *device, char out[128], kerf_error *err) {
+    (void)err;
+    snprintf(out, 128, "%s", device->driver);
+    return true;
+}
+
+static bool opencl_open(gpu_context *ctx, kerf_error *err) {
+    cl_device_id device = ctx->device.handle;
+    cl_platform_id platform = NULL;
+    cl.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)platform, 0};
+    if (!(ctx->state = calloc(1, sizeof(opencl_state))))
+        return fail_memory(err);
+    cl_int status;
+    if (ctx->handle)
+        status = cl.clRetainContext(ctx->handle);
+    else
+        ctx->handle = cl.clCreateContext(properties, 1, &device, NULL, NULL, &status);
+    if (opencl_check(status, "creating a context", err))
+        return true;
+    free(ctx->state);
+    return false;
+}
+
+static void opencl_close(gpu_context *ctx) {
+    opencl_state *state = ctx->state;
+    if (state->mapping_queue)
+        cl.clReleaseCommandQueue(state->mapping_queue);
+    cl.clReleaseContext(ctx->handle);
+    free(state);
+}
+
+static bool opencl_load(gpu_context *ctx, const binary *code, void **module, kerf_error *err) {
+    cl_device_id device = ctx->device.handle;
+    const unsigned char *data = (const unsigned char *)code->code.data;
+    cl_int status;
+    cl_program unit = cl.clCreateProgramWithBinary(ctx->handle, 1, &device, &code->code.length,
+                                                   &data, NULL, &status);
+    if (status == CL_SUCCESS &&
+        (status = cl.clBuildProgram(unit, 1, &device, "", NULL, NULL)) != CL_SUCCESS)
+        cl.clReleaseProgram(unit);
+    *module = status == CL_SUCCESS ? unit : NULL;
+    return opencl_check(status, "loading the kernels", err);
+}
+
+static void opencl_unload(void *module) {
+    cl.clReleaseProgram(module);
+}
+
+static int64_t kernel_number(const gpu_context *ctx, cl_kernel function,
+                             cl_kernel_work_group_info which) {
+    int64_t result = 0;
+    cl_int status = cl.clGetKernelWorkGroupInfo(function, ctx->device.handle, which, sizeof result,
+                                                &result, NULL);
+    return status == CL_SUCCESS ? result : -1;
+}
+
+static bool opencl_find_kernel(gpu_context *ctx, void *module, const char *name,
+                               uint64_t shared_bytes, kernel *out, kerf_error *err) {
+    (void)shared_bytes;
+    cl_int status;
+    cl_kernel function = cl.clCreateKernel(module, name, &status);
+    if (!opencl_check(status, name, err))
+        return false;
+    /* NVIDIA answers 256 for kernels that run with more; its launch checks the true limit. */
+    bool nvidia = strncmp(ctx->device.model.arch, "sm_", 3) == 0;
+    *out = (kernel){.handle = function,
+                    .max_threads = nvidia ? ctx->device.model.max_threads
+                                          : kernel_number(ctx, function, CL_KERNEL_WORK_GROUP_SIZE),
+                    .registers = -1,
+                    .shared_bytes = kernel_number(ctx, function, CL_KERNEL_LOCAL_MEM_SIZE),
+                    .spill_bytes = -1};
+    return true;
+}
+
+static void opencl_release_kernel(void *function) {
+    cl.clReleaseKernel(function);
+}
+
+static bool opencl_allocate(gpu_context *ctx, size_t bytes, void **memory, kerf_error *err) {
+    cl_int status;
+    *memory = cl.clCreateBuffer(ctx->handle, CL_MEM_READ_WRITE, bytes, NULL, &status);
+    return opencl_check(status, "allocating device memory", err);
+}
+
+static void opencl_release(void *memory) {
+    cl.clReleaseMemObject(memory);
+}
+
+static bool opencl_view(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err) {
+    cl_int status;
+    *out = cl.clCreateSubBuffer(memory, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
+                                &(cl_buffer_region){offset, bytes}, &status);
+    return opencl_check(status, "making a sub-buffer", err);
+}
+
+static bool opencl_create_queue(gpu_context *ctx, void **queue, kerf_error *err) {
+    cl_int status;
+    *queue = cl.clCreateCommandQueue(ctx->handle, ctx->device.handle, CL_QUEUE_PROFILING_ENABLE,
+                                     &status);
+    return opencl_check(status, "creating a queue", err);
+}
+
+static void opencl_destroy_queue(void *queue) {
+    cl.clReleaseCommandQueue(queue);
+}
+
+static bool opencl_allocate_host(gpu_context *ctx, size_t bytes, host_memory *out,
+                                 kerf_error *err) {
+    opencl_state *state = ctx->state;
+    void *queue = state->mapping_queue;
+    if (!queue && !opencl_create_queue(ctx, &queue, err))
+        return false;
+    state->mapping_queue = queue;
+    cl_int status;
+    out->handle = cl.clCreateBuffer(ctx->handle, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &status);
+    if (status == CL_SUCCESS)
+        out->data = cl.clEnqueueMapBuffer(queue, out->handle, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                          0, bytes, 0, NULL, NULL, &status);
+    if (status != CL_SUCCESS && out->handle)
+        cl.clReleaseMemObject(out->handle);
+    return opencl_check(status, "allocating pinned memory", err);
+}
+
+static void opencl_release_host(gpu_context *ctx, host_memory memory) {
+    const opencl_state *state = ctx->state;
+    cl.clEnqueueUnmapMemObject(state->mapping_queue, memory.handle, memory.data, 0, NULL, NULL);
+    cl.clFinish(state->mapping_queue);
+    cl.clReleaseMemObject(memory.handle);
+}
+
+/* Where the next command's event goes, if it is being timed. */
+static cl_event *next_event(gpu_context *ctx) {
+    opencl_state *state = ctx->state;
+    if (!state->timing || !state->first)
+        return state->timing ? &state->first : NULL;
+    if (state->last)
+        cl.clReleaseEvent(state->last);
+    state->last = NULL;
+    return &state->last;
+}
+
+static bool opencl_launch(gpu_context *ctx, void *queue, void *function, const launch *how,
+                          kerf_error *err) {
+    for (cl_uint i = 0; i < how->arg_count; i++)
+        if (!opencl_check(cl.clSetKernelArg(function, i, how->arg_bytes[i], how->args[i]),
+                          "setting it", err))
+            return fail_at(err, "argument %u", i + 1);
+    size_t global[3], local[3];
+    for (int axis = 0; axis < 3; axis++) {
+        local[axis] = how->block[axis];
+        global[axis] = how->grid[axis] * how->block[axis];
+    }
+    return opencl_check(cl.clEnqueueNDRangeKernel(queue, function, 3, NULL, global, local, 0, NULL,
+                                                  next_event(ctx)),
+                        "launching", err);
+}
+
+static bool opencl_fill(gpu_context *ctx, void *queue, void *memory, uint32_t pattern,
+                        size_t pattern_bytes, size_t bytes, kerf_error *err) {
+    return opencl_check(cl.clEnqueueFillBuffer(queue, memory, &pattern, pattern_bytes, 0, bytes, 0,
+                                               NULL, next_event(ctx)),
+                        "filling", err);
+}
+
+static bool opencl_copy(gpu_context *ctx, void *queue, void *to, void *from, size_t bytes,
+                        kerf_error *err) {
+    return opencl_check(
+        cl.clEnqueueCopyBuffer(queue, from, to, 0, 0, bytes, 0, NULL, next_event(ctx)), "copying",
+        err);
+}
+
+static bool opencl_upload(void *queue, void *to, const void *from, size_t bytes, kerf_error *err) {
+    return opencl_check(cl.clEnqueueWriteBuffer(queue, to, CL_FALSE, 0, bytes, from, 0, NULL, NULL),
+                        "uploading", err);
+}
+
+/* OpenCL has no status for a fault: it shows as any error while waiting for results. */
+static bool check_results(cl_int status, kerf_error *err) {
+    if (opencl_check(status, "running", err))
+        return true;
+    err->code = err->code == KERF_NO_MEMORY ? KERF_NO_MEMORY : KERF_DEVICE_LOST;
+    return false;
+}
+
+static bool opencl_download(void *queue, void *to, void *from, size_t offset, size_t bytes,
+                            kerf_error *err) {
+    return check_results(
+        cl.clEnqueueReadBuffer(queue, from, CL_FALSE, offset, bytes, to, 0, NULL, NULL), err);
+}
+
+static void opencl_submit(void *queue) {
+    cl.clFlush(queue);
+}
+
+static bool opencl_finish(void *queue, kerf_error *err) {
+    return check_results(cl.clFinish(queue), err);
+}
+
+/* Events carry the device's own start and end of each command, so there is nothing to hold. */
+static bool opencl_start_timer(gpu_context *ctx, void *queue, bool hold, kerf_error *err) {
+    (void)queue, (void)hold, (void)err;
+    ((opencl_state *)ctx->state)->timing = true;
+    return true;
+}
+
+static bool read_clock(cl_event event, cl_profiling_info which, cl_ulong *out, kerf_error *err) {
+    return check_results(cl.clGetEventProfilingInfo(event, which, sizeof *out, out, NULL), err);
+}
+
+static bool opencl_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_error *err) {
+    opencl_state *state = ctx->state;
+    cl_ulong start = 0, end = 0;
+    bool ok =
+        opencl_finish(queue, err) &&
+        (!state->first || (read_clock(state->first, CL_PROFILING_COMMAND_START, &start, err) &&
+                           read_clock(state->last ? state->last : state->first,
+                                      CL_PROFILING_COMMAND_END, &end, err)));
+    *ms = 1e-6 * (double)(end > start ? end - start : 1);
+    if (state->first)
+        cl.clReleaseEvent(state->first);
+    if (state->last)
+        cl.clReleaseEvent(state->last);
+    *state = (opencl_state){.mapping_queue = state->mapping_queue};
+    return ok;
+}
+
+const backend OPENCL_BACKEND = {
+    .list = opencl_list,
+    .describe = opencl_describe,
+    .compiler = opencl_compiler,
+    .compiler_needs_context = true,
+    .compile = opencl_compile,
+    .open = opencl_open,
+    .close = opencl_close,
+    .load = opencl_load,
+    .unload = opencl_unload,
+    .find_kernel = opencl_find_kernel,
+    .release_kernel = opencl_release_kernel,
+    .allocate = opencl_allocate,
+    .release = opencl_release,
+    .view = opencl_view,
+    .release_view = opencl_release,
+    .allocate_host = opencl_allocate_host,
+    .release_host = opencl_release_host,
+    .create_queue = opencl_create_queue,
+    .destroy_queue = opencl_destroy_queue,
+    .launch = opencl_launch,
+    .fill = opencl_fill,
+    .copy = opencl_copy,
+    .upload = opencl_upload,
+    .download = opencl_download,
+    .submit = opencl_submit,
+    .finish = opencl_finish,
+    .start_timer = opencl_start_timer,
+    .stop_timer = opencl_stop_timer,
+};

@@ -1,0 +1,32 @@
+/* The OpenCL loader's functions, and what the files of the OpenCL back end share. */
+#pragma once
+
+#include "tuner/backend/driver.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#define OPENCL_FUNCTIONS(X)                                                                        \
+    X(clGetPlatformIDs)                                                                            \
+    X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext)                   \
+        X(clRetainContext) X(clReleaseContext) X(clCreateCommandQueue) X(clReleaseCommandQueue)    \
+            X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram)            \
+                X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) \
+                    X(clReleaseKernel) X(clGetKernelInfo) X(clGetKernelArgInfo)                    \
+                        X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clCreateBuffer)            \
+                            X(clCreateSubBuffer) X(clReleaseMemObject) X(clEnqueueNDRangeKernel)   \
+                                X(clEnqueueFillBuffer) X(clEnqueueCopyBuffer)                      \
+                                    X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)                 \
+                                        X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)           \
+                                            X(clFlush) X(clFinish) X(clGetEventProfilingInfo)      \
+                                                X(clReleaseEvent)
+
+#define OPENCL_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
+extern struct opencl_table { OPENCL_FUNCTIONS(OPENCL_POINTER) } cl;
+
+/* Turns a status into an error: KERF_NO_MEMORY, or else KERF_LAUNCH_FAILED. */
+bool opencl_check(cl_int status, const char *action, kerf_error *err);
+
+bool opencl_list(device_info *out, size_t *count, kerf_error *err);
+bool opencl_describe(void *handle, device_info *out, kerf_error *err);
+bool opencl_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err);
