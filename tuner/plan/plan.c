@@ -1,0 +1,254 @@
+#include "tuner/backend/cache.h"
+#include "tuner/plan/plan_parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool program_load(gpu_context *ctx, const program *source, const char *compiler, binary *code,
+                  void **module, kerf_error *err) {
+    if (cache_get(cache_key(&ctx->device, source), compiler, code) &&
+        ctx->backend->load(ctx, code, module, err))
+        return true;
+    binary_free(code); /* missing, or one that this driver refuses */
+    *module = NULL;
+    return cache_compile(ctx, source, code, err) && ctx->backend->load(ctx, code, module, err);
+}
+
+static const char *entry_name(plan *p, const binary *code, size_t index) {
+    const char *line = nth_line(text_string(&code->entries), index);
+    return line ? arena_copy(&p->memory, line, strcspn(line, " \n")) : NULL;
+}
+
+/* The most threads and dynamic shared memory that one kernel is launched with. */
+static void find_demand(const recipe *r, size_t index, size_t entry, uint64_t *threads,
+                        uint64_t *shared) {
+    *threads = *shared = 0;
+    for (const schedule *s = r->schedules; s < r->schedules + r->schedule_count; s++)
+        for (const operation *op = s->operations; op < s->operations + s->count; op++) {
+            if (op->kind != STEP_LAUNCH || op->program != index || op->entry != entry)
+                continue;
+            uint64_t own = op->launch.block[0] * op->launch.block[1] * op->launch.block[2];
+            uint64_t bytes = op->launch.shared_bytes + op->local_bytes;
+            *threads = own > *threads ? own : *threads;
+            *shared = bytes > *shared ? bytes : *shared;
+        }
+}
+
+static bool find_kernel(plan *p, size_t index, const binary *code, kerf_error *err) {
+    loaded_program *loaded = &p->programs[index];
+    size_t entry = loaded->kernel_count;
+    const char *name = entry_name(p, code, entry);
+    if (!name ||
+        !(loaded->kernels = arena_grow(&p->memory, loaded->kernels, entry, sizeof(kernel))))
+        return loaded->kernel_count = 0, fail_memory(err);
+    uint64_t threads, shared;
+    find_demand(p->recipe, index, entry, &threads, &shared);
+    kernel *found = &loaded->kernels[entry];
+    if (!p->ctx->backend->find_kernel(p->ctx, loaded->module, name, shared, found, err))
+        return false;
+    loaded->kernel_count++;
+    found->shared_bytes = (found->shared_bytes > 0 ? found->shared_bytes : 0) + (int64_t)shared;
+    if (found->max_threads > 0 && threads > (uint64_t)found->max_threads)
+        return fail(err, KERF_LAUNCH_FAILED,
+                    "%s: a block of %llu threads, but the kernel allows %lld", name,
+                    (unsigned long long)threads, (long long)found->max_threads);
+    if (found->shared_bytes > p->ctx->device.model.max_shared)
+        return fail(err, KERF_LAUNCH_FAILED,
+                    "%s: %lld bytes of shared memory, but the device allows %lld", name,
+                    (long long)found->shared_bytes, (long long)p->ctx->device.model.max_shared);
+    return true;
+}
+
+/* A table's array may be compiled out of a configuration, so a missing one is no error. */
+static bool find_symbol(plan *p, size_t index, const binary *code, size_t table, kerf_error *err) {
+    loaded_program *loaded = &p->programs[index];
+    const char *name = p->recipe->problem.space->buffers[table].symbol, *line;
+    for (size_t i = 0, length = strlen(name);
+         (line = nth_line(p->recipe->programs[index].symbols, i)); i++)
+        if (strncmp(line, name, length) == 0 && line[length] == '\n') {
+            if (!(name = entry_name(p, code, loaded->kernel_count + i)))
+                return fail_memory(err);
+            break;
+        }
+    size_t room, bytes = p->recipe->schedules[0].store_bytes[table];
+    if (!p->ctx->backend->find_symbol(loaded->module, name, &loaded->symbols[table], &room))
+        loaded->symbols[table] = NULL;
+    else if (room < bytes)
+        return fail_input(err, "the __constant__ array %s has %zu bytes, but its table has %zu",
+                          name, room, bytes);
+    return true;
+}
+
+static bool load_program(plan *p, size_t index, kerf_error *err) {
+    const program *source = &p->recipe->programs[index];
+    const space *s = p->recipe->problem.space;
+    binary code = {0};
+    bool ok =
+        program_load(p->ctx, source, p->params.compiler, &code, &p->programs[index].module, err) &&
+        recipe_check_arguments(p->recipe, index, &code, err);
+    while (ok && nth_line(source->kernels, p->programs[index].kernel_count))
+        ok = find_kernel(p, index, &code, err);
+    for (size_t i = 0; ok && p->ctx->backend->find_symbol && i < s->buffer_count; i++)
+        ok = !s->buffers[i].symbol || find_symbol(p, index, &code, i, err);
+    binary_free(&code);
+    return ok;
+}
+
+bool plan_take(plan *p, size_t bytes, void **memory, kerf_error *err) {
+    if (*memory)
+        return true;
+    void **taken = arena_grow(&p->memory, p->taken, p->taken_count, sizeof *taken);
+    if (!taken)
+        return fail_memory(err);
+    p->taken = taken;
+    const allocator *from = p->params.allocator;
+    void **next = &taken[p->taken_count];
+    bytes += bytes == 0;
+    if (from ? !from->take(from->owner, bytes, next, err)
+             : !p->ctx->backend->allocate(p->ctx, bytes, next, err))
+        return false;
+    *memory = taken[p->taken_count++];
+    return true;
+}
+
+bool plan_set_table(plan *p, size_t index, const void *data, kerf_error *err) {
+    const backend *gpu = p->ctx->backend;
+    size_t bytes = p->recipe->schedules[0].store_bytes[index];
+    if (bytes == 0)
+        return true;
+    if (!p->whole.queue && !gpu->create_queue(p->ctx, &p->whole.queue, err))
+        return false;
+    bool ok = gpu->upload(p->whole.queue, p->whole.stores[index], data, bytes, err);
+    for (size_t i = 0; ok && i < p->recipe->program_count; i++)
+        ok = !p->programs[i].symbols[index] ||
+             gpu->upload(p->whole.queue, p->programs[i].symbols[index], data, bytes, err);
+    kerf_error later;
+    return gpu->finish(p->whole.queue, ok ? err : &later) && ok;
+}
+
+static bool make_table(plan *p, size_t index, kerf_error *err) {
+    const problem *prob = &p->recipe->problem;
+    const buffer *b = &prob->space->buffers[index];
+    size_t bytes = p->recipe->schedules[0].store_bytes[index];
+    void *memory, *data = malloc(bytes + 1);
+    bool ok = (data || fail_memory(err)) &&
+              fill_generate(prob, b, &b->fill, p->params.decode_image, data, bytes, err) &&
+              p->ctx->backend->allocate(p->ctx, bytes ? bytes : 1, &memory, err);
+    if (ok)
+        p->whole.stores[index] = memory;
+    ok = ok && plan_set_table(p, index, data, err);
+    free(data);
+    return ok;
+}
+
+static bool prepare_whole(plan *p, kerf_error *err) {
+    const schedule *whole = &p->recipe->schedules[0];
+    const space *s = p->recipe->problem.space;
+    for (size_t i = 0; i < whole->store_count; i++)
+        if ((i >= s->buffer_count || s->buffers[i].role == ROLE_SCRATCH) &&
+            !plan_take(p, whole->store_bytes[i], &p->whole.stores[i], err))
+            return false;
+    return p->whole_is_ready = true;
+}
+
+bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **out,
+                 kerf_error *err) {
+    plan *p = malloc(sizeof *p);
+    if (!p)
+        return fail_memory(err);
+    *p = (plan){.ctx = ctx, .recipe = r, .params = *params};
+    const space *s = r->problem.space;
+    bool ok = (p->programs = arena_array(&p->memory, r->program_count, sizeof *p->programs)) ||
+              fail_memory(err);
+    for (size_t i = 0; ok && i < r->program_count; i++)
+        ok = load_program(p, i, err);
+    for (size_t i = 0; ok && i < s->buffer_count; i++)
+        ok = s->buffers[i].role != ROLE_TABLE || make_table(p, i, err);
+    /* A pipelined plan may never run the whole problem at once. */
+    if (!ok || (!s->pipelined && !prepare_whole(p, err))) {
+        plan_destroy(p);
+        return false;
+    }
+    *out = p;
+    return true;
+}
+
+static void unload_programs(plan *p) {
+    const backend *gpu = p->ctx->backend;
+    for (size_t i = 0; p->programs && i < p->recipe->program_count; i++) {
+        for (size_t k = 0; gpu->release_kernel && k < p->programs[i].kernel_count; k++)
+            gpu->release_kernel(p->programs[i].kernels[k].handle);
+        if (p->programs[i].module)
+            gpu->unload(p->programs[i].module);
+    }
+}
+
+void plan_destroy(plan *p) {
+    if (!p)
+        return;
+    const backend *gpu = p->ctx->backend;
+    const allocator *from = p->params.allocator;
+    const space *s = p->recipe->problem.space;
+    for (size_t i = 0; i < p->taken_count; i++)
+        from ? from->give_back(from->owner, p->taken[i]) : gpu->release(p->taken[i]);
+    for (size_t i = 0; i < s->buffer_count; i++) {
+        if (s->buffers[i].role == ROLE_TABLE && p->whole.stores[i])
+            gpu->release(p->whole.stores[i]);
+        if (p->staging[i].data)
+            gpu->release_host(p->ctx, p->staging[i]);
+    }
+    for (size_t i = 0; p->streams && i < p->recipe->stream_count; i++)
+        if (p->streams[i].queue)
+            gpu->destroy_queue(p->streams[i].queue);
+    if (p->whole.queue)
+        gpu->destroy_queue(p->whole.queue);
+    unload_programs(p);
+    arena_free(&p->memory);
+    free(p);
+}
+
+plan_usage plan_get_usage(const plan *p) {
+    plan_usage most = {-1, -1, -1};
+    for (const loaded_program *l = p->programs; l < p->programs + p->recipe->program_count; l++)
+        for (const kernel *k = l->kernels; k < l->kernels + l->kernel_count; k++) {
+            most.registers = k->registers > most.registers ? k->registers : most.registers;
+            most.shared_bytes =
+                k->shared_bytes > most.shared_bytes ? k->shared_bytes : most.shared_bytes;
+            most.spill_bytes =
+                k->spill_bytes > most.spill_bytes ? k->spill_bytes : most.spill_bytes;
+        }
+    return most;
+}
+
+static bool enqueue_operation(plan *p, const operation *op, void *const *stores, void *queue,
+                              kerf_error *err) {
+    const backend *gpu = p->ctx->backend;
+    if (op->kind == STEP_FILL)
+        return gpu->fill(p->ctx, queue, stores[op->store], op->pattern, op->pattern_bytes,
+                         op->bytes, err);
+    if (op->kind == STEP_COPY)
+        return gpu->copy(p->ctx, queue, stores[op->store], stores[op->from], op->bytes, err);
+    for (size_t i = 0; i < op->link_count; i++)
+        memcpy(op->links[i].at, &stores[op->links[i].store], sizeof(void *));
+    return gpu->launch(p->ctx, queue, p->programs[op->program].kernels[op->entry].handle,
+                       &op->launch, err) ||
+           fail_at(err, "%s", op->kernel);
+}
+
+bool plan_enqueue(plan *p, const schedule *steps, void *const *stores, void *queue,
+                  kerf_error *err) {
+    for (size_t i = 0; i < steps->count; i++)
+        if (!enqueue_operation(p, &steps->operations[i], stores, queue, err))
+            return false;
+    return true;
+}
+
+bool plan_run(plan *p, void *const *buffers, void *queue, kerf_error *err) {
+    const space *s = p->recipe->problem.space;
+    if (!p->whole_is_ready && !prepare_whole(p, err))
+        return false;
+    for (size_t i = 0; i < s->buffer_count; i++)
+        if (buffer_is_external(&s->buffers[i]))
+            p->whole.stores[i] = buffers[i];
+    return plan_enqueue(p, &p->recipe->schedules[0], p->whole.stores, queue, err);
+}

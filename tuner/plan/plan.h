@@ -1,0 +1,45 @@
+/* A recipe made runnable on a device. The tuner times the very code that applications run.
+ * The caller has entered the context, and uses a plan from one thread at a time. */
+#pragma once
+
+#include "tuner/plan/recipe.h"
+#include "tuner/space/fill.h"
+
+/* A source of device memory for scratch buffers and bands. */
+typedef struct allocator {
+    void *owner;
+    bool (*take)(void *owner, size_t bytes, void **memory, kerf_error *err);
+    void (*give_back)(void *owner, void *memory);
+} allocator;
+
+typedef struct plan_params {
+    const char *compiler;        /* cached code must be this compiler's; NULL: any */
+    const allocator *allocator;  /* NULL: the driver */
+    image_decoder *decode_image; /* for tables; NULL: none */
+} plan_params;
+
+/* The most that any of a plan's kernels uses; -1 if unknown. */
+typedef struct plan_usage {
+    int64_t registers, shared_bytes, spill_bytes;
+} plan_usage;
+
+typedef struct plan plan;
+
+/* `ctx` and `r` must outlive the plan, which writes into the recipe's arguments as it runs. */
+bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **out,
+                 kerf_error *err);
+void plan_destroy(plan *p);
+plan_usage plan_get_usage(const plan *p);
+
+/* In both, `buffers` has an entry for each of the space's buffers; only external ones are read. */
+/* Queues the whole problem, on device memory. */
+bool plan_run(plan *p, void *const *buffers, void *queue, kerf_error *err);
+/* From host memory to host memory, in bands. Returns when all is done. */
+bool plan_run_host(plan *p, void *const *buffers, kerf_error *err);
+/* Uploads a table's bytes, and waits. */
+bool plan_set_table(plan *p, size_t index, const void *data, kerf_error *err);
+
+/* Loads a program from the cache, or else compiles it. The caller frees `code`, after failure too.
+ */
+bool program_load(gpu_context *ctx, const program *source, const char *compiler, binary *code,
+                  void **module, kerf_error *err);
