@@ -1,0 +1,62 @@
+#include "tuner/measure/device_lock.h"
+
+#include "base/hash.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Another user's file in /tmp opens only without O_CREAT. flock() needs no write access. */
+static int open_shared(const char *name, const char *purpose) {
+    const int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+    char path[128];
+    snprintf(path, sizeof path, "/tmp/kerf-%s.%s", name, purpose);
+    int descriptor = open(path, flags | O_CREAT | O_EXCL, 0444);
+    if (descriptor < 0)
+        return open(path, flags);
+    fchmod(descriptor, 0444); /* whatever the umask */
+    return descriptor;
+}
+
+device_lock device_lock_open(const device_info *device) {
+    if (device->model.is_cpu)
+        return (device_lock){.queue = -1, .turn = -1};
+    short_text by_place = hash_text(hash_string((uint64_t)device->ordinal, device->model.name));
+    const char *name = *device->uuid ? device->uuid : by_place.string;
+    return (device_lock){.queue = open_shared(name, "queue"), .turn = open_shared(name, "turn")};
+}
+
+void device_lock_close(device_lock *lock) {
+    if (lock->queue >= 0)
+        close(lock->queue);
+    if (lock->turn >= 0)
+        close(lock->turn);
+}
+
+static bool take(device_lock *lock, int descriptor, patience wait) {
+    while (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        lock->contended = true;
+        if (wait.has_run_out(wait.context))
+            return false;
+        usleep(500);
+    }
+    return true;
+}
+
+static void release(int descriptor) {
+    if (descriptor >= 0)
+        flock(descriptor, LOCK_UN);
+}
+
+/* Whoever waits for the turn holds the queue, so the one who just had it cannot take it again. */
+bool device_lock_take(device_lock *lock, patience wait) {
+    bool taken = take(lock, lock->queue, wait) && take(lock, lock->turn, wait);
+    release(lock->queue);
+    return taken;
+}
+
+void device_lock_release(device_lock *lock) {
+    release(lock->turn);
+}

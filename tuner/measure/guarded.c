@@ -1,0 +1,90 @@
+#include "tuner/measure/guarded.h"
+
+#include "base/must.h"
+
+#include <stdlib.h>
+
+static size_t with_guards(size_t bytes) {
+    return (bytes + 15) / 16 * 16 + 2 * (size_t)GUARD_BYTES;
+}
+
+bool guarded_poison(gpu_context *ctx, void *queue, const guarded *memory, kerf_error *err) {
+    return ctx->backend->fill(ctx, queue, memory->block, memory->poison, 4,
+                              with_guards(memory->bytes), err);
+}
+
+bool guarded_create(gpu_context *ctx, void *queue, size_t bytes, uint32_t poison, guarded *out,
+                    kerf_error *err) {
+    const backend *gpu = ctx->backend;
+    *out = (guarded){.bytes = bytes, .capacity = bytes, .poison = poison};
+    bool ok = gpu->allocate(ctx, with_guards(bytes), &out->block, err) &&
+              gpu->view(out->block, GUARD_BYTES, bytes, &out->data, err) &&
+              guarded_poison(ctx, queue, out, err) && gpu->finish(queue, err);
+    if (!ok)
+        guarded_destroy(ctx, out);
+    return ok;
+}
+
+void guarded_destroy(gpu_context *ctx, guarded *memory) {
+    if (memory->data && ctx->backend->release_view)
+        ctx->backend->release_view(memory->data);
+    if (memory->block)
+        ctx->backend->release(memory->block);
+    *memory = (guarded){0};
+}
+
+/* The smallest free block that is large enough, or NULL. */
+static guarded *best_fit(const guarded_pool *pool, size_t bytes) {
+    guarded *best = NULL;
+    for (guarded *block = pool->blocks; block < pool->blocks + pool->count; block++)
+        if (!block->lent && block->capacity >= bytes && (!best || block->capacity < best->capacity))
+            best = block;
+    return best;
+}
+
+static bool take(void *owner, size_t bytes, void **memory, kerf_error *err) {
+    guarded_pool *pool = owner;
+    guarded *block = best_fit(pool, bytes);
+    if (block) {
+        block->bytes = bytes;
+        if (!guarded_poison(pool->ctx, pool->queue, block, err) ||
+            !pool->ctx->backend->finish(pool->queue, err))
+            return false;
+    } else {
+        /* The free blocks are all too small. Dropping them keeps the pool from growing without end.
+         */
+        size_t kept = 0;
+        for (size_t i = 0; i < pool->count; i++)
+            if (pool->blocks[i].lent)
+                pool->blocks[kept++] = pool->blocks[i];
+            else
+                guarded_destroy(pool->ctx, &pool->blocks[i]);
+        pool->count = kept;
+        pool->blocks = must(realloc(pool->blocks, (kept + 1) * sizeof *block));
+        block = &pool->blocks[kept];
+        if (!guarded_create(pool->ctx, pool->queue, bytes, POISON_FLOAT, block, err))
+            return false;
+        pool->count++;
+    }
+    block->lent = true;
+    *memory = block->data;
+    return true;
+}
+
+static void give_back(void *owner, void *memory) {
+    guarded_pool *pool = owner;
+    for (size_t i = 0; i < pool->count; i++)
+        pool->blocks[i].lent &= pool->blocks[i].data != memory;
+}
+
+allocator guarded_pool_allocator(guarded_pool *pool) {
+    return (allocator){pool, take, give_back};
+}
+
+void guarded_pool_free(guarded_pool *pool) {
+    for (size_t i = 0; i < pool->count; i++)
+        guarded_destroy(pool->ctx, &pool->blocks[i]);
+    free(pool->blocks);
+    pool->blocks = NULL;
+    pool->count = 0;
+}

@@ -1,0 +1,37 @@
+/* Device memory with poisoned guards on both sides, so that stray reads and writes show. Blocks are
+ * kept for reuse, since allocating costs more than most trials. */
+#pragma once
+
+#include "tuner/plan/plan.h"
+
+enum { GUARD_BYTES = 16384 };
+
+/* A NaN as f16, f32 and f64. */
+#define POISON_FLOAT 0xFFF5FFF5u
+#define POISON_INTEGER 0xA5A5A5A5u
+
+typedef struct guarded {
+    void *block, *data; /* the allocation, and the part between the guards */
+    size_t bytes, capacity;
+    uint32_t poison;
+    bool lent; /* to a plan */
+} guarded;
+
+typedef struct guarded_pool {
+    gpu_context *ctx;
+    void *queue;
+    guarded *blocks;
+    size_t count;
+} guarded_pool;
+
+/* Allocates and poisons it, and waits. */
+bool guarded_create(gpu_context *ctx, void *queue, size_t bytes, uint32_t poison, guarded *out,
+                    kerf_error *err);
+/* Does nothing to a zeroed one. */
+void guarded_destroy(gpu_context *ctx, guarded *memory);
+/* Queues poison for the data and both guards. */
+bool guarded_poison(gpu_context *ctx, void *queue, const guarded *memory, kerf_error *err);
+
+/* Lends the pool's blocks, freshly poisoned, to plans. */
+allocator guarded_pool_allocator(guarded_pool *pool);
+void guarded_pool_free(guarded_pool *pool);

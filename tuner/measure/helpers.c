@@ -1,0 +1,242 @@
+#include "tuner/measure/helpers.h"
+
+#include "base/embedded.h"
+#include "base/hash.h"
+#include "base/must.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The words of one check's result. Sums are spread out, so that atomics do not queue on one. */
+enum { BEFORE, AFTER, BAD, FIRST, EXCESS, UNWRITTEN, SUMS = 32, SUM_COUNT = 32, RESULT_WORDS = 64 };
+enum { MAX_QUEUED = 64, PEAK_CHAINS = 8, PEAK_DEPTH = 32, MAX_ARGS = 9 };
+
+typedef struct helper_args {
+    void *values[MAX_ARGS];
+    size_t bytes[MAX_ARGS], count;
+} helper_args;
+
+#define PASS(args, variable)                                                                       \
+    ((args).values[(args).count] = (void *)&(variable),                                            \
+     (args).bytes[(args).count++] = sizeof(variable))
+
+static unsigned block_size(const device_model *device) {
+    return device->is_cpu ? 1 : device->max_threads < 256 ? (unsigned)device->max_threads : 256;
+}
+
+static const char *kernel_name(int which) {
+    return which == HELPER_INSPECT ? "inspect" : which == HELPER_PEAK ? "peak" : "compare";
+}
+
+program helpers_program(arena *memory, const device_model *device, int which) {
+#define NUMBER(name)                                                                               \
+    { #name, name }
+    static const struct {
+        const char *name;
+        int number;
+    } numbers[] = {NUMBER(BEFORE),       NUMBER(AFTER),       NUMBER(BAD),
+                   NUMBER(FIRST),        NUMBER(EXCESS),      NUMBER(UNWRITTEN),
+                   NUMBER(SUMS),         NUMBER(SUM_COUNT),   NUMBER(GUARD_BYTES),
+                   NUMBER(PADDING_NONE), NUMBER(PADDING_DUE), NUMBER(PEAK_CHAINS),
+                   NUMBER(PEAK_DEPTH)};
+    text prologue = {0};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        write_define(&prologue, numbers[i].name, value_int(numbers[i].number));
+    write_define(&prologue, "ON_CPU", value_int(device->is_cpu));
+    write_define(&prologue,
+                 which == HELPER_INSPECT ? "INSPECT"
+                 : which == HELPER_PEAK  ? "PEAK"
+                                         : "COMPARE",
+                 value_int(1));
+    if (which < TYPE_COUNT) {
+        bool real = type_is_float(which);
+        write_define(&prologue, "ELEMENT",
+                     value_string(TYPE_NAMES[real ? which - TYPE_F16 + TYPE_U16 : which]));
+        write_define(&prologue, "FLOAT_BYTES", value_int(real ? (int64_t)type_bytes(which) : 0));
+    }
+    const embedded_file *file = must((void *)embedded_find("tuner/measure/helpers.cl"));
+    return (program){.source_name = file->path,
+                     .source = file->data,
+                     .source_hash = hash_string(0, file->data),
+                     .prologue = must(text_finish(&prologue, memory)),
+                     .options = "",
+                     .kernels = must(arena_printf(memory, "%s\n", kernel_name(which))),
+                     .symbols = "",
+                     .blocks = must(arena_printf(memory, "%u-1-1\n", block_size(device)))};
+}
+
+static bool load(helpers *h, int which, kerf_error *err) {
+    const backend *gpu = h->ctx->backend;
+    size_t result_bytes = sizeof(uint32_t) * (MAX_QUEUED + 1) * RESULT_WORDS;
+    if (!h->results && !gpu->allocate(h->ctx, result_bytes, &h->results, err))
+        return false;
+    if (h->kernels[which].handle)
+        return true;
+    arena memory = {0};
+    program source = helpers_program(&memory, &h->ctx->device.model, which);
+    binary code = {0};
+    void *module;
+    bool ok = program_load(h->ctx, &source, h->compiler, &code, &module, err) &&
+              gpu->find_kernel(h->ctx, module, kernel_name(which), 0, &h->kernels[which], err);
+    binary_free(&code);
+    arena_free(&memory);
+    return ok || fail_at(err, "kerf's own %s kernel", kernel_name(which));
+}
+
+static launch launch_for(const helpers *h, int which) {
+    const device_model *device = &h->ctx->device.model;
+    uint64_t threads = block_size(device);
+    int64_t allowed = h->kernels[which].max_threads;
+    return (launch){
+        .grid = {8 * (uint64_t)device->compute_units, 1, 1},
+        .block = {allowed > 0 && (uint64_t)allowed < threads ? (uint64_t)allowed : threads, 1, 1}};
+}
+
+static bool run(helpers *h, int which, helper_args *args, kerf_error *err) {
+    launch how = launch_for(h, which);
+    how.arg_count = args->count;
+    how.args = args->values;
+    how.arg_bytes = args->bytes;
+    return h->ctx->backend->launch(h->ctx, h->queue, h->kernels[which].handle, &how, err);
+}
+
+/* Gives a check its place among the results. */
+static bool reserve(helpers *h, int which, finding *out, uint32_t *place, kerf_error *err) {
+    if (!load(h, which, err) || (h->queued_count == MAX_QUEUED && !helpers_collect(h, err)))
+        return false;
+    if (!h->queued)
+        h->queued = must(calloc(MAX_QUEUED, sizeof *h->queued));
+    if (h->queued_count == 0 &&
+        !h->ctx->backend->fill(h->ctx, h->queue, h->results, 0, 4,
+                               sizeof(uint32_t) * MAX_QUEUED * RESULT_WORDS, err))
+        return false;
+    *place = (uint32_t)h->queued_count * RESULT_WORDS;
+    h->queued[h->queued_count++] = out;
+    return true;
+}
+
+static bool run_inspect(helpers *h, const guarded *memory, uint64_t summed, uint32_t place,
+                        kerf_error *err) {
+    uint64_t bytes = memory->bytes;
+    helper_args args = {0};
+    PASS(args, memory->block), PASS(args, bytes), PASS(args, summed), PASS(args, memory->poison);
+    PASS(args, h->results), PASS(args, place);
+    return run(h, HELPER_INSPECT, &args, err);
+}
+
+bool helpers_inspect(helpers *h, const guarded *memory, bool with_checksum, finding *out,
+                     kerf_error *err) {
+    uint32_t place;
+    return reserve(h, HELPER_INSPECT, out, &place, err) &&
+           run_inspect(h, memory, with_checksum ? memory->bytes : 0, place, err);
+}
+
+bool helpers_compare(helpers *h, const guarded *found, const guarded *expected, comparison how,
+                     finding *out, kerf_error *err) {
+    uint32_t place, mode = how.padding;
+    uint64_t count = found->bytes / type_bytes(how.type),
+             poison = (uint64_t)expected->poison << 32 | expected->poison;
+    float single_abs = (float)how.abs, single_rel = (float)how.rel;
+    helper_args args = {0};
+    PASS(args, found->data), PASS(args, expected->data), PASS(args, count);
+    if (how.type == TYPE_F64)
+        PASS(args, how.abs), PASS(args, how.rel);
+    else
+        PASS(args, single_abs), PASS(args, single_rel);
+    PASS(args, poison), PASS(args, mode), PASS(args, h->results), PASS(args, place);
+    return reserve(h, how.type, out, &place, err) && run(h, how.type, &args, err);
+}
+
+static finding read_finding(const uint32_t *words) {
+    finding f = {.wrote_before = words[BEFORE],
+                 .wrote_after = words[AFTER],
+                 .unwritten = words[UNWRITTEN],
+                 .bad = words[BAD] ? words[BAD] : words[FIRST] != 0,
+                 .first_bad = (uint32_t)~words[FIRST],
+                 .abs_needed = element_load(TYPE_F32, &words[EXCESS])};
+    for (size_t i = SUMS; i < SUMS + SUM_COUNT; i++)
+        f.different += words[i];
+    f.checksum = (uint32_t)f.different;
+    return f;
+}
+
+bool helpers_collect(helpers *h, kerf_error *err) {
+    const backend *gpu = h->ctx->backend;
+    static uint32_t words[MAX_QUEUED][RESULT_WORDS];
+    size_t count = h->queued_count;
+    h->queued_count = 0;
+    if ((count && !gpu->download(h->queue, words, h->results, 0, count * sizeof words[0], err)) ||
+        !gpu->finish(h->queue, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        *h->queued[i] = read_finding(words[i]);
+    return true;
+}
+
+bool helpers_chill(helpers *h, kerf_error *err) {
+    const device_info *device = &h->ctx->device;
+    if (device->model.is_cpu || device->cache_bytes == 0)
+        return true;
+    if (!h->sweep.block &&
+        !guarded_create(h->ctx, h->queue, 2 * device->cache_bytes, POISON_INTEGER, &h->sweep, err))
+        return false;
+    return load(h, HELPER_INSPECT, err) &&
+           run_inspect(h, &h->sweep, h->sweep.bytes, MAX_QUEUED * RESULT_WORDS, err);
+}
+
+/* Runs `amount` of work: that many rounds of arithmetic, or else a copy of that many bytes. */
+static bool time_work(helpers *h, uint32_t amount, void *const *pair, double *least_ms,
+                      kerf_error *err) {
+    const backend *gpu = h->ctx->backend;
+    float scale = 0.5F;
+    helper_args args = {0};
+    PASS(args, h->results), PASS(args, scale), PASS(args, amount);
+    *least_ms = INFINITY;
+    for (int sample = 0; sample < 3; sample++) {
+        double ms;
+        kerf_error later;
+        if (!gpu->start_timer(h->ctx, h->queue, sample > 0, err))
+            return false;
+        bool ok = pair ? gpu->copy(h->ctx, h->queue, pair[0], pair[1], amount, err)
+                       : run(h, HELPER_PEAK, &args, err);
+        if (!gpu->stop_timer(h->ctx, h->queue, &ms, ok ? err : &later) || !ok)
+            return false;
+        *least_ms = fmin(*least_ms, ms);
+    }
+    return true;
+}
+
+static bool measure_copy(helpers *h, double *gbps, kerf_error *err) {
+    const backend *gpu = h->ctx->backend;
+    const device_info *device = &h->ctx->device;
+    uint32_t bytes =
+        (uint32_t)fmin(device->model.is_cpu ? 0x1p25 : 0x1p29, (double)device->memory_bytes / 32) /
+        16 * 16;
+    void *pair[2] = {0};
+    double ms = NAN;
+    bool ok = true;
+    for (int i = 0; i < 2; i++)
+        ok = ok && gpu->allocate(h->ctx, bytes, &pair[i], err) &&
+             gpu->fill(h->ctx, h->queue, pair[i], POISON_INTEGER, 4, bytes, err);
+    ok = ok && time_work(h, bytes, pair, &ms, err);
+    for (int i = 0; i < 2; i++)
+        if (pair[i])
+            gpu->release(pair[i]);
+    *gbps = 2e-6 * bytes / ms;
+    return ok;
+}
+
+bool helpers_measure_limits(helpers *h, double *gflops, double *gbps, kerf_error *err) {
+    const double long_enough_ms = 1;
+    if (!load(h, HELPER_PEAK, err))
+        return false;
+    launch how = launch_for(h, HELPER_PEAK);
+    double ms = 0,
+           items = (double)(how.grid[0] * how.block[0]) * (h->ctx->device.model.is_cpu ? 8 : 1);
+    for (uint32_t rounds = 1; ms < long_enough_ms && rounds < 1u << 24; rounds *= 4) {
+        if (!time_work(h, rounds, NULL, &ms, err))
+            return false;
+        *gflops = 2e-6 * PEAK_CHAINS * PEAK_DEPTH * rounds * items / ms;
+    }
+    return measure_copy(h, gbps, err);
+}

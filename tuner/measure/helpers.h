@@ -1,0 +1,58 @@
+/* Checks that run on the device, so that a trial moves no buffer to the host. They are queued, and
+ * then read back together. */
+#pragma once
+
+#include "tuner/measure/guarded.h"
+
+typedef enum padding {
+    PADDING_NONE,    /* every element is compared */
+    PADDING_SKIPPED, /* those that hold poison in the reference are not */
+    PADDING_DUE      /* those must have been written, though with what is unknown */
+} padding;
+
+typedef struct comparison {
+    element_type type;
+    double abs, rel;
+    padding padding;
+} comparison;
+
+typedef struct finding {
+    bool wrote_before, wrote_after; /* from an inspection */
+    uint32_t checksum;
+    size_t bad, different, unwritten, first_bad; /* from a comparison */
+    double abs_needed;                           /* the `abs` that would have passed */
+} finding;
+
+enum {
+    HELPER_INSPECT = TYPE_COUNT,
+    HELPER_PEAK,
+    HELPER_COUNT
+}; /* below these, each type's compare */
+
+typedef struct helpers {
+    gpu_context *ctx;
+    void *queue;
+    const char *compiler;
+    kernel kernels[HELPER_COUNT];
+    void *results;
+    finding **queued;
+    size_t queued_count;
+    guarded sweep; /* larger than the cache */
+} helpers;
+
+/* One helper's program, for compiling ahead. Its strings live in `memory`. */
+program helpers_program(arena *memory, const device_model *device, int which);
+
+/* Each fills *out at the next helpers_collect(). */
+bool helpers_inspect(helpers *h, const guarded *memory, bool with_checksum, finding *out,
+                     kerf_error *err);
+bool helpers_compare(helpers *h, const guarded *found, const guarded *expected, comparison how,
+                     finding *out, kerf_error *err);
+/* Waits for the queue. It must follow the two above, when they fail too. */
+bool helpers_collect(helpers *h, kerf_error *err);
+
+/* Queues a read of more memory than the last-level cache holds. A read, not a write: the timed
+ * kernel would otherwise pay for writing our lines back. Does nothing on a CPU. */
+bool helpers_chill(helpers *h, kerf_error *err);
+/* The device's f32 rate in GFLOP/s, and that of a large copy in GB/s, read and written. */
+bool helpers_measure_limits(helpers *h, double *gflops, double *gbps, kerf_error *err);
