@@ -1,6 +1,8 @@
 /* Finds the command, prints help, and turns errors into exit statuses. */
 #include "base/text.h"
 #include "cli/args.h"
+#include "cli/interrupt.h"
+#include "cli/worker_tools.h"
 
 #include <signal.h>
 #include <stdarg.h>
@@ -16,7 +18,7 @@ static const command *const COMMANDS[] = {
 #include "cli/commands.def"
 };
 
-enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_NO_MATCH = 3 };
+enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_NO_MATCH = 3, EXIT_INTERRUPTED = 130 };
 
 void say(const char *format, ...) {
     va_list list;
@@ -94,6 +96,8 @@ static bool dispatch(int argc, char **argv, kerf_error *err) {
 }
 
 int main(int argc, char **argv) {
+    if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
+        worker_main(&WORKER_TOOLS);
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
@@ -103,9 +107,12 @@ int main(int argc, char **argv) {
     bool ok = dispatch(argc - 1, argv + 1, &err);
     if (ok && (fflush(stdout) != 0 || ferror(stdout)))
         ok = fail(&err, KERF_IO_ERROR, "cannot write to standard output: %m");
+    if (!ok)
+        say("%s", err.message);
+    if (interrupt_was_requested())
+        return EXIT_INTERRUPTED;
     if (ok)
         return 0;
-    say("%s", err.message);
     if (err.code == KERF_NOT_FOUND && strcmp(argv[1], "query") == 0)
         return EXIT_NO_MATCH;
     return err.code == KERF_BAD_INPUT || err.code == KERF_BAD_DATABASE ? EXIT_BAD_INPUT

@@ -1,0 +1,94 @@
+#include "cli/picture.h"
+
+#include <string.h>
+
+static int channels_slot(const space *s) {
+    int index = named_values_find(&s->constants, "CHANNELS");
+    return index < 0 ? -1 : SLOT_CONSTANTS + index;
+}
+
+static bool axis_is(const buffer *b, size_t axis, int slot) {
+    value slots[SLOT_COUNT] = {{0}};
+    const int64_t mark = 10007;
+    int64_t length;
+    kerf_error ignored;
+    slots[slot] = value_int(mark);
+    return expr_count(b->shape.items[axis], slots, 1, &length, &ignored) && length == mark;
+}
+
+bool picture_find_buffer(const problem *p, size_t *index, kerf_error *err) {
+    const space *s = p->space;
+    for (*index = 0; *index < s->buffer_count && !buffer_is_input(&s->buffers[*index]);)
+        ++*index;
+    const buffer *b = *index < s->buffer_count ? &s->buffers[*index] : NULL;
+    int channels = channels_slot(s);
+    if (b && s->sizes.count >= 2 && b->shape.count == 2u + (channels >= 0) &&
+        axis_is(b, 0, SLOT_SIZES + 1) && axis_is(b, 1, SLOT_SIZES) &&
+        (channels < 0 || axis_is(b, 2, channels)))
+        return true;
+    return fail_input(
+        err,
+        "%s takes no image: its first input would have the shape [height, width] or [height, width, CHANNELS]",
+        s->name);
+}
+
+bool picture_apply(const image *picture, problem *p, kerf_error *err) {
+    const space *s = p->space;
+    return problem_set(p, s->sizes.items[0].name, value_int(picture->width), err) &&
+           problem_set(p, s->sizes.items[1].name, value_int(picture->height), err) &&
+           (channels_slot(s) < 0 ||
+            problem_set(p, "CHANNELS", value_int(picture->channels < 3 ? 1 : 3), err));
+}
+
+static size_t mirrored(size_t at, size_t length) {
+    at %= 2 * length;
+    return at < length ? at : 2 * length - 1 - at;
+}
+
+static int sample_of(const uint8_t *pixel, int has, size_t channel, size_t wanted) {
+    if (wanted % 2 == 0 && channel == wanted - 1)
+        return has % 2 ? 255 : pixel[has - 1];
+    if (has < 3)
+        return pixel[0];
+    return wanted < 3 ? (299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2] + 500) / 1000
+                      : pixel[channel % 3];
+}
+
+static void convert(const image *from, size_t width, size_t height, size_t channels,
+                    element_type type, char *out) {
+    size_t bytes = type_bytes(type);
+    uint64_t levels[256];
+    for (int level = 0; level < 256; level++)
+        element_store(type, &levels[level],
+                      type_is_float(type) ? value_real(level / 255.0) : value_int(level));
+    for (size_t y = 0; y < height; y++) {
+        const uint8_t *row = from->pixels + mirrored(y, (size_t)from->height) *
+                                                (size_t)from->width * (size_t)from->channels;
+        for (size_t x = 0; x < width; x++) {
+            const uint8_t *pixel = row + mirrored(x, (size_t)from->width) * (size_t)from->channels;
+            for (size_t channel = 0; channel < channels; channel++, out += bytes)
+                memcpy(out, &levels[sample_of(pixel, from->channels, channel, channels)], bytes);
+        }
+    }
+}
+
+void picture_render(const void *picture, const problem *p, size_t buffer_index, void *out) {
+    int channels = channels_slot(p->space);
+    convert(picture, (size_t)problem_size(p, 0), (size_t)problem_size(p, 1),
+            channels < 0 ? 1 : (size_t)value_number(p->slots[channels]),
+            p->space->buffers[buffer_index].type, out);
+}
+
+bool picture_decode(const char *path, element_type type, void *out, size_t count, kerf_error *err) {
+    image picture;
+    if (!image_read(path, &picture, err))
+        return false;
+    size_t width = (size_t)picture.width, height = (size_t)picture.height,
+           channels = count / (width * height);
+    bool fits = channels >= 1 && channels <= 4 && channels * width * height == count;
+    if (fits)
+        convert(&picture, width, height, channels, type, out);
+    image_free(&picture);
+    return fits || fail_input(err, "%s is %zux%zu, which does not fit a buffer of %zu elements",
+                              path, width, height, count);
+}

@@ -1,0 +1,10 @@
+/* What a run prints when it ends. */
+#pragma once
+
+#include "cli/workload.h"
+
+/* The winners and where the time went. */
+void summary_print_table(const workload *w, size_t jobs, FILE *out);
+void summary_print_json(const workload *w, FILE *out);
+/* Each goal's failures by kind, with the first cause of each. A cause is given once. */
+void summary_print_failures(const workload *w, FILE *out);

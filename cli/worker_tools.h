@@ -1,0 +1,6 @@
+/* What this binary lends to its workers: the C references and the image decoder. */
+#pragma once
+
+#include "tuner/measure/worker.h"
+
+extern const worker_tools WORKER_TOOLS;

@@ -1,0 +1,169 @@
+#include "tuner/tune/ledger.h"
+
+#include "base/clock.h"
+#include "base/must.h"
+#include "tuner/space/config.h"
+#include "tuner/tune/judge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+entry *ledger_find(const ledger *l, const value_index *config) {
+    return map_get(&l->by_config, config_hash(l->space, config));
+}
+
+static entry *add_entry(ledger *l, const value_index *config) {
+    size_t bytes = l->space->parameter_count * sizeof *config;
+    entry *e = must(arena_array(&l->memory, 1, sizeof *e + bytes));
+    memcpy(e->config, config, bytes);
+    l->entries = must(arena_grow(&l->memory, l->entries, l->count, sizeof e));
+    l->entries[l->count++] = e;
+    must_succeed(map_put(&l->by_config, config_hash(l->space, config), e));
+    return e;
+}
+
+static bool load_trial(void *context, const db_trial *trial) {
+    ledger *l = context;
+    value_index config[MAX_PARAMETERS];
+    kerf_error ignored;
+    bool whole;
+    must_succeed(config_read_json(l->space, trial->config, config, &whole, &ignored));
+    l->lost_a_finalist |= !whole && !isnan(trial->rank_ms);
+    if (!whole || ledger_find(l, config))
+        return true;
+    entry *e = add_entry(l, config);
+    e->trial = *trial;
+    e->trial.config = e->trial.message = NULL;
+    e->trial.judge = (db_judge){0};
+    e->in_doubt = judge_doubts(trial, &l->judge);
+    e->judged_otherwise = !judge_same(&trial->judge, &l->judge);
+    if (trial->status != TRIAL_OK && !l->stored_failure)
+        l->stored_failure = must(arena_string(&l->memory, trial->message));
+    return true;
+}
+
+static bool note_displaced(void *context, const db_space *stored) {
+    ledger *l = context;
+    if (stored->backend != l->space->backend || !*stored->fingerprint)
+        return true;
+    if (strcmp(stored->fingerprint, l->space->fingerprint.string) != 0)
+        l->displaced =
+            (db_space){.name = l->space->name,
+                       .backend = stored->backend,
+                       .fingerprint = must(arena_string(&l->memory, stored->fingerprint)),
+                       .bundle = must(arena_string(&l->memory, stored->bundle))};
+    return false;
+}
+
+static void describe_problem(ledger *l, const problem *p, const value_index *default_config) {
+    const space *s = p->space;
+    text size = {0}, constants = {0}, config = {0};
+    problem_write_size(p, &size);
+    problem_write_constants(p, &constants);
+    config_write_json(s, default_config, &config);
+    l->row = (db_problem){.space = s->name,
+                          .fingerprint = s->fingerprint.string,
+                          .device = p->device,
+                          .objective = s->objective,
+                          .constants = must(text_finish(&constants, &l->memory)),
+                          .size = must(text_finish(&size, &l->memory)),
+                          .origin = "",
+                          .default_config = must(text_finish(&config, &l->memory)),
+                          .work_bytes = problem_work(p, s->work_bytes),
+                          .work_flop = problem_work(p, s->work_flop)};
+}
+
+bool ledger_open(ledger *l, db *database, const problem *p, const value_index *default_config,
+                 db_judge judge, kerf_error *err) {
+    const space *s = p->space;
+    *l = (ledger){.space = s, .database = database, .judge = judge};
+    describe_problem(l, p, default_config);
+    text bundle = {0};
+    space_write_bundle(s, &bundle);
+    must_succeed(!bundle.failed);
+    db_space version = {.name = s->name,
+                        .backend = s->backend,
+                        .fingerprint = s->fingerprint.string,
+                        .bundle = bundle.data};
+    bool ok =
+        db_begin(database, err) &&
+        db_end(database,
+               db_each_space(database, s->name, note_displaced, l, err) &&
+                   db_put_space(database, &version, err) && db_put_problem(database, &l->row, err),
+               err);
+    text_free(&bundle);
+    return ok && db_each_trial(database, l->row.id, load_trial, l, err);
+}
+
+bool ledger_withdraw_space(ledger *l, kerf_error *err) {
+    return !l->displaced.name || db_put_space(l->database, &l->displaced, err);
+}
+
+void ledger_close(ledger *l) {
+    map_free(&l->by_config);
+    arena_free(&l->memory);
+    arena_free(&l->batch_memory);
+}
+
+entry *ledger_record(ledger *l, const value_index *config, const measurement *m,
+                     double compile_ms) {
+    entry *e = ledger_find(l, config);
+    double now = clock_unix();
+    db_trial before = e ? e->trial : (db_trial){.first_tried_at = now};
+    bool ok = m->status == TRIAL_OK;
+    e = e ? e : add_entry(l, config);
+    e->trial = (db_trial){.status = m->status,
+                          .transient = m->transient,
+                          .time_ms = ok ? m->time_ms : NAN,
+                          .spread_ms = ok ? m->spread_ms : NAN,
+                          .samples = ok ? m->samples : 0,
+                          .rank_ms = NAN,
+                          .reach = ok && !e->judged_otherwise ? before.reach : DB_REACH_UNTESTED,
+                          .compile_ms = compile_ms > 0 ? compile_ms : before.compile_ms,
+                          .registers = m->usage.registers,
+                          .shared_bytes = m->usage.shared_bytes,
+                          .spill_bytes = m->usage.spill_bytes,
+                          .first_tried_at = before.first_tried_at,
+                          .measured_at = now};
+    e->in_doubt = e->judged_otherwise = false;
+    return e;
+}
+
+void ledger_queue(ledger *l, const entry *e, const char *cause) {
+    text config = {0};
+    config_write_json(l->space, e->config, &config);
+    l->batch = must(arena_grow(&l->batch_memory, l->batch, l->batch_count, sizeof *l->batch));
+    db_trial *row = &l->batch[l->batch_count++];
+    *row = e->trial;
+    row->config = must(text_finish(&config, &l->batch_memory));
+    row->message = must(arena_string(&l->batch_memory, cause));
+    row->judge = l->judge;
+}
+
+bool ledger_commit(ledger *l, bool new_finals, kerf_error *err) {
+    if (l->batch_count &&
+        !db_put_trials(l->database, l->row.id, l->batch, l->batch_count, new_finals, err))
+        return false;
+    arena_free(&l->batch_memory);
+    l->batch = NULL;
+    l->batch_count = 0;
+    return true;
+}
+
+static int compare_ranks(const void *a, const void *b) {
+    const db_trial *x = &(*(entry *const *)a)->trial, *y = &(*(entry *const *)b)->trial;
+    bool x_final = !isnan(x->rank_ms), y_final = !isnan(y->rank_ms);
+    double first = x_final ? x->rank_ms : x->time_ms, second = y_final ? y->rank_ms : y->time_ms;
+    return x_final != y_final ? y_final - x_final : (first > second) - (first < second);
+}
+
+entry **ledger_ranking(const ledger *l, size_t *count) {
+    entry **ranking = must(calloc(l->count + 1, sizeof *ranking));
+    *count = 0;
+    for (size_t i = 0; i < l->count; i++)
+        if (l->entries[i]->trial.status == TRIAL_OK)
+            ranking[(*count)++] = l->entries[i];
+    qsort(ranking, *count, sizeof *ranking, compare_ranks);
+    return ranking;
+}
