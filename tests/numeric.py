@@ -1,0 +1,67 @@
+"""Cases for sum_squares, broadcast_sub and conv2d, shared by the tests with and without a GPU."""
+
+import json
+
+import numpy as np
+from harness import ROOT
+
+# For each space and its constants: the smallest size, and sizes that no tile or vector divides.
+# conv2d's last size has a multiple of 4 channels and of 4 pixels, which takes the wide copies.
+CONV2D_SIZES = ["1x1x1x1", "29x19x37x35", "14x6x72x17"]
+AWKWARD = {
+    "sum_squares": ("sum_squares", {}, ["1", "7", "70001"]),
+    "broadcast_sub": ("broadcast_sub", {}, ["1x1", "1x67", "1031x5"]),
+    "conv2d 3/1": ("conv2d", {}, CONV2D_SIZES),
+    "conv2d 3/2": ("conv2d", {"STRIDE": 2}, CONV2D_SIZES),
+    "conv2d 1/1": ("conv2d", {"KERNEL_SIZE": 1}, CONV2D_SIZES),
+}
+
+
+def load_space(name):
+    return json.loads((ROOT / "spaces" / f"{name}.json").read_text())
+
+
+def flags(settings, sizes=()):
+    sets = [word for name, value in settings.items() for word in ("--set", f"{name}={value}")]
+    return sets + [word for size in sizes for word in ("--size", size)]
+
+
+def assert_all_right(kerf, space, sizes, trials, *args, **options):
+    """Runs the presets, then random configurations, and returns what kerf printed."""
+    command = ["tune", space, *flags({}, sizes), "--trials", trials, "--budget", "600s", *args]
+    done = kerf(*command, "--strategy", "random", "--seed", 1, "--json", **options)
+    results = json.loads(done.stdout)["results"]
+    assert len(results) == len(sizes)
+    for result in results:
+        assert {status for status, count in result["trials"].items() if count} == {"ok"}, (
+            done.stderr
+        )
+    return done
+
+
+def write_variant(folder, name, inputs, expected=None):
+    """A copy of a built-in that reads `inputs`, and is judged by `expected` if that is given."""
+    space = load_space(name)
+    space["name"] = f"{name}_by_{'numpy' if expected else 'c'}"
+    for holder in [space, *space["launches"]]:
+        if "source" in holder:
+            holder["source"] = str(ROOT / "spaces" / holder["source"])
+
+    def save(stem, array):
+        np.save(folder / f"{stem}.npy", array)
+        return {"file": f"{stem}.npy"}
+
+    for buffer, array in inputs.items():
+        space["buffers"][buffer]["fill"] = save(buffer, array)
+    if expected:
+        files = {buffer: save(f"expected_{buffer}", array) for buffer, array in expected.items()}
+        space["reference"] = {"expected": files}
+    path = folder / f"{space['name']}.json"
+    path.write_text(json.dumps(space))
+    return path
+
+
+def large_squares(n):
+    """Values from all of int32, whose sum carries between halves and wraps around."""
+    values = np.random.default_rng(1).integers(-(2**31), 2**31, n, dtype=np.int32)
+    return {"values": values}, {"total": np.square(values, dtype=np.int64).sum(keepdims=True)}
