@@ -2,9 +2,10 @@
 
 #include "base/json.h"
 #include "base/must.h"
+#include "cli/settings.h"
+#include "tuner/lookup/find_space.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 const flag FLAG_IMPORT_SPACE = {
@@ -63,18 +64,37 @@ static bool choose_names(draft *d, arena *memory, kerf_error *err) {
     return true;
 }
 
-/* The list of extents in "1920x1080"; NULL if it is no size. */
-static cJSON *parse_size(const char *typed) {
-    static const char times[] = "\xC3\x97";
-    cJSON *list = must(cJSON_CreateArray());
-    for (char *end;; typed = end + (strncmp(end, times, strlen(times)) ? 1 : strlen(times))) {
-        cJSON_AddItemToArray(list, must(cJSON_CreateNumber((double)strtoll(typed, &end, 10))));
-        end += strspn(end, " ");
-        if (!*end)
-            return list;
-        if (!strchr("xX,*", *end) && strncmp(end, times, strlen(times)) != 0)
-            return cJSON_Delete(list), NULL;
-    }
+static void add_values(cJSON *object, const named_values *list) {
+    for (const named_value *item = list->items; item < list->items + list->count; item++)
+        must(value_is_number(item->value)
+                 ? cJSON_AddNumberToObject(object, item->name, value_number(item->value))
+                 : cJSON_AddStringToObject(object, item->name, item->value.string));
+}
+
+/* Takes the name, sizes and constants of a space that kerf knows. Any other name is fine too, but
+ * a path is followed only if it was typed, and must then lead to a space. */
+static bool adopt_space(draft *d, db *stored, arena *memory, kerf_error *err) {
+    const char *extension = strrchr(d->space, '.');
+    bool is_path = strchr(d->space, '/') ||
+                   (extension && (strcasecmp(extension, ".json") == 0 || file_exists(d->space)));
+    if (is_path && !args_has(d->given, &FLAG_IMPORT_SPACE))
+        return true;
+    unsigned backends;
+    if (!find_space_backends(d->space, stored, &backends, err))
+        return !is_path && err->code == KERF_BAD_INPUT;
+    backend_id available =
+        (backend_id)(backends >> d->backend & 1 ? d->backend : __builtin_ctz(backends));
+    if (!*d->said->backend && !args_has(d->given, &FLAG_IMPORT_BACKEND))
+        d->backend = (int)available;
+    space *known;
+    if (!find_space(d->space, stored, available, KERF_KERNEL_TIME, &known, err))
+        return false;
+    d->known = true;
+    d->space = must(arena_string(memory, known->name));
+    add_values(d->size, &known->sizes);
+    add_values(d->constants, &known->constants);
+    space_close(known);
+    return true;
 }
 
 static bool is_extent(const cJSON *item) {
@@ -112,6 +132,9 @@ static bool name_extents(draft *d, const cJSON *extents, kerf_error *err) {
 
 static bool choose_size(draft *d, kerf_error *err) {
     const char *typed = args_text(d->given, &FLAG_IMPORT_SIZE);
+    typed_size given = {{0}, 0};
+    if (typed && !size_parse(typed, &given, err))
+        return false;
     cJSON *size = cJSON_Parse(d->said->size);
     if (cJSON_IsObject(size) && !(d->known && typed)) {
         cJSON_Delete(d->size);
@@ -120,13 +143,13 @@ static bool choose_size(draft *d, kerf_error *err) {
     }
     if (typed) {
         cJSON_Delete(size);
-        size = parse_size(typed);
+        size = must(cJSON_CreateArray());
+        for (size_t i = 0; i < given.count; i++)
+            cJSON_AddItemToArray(size, must(cJSON_CreateNumber((double)given.lengths[i])));
     }
     bool ok = true;
     if (are_extents(size))
         ok = name_extents(d, size, err);
-    else if (typed)
-        ok = fail_input(err, "--size %s: expected whole numbers above 0, such as 1920x1080", typed);
     else if (d->size->child && *d->said->size != '{' && !args_has(d->given, &FLAG_IMPORT_SET))
         ok = fail_input(err, "it gives no size in numbers; give one with --size");
     cJSON_Delete(size);
@@ -134,20 +157,19 @@ static bool choose_size(draft *d, kerf_error *err) {
 }
 
 static bool apply_setting(draft *d, const char *typed, kerf_error *err) {
-    const char *equals = strchr(typed, '=');
-    if (!equals || equals == typed || !equals[1])
-        return fail_input(err, "--set %s: expected NAME=VALUE", typed);
-    char *name = must(strndup(typed, (size_t)(equals - typed))), *end;
-    double number = strtod(equals + 1, &end);
-    cJSON *value = must(!*end && isfinite(number) ? cJSON_CreateNumber(number)
-                                                  : cJSON_CreateString(equals + 1));
+    typed_setting parsed;
+    if (!setting_parse(typed, &parsed, err))
+        return false;
+    const char *name = parsed.name;
+    double number = value_number(value_from_text(parsed.value));
+    cJSON *setting =
+        must(isfinite(number) ? cJSON_CreateNumber(number) : cJSON_CreateString(parsed.value));
     cJSON *owner = json_get(d->size, name) ? d->size : d->constants;
     bool exists = json_get(owner, name) != NULL;
     if (exists)
-        cJSON_ReplaceItemInObjectCaseSensitive(owner, name, value);
+        cJSON_ReplaceItemInObjectCaseSensitive(owner, name, setting);
     else
-        cJSON_AddItemToObject(owner, name, value);
-    free(name);
+        cJSON_AddItemToObject(owner, name, setting);
     return exists || !d->known ||
            fail_input(err, "--set %s: %s has no such size or constant", typed, d->space);
 }
@@ -172,7 +194,6 @@ static const char *keep_json(const cJSON *item, arena *memory) {
 
 bool filing_for(const recorded_key *said, const args *given, db *stored, arena *memory,
                 db_problem *out, kerf_error *err) {
-    (void)stored;
     draft d = {.said = said,
                .given = given,
                .backend = BACKEND_CUDA,
@@ -184,7 +205,8 @@ bool filing_for(const recorded_key *said, const args *given, db *stored, arena *
                           &d.backend, err) &&
               choose_word(given, &FLAG_OBJECTIVE, said->objective, OBJECTIVE_NAMES, OBJECTIVE_COUNT,
                           &d.objective, err) &&
-              choose_size(&d, err) && choose_settings(&d, err);
+              adopt_space(&d, stored, memory, err) && choose_size(&d, err) &&
+              choose_settings(&d, err);
     if (ok)
         *out = (db_problem){.space = must(arena_string(memory, d.space)),
                             .fingerprint = "",

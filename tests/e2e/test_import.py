@@ -10,6 +10,7 @@ import kernel_tuner
 import numpy as np
 import pytest
 from caches import BEST, PARAMETERS, cache, time_of
+from harness import CASES
 from kernel_tuner.file_utils import store_output_file
 
 TEXT = json.dumps(cache(), indent=1)
@@ -84,6 +85,33 @@ def test_options_override_the_file(kerf):
 def test_a_nameless_device_is_named_after_the_file(kerf):
     assert "--device" in import_bytes(kerf, json.dumps(cache(device=""))).stderr
     assert kerf.rows()[0]["device"] == "unknown (résultats 1.json)"
+
+
+def ragged_cache(time):
+    parameters = json.loads((CASES / "ragged.json").read_text())["parameters"]
+    return json.dumps({**cache("Other", parameters, time), "problem_size": [4096, 1]})
+
+
+def test_a_known_space_names_the_size(kerf):
+    data, space = ragged_cache(lambda config: 1), ("--space", CASES / "ragged.json")
+    assert "give --size as n" in import_bytes(kerf, TEXT, *space, status=2).stderr
+    assert "no such size" in import_bytes(kerf, data, *space, "--set", "m=1", status=2).stderr
+    assert "none.json" in import_bytes(kerf, data, "--space", "none.json", status=2).stderr
+    import_bytes(kerf, data, *space)
+    assert {(row["space"], row["size"]["n"]) for row in kerf.rows()} == {("ragged", 4096)}
+
+
+def test_imported_results_never_displace_a_measured_winner(kerf):
+    space = CASES / "ragged.json"
+    tuned = kerf.tune(space, "--trials", 2, "--device", "opencl")
+    key = ["--space", "ragged", "--device", tuned["device"], "--backend", "opencl"]
+    import_bytes(kerf, ragged_cache(lambda config: 1e-9), *key, "--size", tuned["size"]["n"])
+    (winner,) = json.loads(kerf("export", "--format", "json").stdout)["rows"]
+    assert (winner["config"], winner["imported"]) == (tuned["config"], False)
+    exported = json.loads(kerf("export", "--format", "kernel-tuner").stdout)
+    assert exported["kernel_name"] == "square"
+    assert exported["tune_params_keys"] == list(json.loads(space.read_text())["parameters"])
+    assert len(exported["cache"]) == 2
 
 
 def t4(*results, unit="Microseconds"):
