@@ -45,7 +45,7 @@ INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *inpu
                               ? input[(c * block.height + top + row) * block.width + left + i]
                               : 0.0f;
             UNROLLED for (int k = 0; k < TILE_K; k++) {
-                int filter = min(block.first_filter + k * TEAMS + me.team, block.filters - 1);
+                int filter = min(block.first_filter + k * TEAMS + (int)me.team, block.filters - 1);
                 const GLOBAL float *taps = weights + (filter * block.channels + c) * TAPS;
                 UNROLLED for (int column = 0; column < KERNEL_SIZE; column++) {
                     float tap = taps[row * KERNEL_SIZE + column];
