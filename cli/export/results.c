@@ -3,8 +3,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/must.h"
-
-#include <stdlib.h>
+#include "cli/settings.h"
 
 void describe_value(text *out, const cJSON *item) {
     if (cJSON_IsString(item))
@@ -31,67 +30,39 @@ void describe_settings(text *out, const cJSON *object) {
 
 /* ---- --size and --set ---- */
 
-/* Whether "1920x1080" gives the values from `item` on. Clears *valid if it is no size. */
-static bool size_matches(const char *typed, const cJSON *item, bool *valid) {
-    bool same = true;
-    for (char *end;; typed = end + 1, item = item ? item->next : NULL) {
-        long long extent = strtoll(typed, &end, 10);
-        same = same && item && item->valuedouble == (double)extent;
-        if (extent <= 0 || (*end && !strchr("xX,*", *end)))
-            return *valid = false;
-        if (!*end)
-            return same && !item->next;
-    }
+static bool size_matches(const typed_size *wanted, const cJSON *size) {
+    size_t same = 0;
+    const cJSON *item = size->child;
+    for (; item && same < wanted->count && item->valuedouble == (double)wanted->lengths[same];
+         same++)
+        item = item->next;
+    return !item && same == wanted->count;
 }
 
-static bool has_chosen_size(const args *given, const cJSON *size) {
-    const char *typed;
-    bool valid;
-    for (size_t i = 0; (typed = args_nth(given, &FLAG_SIZE, i)); i++)
-        if (size_matches(typed, size->child, &valid))
+static bool has_chosen_size(const selection *chosen, const cJSON *size) {
+    for (size_t i = 0; i < chosen->size_count; i++)
+        if (size_matches(&chosen->sizes[i], size))
             return true;
-    return !args_has(given, &FLAG_SIZE);
-}
-
-/* The member that "NAME=VALUE" names, or NULL. */
-static const cJSON *named_member(const cJSON *object, const char *setting) {
-    size_t length = strcspn(setting, "=");
-    for (const cJSON *item = object->child; item; item = item->next)
-        if (strncmp(item->string, setting, length) == 0 && !item->string[length])
-            return item;
-    return NULL;
+    return chosen->size_count == 0;
 }
 
 static bool has_value(const cJSON *item, const char *typed) {
     if (cJSON_IsString(item))
         return strcmp(item->valuestring, typed) == 0;
-    char *end;
-    return cJSON_IsNumber(item) && strtod(typed, &end) == item->valuedouble && !*end;
+    return cJSON_IsNumber(item) && value_number(value_from_text(typed)) == item->valuedouble;
 }
 
 /* With no `config`, a name that is neither a size nor a constant may yet be a parameter. */
-static bool meets_settings(const args *given, const result_problem *owner, const cJSON *config) {
-    const char *setting;
-    for (size_t i = 0; (setting = args_nth(given, &FLAG_SET, i)); i++) {
-        const cJSON *item = named_member(owner->size, setting);
-        item = item ? item : named_member(owner->constants, setting);
-        item = item || !config ? item : named_member(config, setting);
-        if (item ? !has_value(item, strchr(setting, '=') + 1) : config != NULL)
+static bool meets_settings(const selection *chosen, const result_problem *owner,
+                           const cJSON *config) {
+    for (size_t i = 0; i < chosen->setting_count; i++) {
+        const typed_setting *setting = &chosen->settings[i];
+        const cJSON *item = json_get(owner->size, setting->name);
+        item = item ? item : json_get(owner->constants, setting->name);
+        item = item ? item : json_get(config, setting->name);
+        if (item ? !has_value(item, setting->value) : config != NULL)
             return false;
     }
-    return true;
-}
-
-static bool check_filters(const args *given, kerf_error *err) {
-    const char *typed;
-    bool valid = true;
-    for (size_t i = 0; (typed = args_nth(given, &FLAG_SIZE, i)); i++)
-        if (!size_matches(typed, NULL, &valid) && !valid)
-            return fail_input(err, "--size %s: expected whole numbers above 0, such as 1920x1080",
-                              typed);
-    for (size_t i = 0; (typed = args_nth(given, &FLAG_SET, i)); i++)
-        if (!strchr(typed, '=') || *typed == '=' || !strchr(typed, '=')[1])
-            return fail_input(err, "--set %s: expected NAME=VALUE", typed);
     return true;
 }
 
@@ -153,8 +124,8 @@ static bool gather_problem(void *context, const db_problem *p) {
                            .imported = *p->origin != '\0',
                            .outranked = *p->origin && map_get(&g->measured, loose_key(p))};
     g->ok = next.size && next.constants;
-    bool wanted = g->ok && has_chosen_size(chosen->given, next.size) &&
-                  meets_settings(chosen->given, &next, NULL);
+    bool wanted =
+        g->ok && has_chosen_size(chosen, next.size) && meets_settings(chosen, &next, NULL);
     bool left_out = wanted && next.stale && !args_has(chosen->given, &FLAG_STALE);
     g->found->stale_left_out += left_out;
     if (wanted && !left_out)
@@ -172,7 +143,7 @@ static void release(results *found) {
 
 bool results_open(results *found, selection *chosen, kerf_error *err) {
     *found = (results){.chosen = chosen};
-    if (!check_filters(chosen->given, err) || !db_begin_read(chosen->db, err))
+    if (!db_begin_read(chosen->db, err))
         return false;
     gathering g = {.found = found, .ok = true, .err = err};
     bool ok = db_each_winner(chosen->db, chosen->space_name, note_measured, &g, err) &&
@@ -208,7 +179,7 @@ static bool visit_trial(void *context, const db_trial *trial) {
     trial_walk *walk = context;
     cJSON *config = db_parse_object(walk->chosen->db, trial->config, walk->err);
     walk->ok = config != NULL;
-    bool more = config && (!meets_settings(walk->chosen->given, walk->owner, config) ||
+    bool more = config && (!meets_settings(walk->chosen, walk->owner, config) ||
                            walk->visit(walk->context, &(result_row){walk->owner, trial, config}));
     cJSON_Delete(config);
     return more;

@@ -1,6 +1,9 @@
 #include "cli/export/selection.h"
 
 #include "base/must.h"
+#include "cli/settings.h"
+#include "tuner/backend/devices.h"
+#include "tuner/space/space.h"
 
 #include <string.h>
 
@@ -42,11 +45,29 @@ static bool choose_stored_space(selection *chosen, const char *name, kerf_error 
     return false;
 }
 
-static bool choose_backend(selection *chosen, int backend, const char *typed, kerf_error *err) {
-    if (chosen->backend >= 0 && chosen->backend != backend)
+static bool choose_space(selection *chosen, const char *spec, kerf_error *err) {
+    unsigned backends;
+    if (!space_backends(spec, &backends, err))
+        return err->code == KERF_NOT_FOUND && choose_stored_space(chosen, spec, err);
+    for (int which = 0; which < BACKEND_COUNT; which++) {
+        space *s;
+        if (!(backends & 1u << which))
+            continue;
+        if (!space_open(spec, (backend_id)which, KERF_KERNEL_TIME, &s, err))
+            return false;
+        chosen->space_name = must(arena_string(&chosen->memory, s->name));
+        chosen->fingerprints[which] = must(arena_string(&chosen->memory, s->fingerprint.string));
+        space_close(s);
+    }
+    return true;
+}
+
+static bool choose_backend(selection *chosen, backend_id which, const char *typed,
+                           kerf_error *err) {
+    if (chosen->backend >= 0 && chosen->backend != (int)which)
         return fail_input(err, "--device %s and --backend %s disagree", typed,
                           BACKEND_NAMES[chosen->backend]);
-    chosen->backend = backend;
+    chosen->backend = (int)which;
     return true;
 }
 
@@ -71,10 +92,33 @@ static bool choose_stored_device(selection *chosen, const char *typed, kerf_erro
 static bool choose_device(selection *chosen, const char *typed, kerf_error *err) {
     if (!typed || strcasecmp(typed, "all") == 0)
         return true;
-    for (int backend = 0; backend < BACKEND_COUNT; backend++)
-        if (strcasecmp(typed, BACKEND_NAMES[backend]) == 0)
-            return choose_backend(chosen, backend, typed, err);
-    return choose_stored_device(chosen, typed, err);
+    backend_id which;
+    if (!devices_is_id(typed, &which))
+        return choose_stored_device(chosen, typed, err);
+    if (!choose_backend(chosen, which, typed, err))
+        return false;
+    if (!strchr(typed, ':')) /* a back end, which this machine need not have */
+        return true;
+    const device_info *present;
+    if (!devices_select(typed, ALL_BACKENDS, &present, err))
+        return false;
+    chosen->device = present->model.name;
+    chosen->whole_device_name = true;
+    return true;
+}
+
+static bool read_filters(selection *chosen, kerf_error *err) {
+    const args *given = chosen->given;
+    chosen->sizes = must(arena_array(&chosen->memory, given->flag_count, sizeof *chosen->sizes));
+    chosen->settings =
+        must(arena_array(&chosen->memory, given->flag_count, sizeof *chosen->settings));
+    for (const char *typed; (typed = args_nth(given, &FLAG_SIZE, chosen->size_count));)
+        if (!size_parse(typed, &chosen->sizes[chosen->size_count++], err))
+            return false;
+    for (const char *typed; (typed = args_nth(given, &FLAG_SET, chosen->setting_count));)
+        if (!setting_parse(typed, &chosen->settings[chosen->setting_count++], err))
+            return false;
+    return true;
 }
 
 static bool open_existing(selection *chosen, db_mode mode, kerf_error *err) {
@@ -93,8 +137,8 @@ bool selection_open(selection *chosen, const args *given, db_mode mode, kerf_err
     return args_choice(given, &FLAG_BACKEND, BACKEND_NAMES, BACKEND_COUNT, &chosen->backend, err) &&
            args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &chosen->objective,
                        err) &&
-           open_existing(chosen, mode, err) &&
-           (given->operand_count == 0 || choose_stored_space(chosen, given->operands[0], err)) &&
+           read_filters(chosen, err) && open_existing(chosen, mode, err) &&
+           (given->operand_count == 0 || choose_space(chosen, given->operands[0], err)) &&
            choose_device(chosen, args_text(given, &FLAG_DEVICE), err);
 }
 
@@ -103,9 +147,9 @@ void selection_close(selection *chosen) {
     arena_free(&chosen->memory);
 }
 
-bool selection_is_stale(const selection *chosen, backend_id backend, const char *fingerprint,
+bool selection_is_stale(const selection *chosen, backend_id which, const char *fingerprint,
                         bool superseded) {
-    const char *current = chosen->fingerprints[backend];
+    const char *current = chosen->fingerprints[which];
     return current && *fingerprint ? strcmp(current, fingerprint) != 0 : superseded;
 }
 

@@ -18,6 +18,9 @@ typedef struct selection {
     const char *device; /* part of a name; NULL: any */
     bool whole_device_name;
     int backend, objective; /* -1: any */
+    struct typed_size *sizes;
+    struct typed_setting *settings;
+    size_t size_count, setting_count;
     arena memory;
 } selection;
 
@@ -25,6 +28,6 @@ typedef struct selection {
 bool selection_open(selection *chosen, const args *given, db_mode mode, kerf_error *err);
 void selection_close(selection *chosen);
 
-bool selection_is_stale(const selection *chosen, backend_id backend, const char *fingerprint,
+bool selection_is_stale(const selection *chosen, backend_id which, const char *fingerprint,
                         bool superseded);
 bool selection_has_device(const selection *chosen, const device_model *device);

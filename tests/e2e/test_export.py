@@ -4,10 +4,12 @@ import csv
 import io
 import json
 import os
+import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
+from harness import CASES
 from stored import drafted, sql
 
 
@@ -163,3 +165,20 @@ def test_a_stalled_pipe_does_not_keep_writers_out(kerf):
         with closing(sqlite3.connect(kerf.db, timeout=0)) as writer:
             writer.execute("BEGIN EXCLUSIVE")
         assert len(json.loads(first + export.stdout.read())["rows"]) == 2000
+
+
+def test_a_space_file_decides_what_is_stale(kerf):
+    for name in ["ragged.json", "ragged.cl", "portable.h"]:
+        shutil.copy(CASES / name, kerf.folder)
+    tuned = kerf.tune("ragged.json", "--device", "opencl:0")
+    (row,) = kerf.json("export", "ragged.json", "--device", "opencl:0")["rows"]
+    assert (row["config"], row["time_ms"]) == (tuned["config"], tuned["time_ms"])
+    assert (
+        "space file itself" in kerf("export", "ragged.json", "-o", "ragged.json", status=2).stderr
+    )
+    with (kerf.folder / "ragged.cl").open("a") as source:
+        source.write("\n#define EDITED 1\n")
+    assert kerf.rows("ragged.json") == []
+    assert [row["stale"] for row in kerf.rows("ragged.json", "--stale")] == [True] * 4
+    assert [row["stale"] for row in kerf.rows("ragged")] == [False] * 4
+    assert "Deleted 4 stale trials" in kerf("prune", "ragged.json").stdout
