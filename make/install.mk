@@ -1,0 +1,42 @@
+# install, uninstall and dist. docs/library.md describes the variables.
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+READELF ?= readelf
+# A kerf that runs on this machine: the manual page is made from its --help.
+HELP_KERF ?= $(BUILD)/kerf
+VERSION := $(shell sed -n 's/^.define KERF_VERSION "\(.*\)"/\1/p' tuner/kerf.h)
+DIST_NAME = kerf-$(VERSION)-$(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+DIST := $(BUILD)/dist
+
+.PHONY: install uninstall dist
+
+# Folders travel in the environment, where no character in them needs quoting.
+install uninstall: export KERF_PREFIX = $(PREFIX)
+install uninstall: export KERF_LIBDIR = $(LIBDIR)
+INSTALLER = VERSION=$(VERSION) SONAME=$(SONAME) LIBS='$(LIBRARY_LIBS)' HELP_KERF='$(HELP_KERF)' \
+            sh packaging/install.sh
+
+install: all
+	$(INSTALLER) install $(BUILD)
+
+uninstall:
+	$(INSTALLER) uninstall $(BUILD)
+
+# Linked again, to find lib/kerf wherever the tree is unpacked. The linker lists what it used.
+$(DIST)/kerf: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -Wl,-rpath,'$$ORIGIN/../lib/kerf' -Wl,--trace -o $@ > $@.inputs
+
+$(DIST)/$(SONAME): $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -Wl,-rpath,'$$ORIGIN/kerf' -o $@
+
+$(DIST)/libkerf.a: $(BUILD)/libkerf.a
+	@mkdir -p $(@D)
+	cp $< $@
+
+dist: $(BUILD)/kerf $(addprefix $(DIST)/,kerf $(SONAME) libkerf.a)
+	rm -rf $(DIST)/$(DIST_NAME)
+	DESTDIR=$(DIST) KERF_PREFIX=/$(DIST_NAME) KERF_LIBDIR=/$(DIST_NAME)/lib $(INSTALLER) install $(DIST)
+	READELF=$(READELF) sh packaging/bundle.sh $(DIST)/$(DIST_NAME) < $(DIST)/kerf.inputs
+	tar -C $(DIST) --owner=0 --group=0 --mode=go+rX -czf $(BUILD)/$(DIST_NAME).tar.gz $(DIST_NAME)
