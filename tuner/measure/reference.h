@@ -7,6 +7,8 @@ typedef struct reference_call reference_call;
 
 /* A size, constant or scalar of the problem, which must exist. */
 double reference_number(const reference_call *call, const char *name);
+/* A constant that is a string; "" if it is not one. */
+const char *reference_text(const reference_call *call, const char *name);
 /* Host memory of an "in", "out" or "inout" buffer, which must exist. Inputs are filled. */
 void *reference_buffer(const reference_call *call, const char *name);
 

@@ -19,6 +19,13 @@ double reference_number(const reference_call *call, const char *name) {
     return index >= 0 ? value_number(p->slots[SLOT_SCALARS + index]) : NAN;
 }
 
+const char *reference_text(const reference_call *call, const char *name) {
+    const problem *p = &call->rig->problem;
+    int index = named_values_find(&p->space->constants, name);
+    const value *constant = index >= 0 ? &p->slots[SLOT_CONSTANTS + index] : NULL;
+    return constant && constant->kind == VALUE_STRING ? constant->string : "";
+}
+
 void *reference_buffer(const reference_call *call, const char *name) {
     int index = space_find_buffer(call->rig->problem.space, name);
     const rig_buffer *own = index >= 0 ? &call->rig->buffers[index] : NULL;
