@@ -32,6 +32,16 @@ void binary_free(binary *code) {
     text_free(&code->entries);
 }
 
+short_text launch_shape(const launch *how) {
+    bool small = true;
+    for (int axis = 0; axis < 3; axis++)
+        small &= how->grid[axis] * how->block[axis] < 65535;
+    short_text shape;
+    snprintf(shape.string, sizeof shape.string, "%u-%u-%u-goffs0%s", (unsigned)how->block[0],
+             (unsigned)how->block[1], (unsigned)how->block[2], small ? "-smallgrid" : "");
+    return shape;
+}
+
 bool driver_bind(void *library, const driver_symbol *symbols, size_t count, void *table,
                  kerf_error *err) {
     for (const driver_symbol *symbol = symbols; symbol < symbols + count; symbol++) {

@@ -30,7 +30,7 @@ typedef struct program {
     const char *options;
     const char *kernels; /* their names, as written in the space */
     const char *symbols; /* __constant__ arrays inside namespaces */
-    const char *blocks;  /* the block sizes it will run with, as "64-4-1" */
+    const char *blocks;  /* a hint: the launch shapes it will run with, from launch_shape() */
 } program;
 
 /* A zeroed binary is empty. */
@@ -139,3 +139,5 @@ void context_close(gpu_context *ctx);
 /* For a back end whose compiler needs no context, this opens nothing. */
 bool context_open_to_compile(gpu_context *ctx, const device_info *device, kerf_error *err);
 void binary_free(binary *code);
+/* The variant of a kernel that PoCL would compile for this launch, in its own notation. */
+short_text launch_shape(const launch *how);

@@ -25,8 +25,7 @@ uint64_t cache_key(const device_info *device, const program *source) {
                                  source->prologue,
                                  source->options,
                                  source->kernels,
-                                 source->symbols,
-                                 device->compiles_per_block ? source->blocks : ""};
+                                 source->symbols};
     uint64_t key = hash_number(ENTRY_VERSION, source->source_hash);
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         key = hash_string(key, parts[i]);

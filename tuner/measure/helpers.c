@@ -55,14 +55,16 @@ program helpers_program(arena *memory, const device_model *device, int which) {
         write_define(&prologue, "FLOAT_BYTES", value_int(real ? (int64_t)type_bytes(which) : 0));
     }
     const embedded_file *file = must((void *)embedded_find("tuner/measure/helpers.cl"));
-    return (program){.source_name = file->path,
-                     .source = file->data,
-                     .source_hash = hash_string(0, file->data),
-                     .prologue = must(text_finish(&prologue, memory)),
-                     .options = "",
-                     .kernels = must(arena_printf(memory, "%s\n", kernel_name(which))),
-                     .symbols = "",
-                     .blocks = must(arena_printf(memory, "%u-1-1\n", block_size(device)))};
+    return (program){
+        .source_name = file->path,
+        .source = file->data,
+        .source_hash = hash_string(0, file->data),
+        .prologue = must(text_finish(&prologue, memory)),
+        .options = "",
+        .kernels = must(arena_printf(memory, "%s\n", kernel_name(which))),
+        .symbols = "",
+        .blocks = must(arena_printf(
+            memory, "%s\n", launch_shape(&(launch){.block = {block_size(device), 1, 1}}).string))};
 }
 
 static bool load(helpers *h, int which, kerf_error *err) {

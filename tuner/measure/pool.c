@@ -26,6 +26,7 @@ typedef struct slot {
     pool *pool;
     pthread_t thread;
     job *running;
+    uint64_t shapes; /* a hash of those that its process was first given */
 } slot;
 
 struct pool {
@@ -56,14 +57,20 @@ static void write_request(message *m, const job *j) {
         message_add_string(m, strings[i]);
 }
 
-static call_result compile(pool *p, child *worker, job *j, compile_reply *reply) {
+static call_result compile(slot *own, child *worker, job *j, compile_reply *reply) {
+    /* PoCL reads the launch shapes to compile for once, so other ones need a new process. */
+    uint64_t shapes = hash_string(0, j->source.blocks);
+    if (j->device->compiles_per_block && shapes != own->shapes)
+        child_kill(worker);
+    own->shapes = shapes;
     if (!worker->watch && !child_init(worker, &reply->err))
         return CALL_KILLED;
     /* Below the run worker and the controller, which every trial waits for. */
     if (!worker->pid && child_start(worker, &reply->err))
         setpriority(PRIO_PROCESS, (id_t)worker->pid, getpriority(PRIO_PROCESS, 0) + 5);
     write_request(&worker->message, j);
-    call_result result = child_call(worker, p->timeout_s, (patience){is_cancelled, j}, &reply->err);
+    call_result result =
+        child_call(worker, own->pool->timeout_s, (patience){is_cancelled, j}, &reply->err);
     if (result == CALL_ANSWERED)
         message_take(&worker->message, reply, sizeof *reply);
     return result;
@@ -119,9 +126,9 @@ static void *serve(void *context) {
         pthread_mutex_unlock(&p->lock);
         compile_reply reply = {0};
         double start = clock_now();
-        call_result result = compile(p, &worker, j, &reply);
+        call_result result = compile(own, &worker, j, &reply);
         if (result == CALL_KILLED) /* perhaps while it was idle */
-            result = compile(p, &worker, j, &reply);
+            result = compile(own, &worker, j, &reply);
         pthread_mutex_lock(&p->lock);
         p->busy_s += clock_now() - start;
         if (result != CALL_ABANDONED)

@@ -44,7 +44,7 @@ static void ask_for_block_sizes(const char *blocks) {
     text sizes = {0};
     for (const char *line = blocks; *line; line = strchr(line, '\n') + 1) {
         int length = (int)strcspn(line, "\n");
-        text_printf(&sizes, "%s%.*s-goffs0", sizes.length ? "," : "", length, line);
+        text_printf(&sizes, "%s%.*s", sizes.length ? "," : "", length, line);
     }
     setenv("POCL_BINARY_SPECIALIZE_WG", text_string(&sizes), 1);
     text_free(&sizes);

@@ -1,6 +1,5 @@
 #include "tuner/plan/programs.h"
 
-#include <stdio.h>
 #include <string.h>
 
 enum { MAX_PROGRAMS = 256 };
@@ -139,12 +138,12 @@ static bool assign_program(gatherer *g, operation *op, const operation *previous
             return false;
     }
     program *own = &r->programs[op->program];
-    char block[64];
+
     size_t unused;
-    snprintf(block, sizeof block, "%u-%u-%u", (unsigned)op->launch.block[0],
-             (unsigned)op->launch.block[1], (unsigned)op->launch.block[2]);
+
     return (find_or_add_line(&r->memory, &own->kernels, op->kernel, &op->entry) &&
-            find_or_add_line(&r->memory, &own->blocks, block, &unused)) ||
+            find_or_add_line(&r->memory, &own->blocks, launch_shape(&op->launch).string,
+                             &unused)) ||
            fail_memory(g->err);
 }
 
