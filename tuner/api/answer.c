@@ -1,0 +1,181 @@
+#include "tuner/api/answer.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct value_list {
+    kerf_value *items;
+    size_t count;
+} value_list;
+
+struct kerf_answer {
+    arena memory; /* which holds this struct too */
+    kerf_match match;
+    kerf_standing standing;
+    double time_ms;
+    const char *reason, *device, *backend, *defines;
+    value_list parameters, constants, tuned_size;
+    kerf_launch *launches;
+    size_t launch_count;
+};
+
+static bool add_value(arena *memory, value_list *list, const char *name, value v) {
+    short_text digits;
+    if (!(list->items = arena_grow(memory, list->items, list->count, sizeof *list->items)))
+        return false;
+    kerf_value *added = &list->items[list->count++];
+    *added = (kerf_value){arena_string(memory, name), arena_string(memory, value_text(v, &digits)),
+                          value_number(v)};
+    return added->name && added->text;
+}
+
+static bool copy_values(kerf_answer *a, const choice *chosen) {
+    const problem *p = &chosen->outline.problem;
+    const space *s = p->space;
+    bool ok = true;
+    for (size_t i = 0; ok && i < s->constants.count; i++)
+        ok = add_value(&a->memory, &a->constants, s->constants.items[i].name,
+                       p->slots[SLOT_CONSTANTS + i]);
+    for (size_t i = 0; ok && i < s->parameter_count; i++)
+        ok = add_value(&a->memory, &a->parameters, s->parameters[i].name,
+                       p->slots[SLOT_PARAMETERS + i]);
+    for (size_t i = 0; ok && chosen->item && i < s->sizes.count && !isnan(chosen->item->sizes[i]);
+         i++)
+        ok = add_value(&a->memory, &a->tuned_size, s->sizes.items[i].name,
+                       value_from_number(chosen->item->sizes[i]));
+    text defines = {0};
+    for (size_t i = 0; ok && i < a->constants.count + a->parameters.count; i++) {
+        const kerf_value *v = i < a->constants.count ? &a->constants.items[i]
+                                                     : &a->parameters.items[i - a->constants.count];
+        write_define(&defines, v->name, value_string(v->text));
+    }
+    return (a->defines = text_finish(&defines, &a->memory)) && ok;
+}
+
+static bool copy_launches(kerf_answer *a, const schedule *whole) {
+    if (!(a->launches = arena_array(&a->memory, whole->count, sizeof *a->launches)))
+        return false;
+    for (const operation *op = whole->operations; op < whole->operations + whole->count; op++) {
+        if (op->kind != STEP_LAUNCH)
+            continue;
+        kerf_launch *own = &a->launches[a->launch_count++];
+        memcpy(own->grid, op->launch.grid, sizeof own->grid);
+        memcpy(own->block, op->launch.block, sizeof own->block);
+        own->shared_bytes = op->launch.shared_bytes + op->local_bytes;
+        if (!(own->kernel = arena_string(&a->memory, op->kernel)))
+            return false;
+    }
+    return true;
+}
+
+static const char *why_default(const choice *chosen) {
+    return chosen->has_refused ? "no stored configuration is valid and verified for this size"
+           : chosen->has_stale ? "the stored results are stale, since the space has changed"
+           : chosen->has_other_constants ? "only other constants have been tuned"
+                                         : "nothing has been tuned for this kind of device";
+}
+
+static const char *explain(kerf_answer *a, const choice *chosen, const char *trouble) {
+    static const char *const standings[] = {"tuned", "stale, since the space has changed: tuned",
+                                            "imported and not verified: tuned"};
+    if (!chosen->item)
+        return arena_printf(&a->memory, "the default configuration: %s",
+                            trouble ? trouble : why_default(chosen));
+    text reason = {0};
+    text_add(&reason, standings[a->standing]);
+    text_add(&reason,
+             a->match == KERF_MATCH_OTHER_DEVICE ? " on the most similar device, " : " on ");
+    text_add(&reason, a->device);
+    text_add(&reason, a->match == KERF_MATCH_NEAREST_SIZE ? " at the nearest size" : "");
+    for (size_t i = 0; i < a->tuned_size.count; i++) {
+        text_add(&reason, i ? "x" : a->match == KERF_MATCH_NEAREST_SIZE ? ", " : " at ");
+        text_add(&reason, a->tuned_size.items[i].text);
+    }
+    return text_finish(&reason, &a->memory);
+}
+
+bool answer_make(const choice *chosen, const char *trouble, kerf_answer **out, kerf_error *err) {
+    const device_model *device =
+        chosen->item ? chosen->item->device : &chosen->outline.problem.device;
+    arena memory = {0};
+    kerf_answer *a = arena_array(&memory, 1, sizeof *a);
+    if (!a)
+        return fail_memory(err);
+    *a = (kerf_answer){.memory = memory,
+                       .match = chosen->match,
+                       .standing = chosen->item ? chosen->item->standing : KERF_CURRENT,
+                       .time_ms = chosen->time_ms,
+                       .backend = BACKEND_NAMES[device->backend]};
+    if (!(a->device = arena_string(&a->memory, device->name)) || !copy_values(a, chosen) ||
+        !copy_launches(a, &chosen->outline.schedules[0]) ||
+        !(a->reason = explain(a, chosen, trouble))) {
+        kerf_answer_free(a);
+        return fail_memory(err);
+    }
+    *out = a;
+    return true;
+}
+
+void kerf_answer_free(kerf_answer *answer) {
+    if (!answer)
+        return;
+    arena memory = answer->memory;
+    arena_free(&memory);
+}
+
+kerf_match kerf_answer_match(const kerf_answer *answer) {
+    return answer->match;
+}
+
+kerf_standing kerf_answer_standing(const kerf_answer *answer) {
+    return answer->standing;
+}
+
+const char *kerf_answer_reason(const kerf_answer *answer) {
+    return answer->reason;
+}
+
+const char *kerf_answer_device(const kerf_answer *answer) {
+    return answer->device;
+}
+
+const char *kerf_answer_backend(const kerf_answer *answer) {
+    return answer->backend;
+}
+
+double kerf_answer_time_ms(const kerf_answer *answer) {
+    return answer->time_ms;
+}
+
+const char *kerf_answer_defines(const kerf_answer *answer) {
+    return answer->defines;
+}
+
+static const kerf_value *nth(const value_list *list, size_t index) {
+    return index < list->count ? &list->items[index] : NULL;
+}
+
+const kerf_value *kerf_answer_parameter(const kerf_answer *answer, size_t index) {
+    return nth(&answer->parameters, index);
+}
+
+const kerf_value *kerf_answer_constant(const kerf_answer *answer, size_t index) {
+    return nth(&answer->constants, index);
+}
+
+const kerf_value *kerf_answer_tuned_size(const kerf_answer *answer, size_t index) {
+    return nth(&answer->tuned_size, index);
+}
+
+const kerf_launch *kerf_answer_launch(const kerf_answer *answer, size_t index) {
+    return index < answer->launch_count ? &answer->launches[index] : NULL;
+}
+
+const kerf_value *kerf_answer_find(const kerf_answer *answer, const char *name) {
+    const value_list *lists[] = {&answer->parameters, &answer->constants};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (strcmp(lists[list]->items[i].name, name) == 0)
+                return &lists[list]->items[i];
+    return NULL;
+}

@@ -1,0 +1,217 @@
+/* kerf_plan: a lookup, a context and a plan, owned together. */
+#include "tuner/api/answer.h"
+#include "tuner/api/call.h"
+#include "tuner/api/request.h"
+#include "tuner/plan/plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct kerf_plan {
+    arena strings;
+    space *space; /* its own copy, since the handle may be closed first */
+    device_info device;
+    problem problem;
+    value_index config[MAX_PARAMETERS];
+    kerf_answer *answer;
+    gpu_context ctx;
+    recipe recipe;
+    plan *plan;
+    size_t externals[MAX_BUFFERS], external_count;
+    host_memory pinned[MAX_BUFFERS];
+};
+
+static bool enter(kerf_plan *p) {
+    return p->ctx.handle && p->ctx.backend->enter && p->ctx.backend->enter(&p->ctx);
+}
+
+static void leave(kerf_plan *p, bool entered) {
+    if (entered)
+        p->ctx.backend->leave(&p->ctx);
+}
+
+static bool copy_space(const space *s, space **out, kerf_error *err) {
+    text bundle = {0};
+    space_write_bundle(s, &bundle);
+    bool ok = (!bundle.failed || fail_memory(err)) &&
+              space_from_bundle(bundle.data, s->folder, s->backend, s->objective, out, err);
+    text_free(&bundle);
+    return ok;
+}
+
+static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_error *err) {
+    kerf_plan *p = out;
+    held_space *held;
+    held_view *view;
+    if (!handle_find_space(h, request->space, &held, err) ||
+        !request_find_present(h, request, held->backends, &p->device, err) ||
+        !handle_find_view(h, held, p->device.model.backend, request->objective, &view, err) ||
+        !request_make_problem(request, view->space, &p->device.model, &p->strings, &p->problem,
+                              err) ||
+        !answer_look_up(h, view, &p->problem, request->flags & KERF_EXACT, p->config, &p->answer,
+                        err))
+        return false;
+    return copy_space(view->space, &p->space, err) &&
+           request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
+}
+
+static bool build(kerf_plan *p, kerf_error *err) {
+    return recipe_make(&p->problem, p->config, &p->recipe, err) &&
+           plan_create(&p->ctx, &p->recipe, &(plan_params){0}, &p->plan, err);
+}
+
+/* Another device's winner may need more registers than this one has, or another compiler. */
+static bool fall_back_to_default(kerf_plan *p, kerf_error *err) {
+    if (kerf_answer_match(p->answer) == KERF_MATCH_DEFAULT ||
+        (err->code != KERF_LAUNCH_FAILED && err->code != KERF_COMPILE_FAILED))
+        return false;
+    kerf_error refusal = *err;
+    error_prefix(&refusal, "this device refuses the stored one");
+    kerf_answer_free(p->answer);
+    p->answer = NULL;
+    recipe_free(&p->recipe);
+    choice usual;
+    bool ok = choose(&(shelf){0}, NULL, &p->problem, false, &usual, err) &&
+              answer_make(&usual, refusal.message, &p->answer, err);
+    memcpy(p->config, usual.config, sizeof p->config);
+    recipe_free(&usual.outline);
+    return ok && build(p, err);
+}
+
+static bool make_runnable(kerf_plan *p, const kerf_request *request, kerf_error *err) {
+    bool opencl = p->device.model.backend == BACKEND_OPENCL;
+    if (request->cl_context && !opencl)
+        return fail_input(
+            err, "the request has a cl_context, but %s was chosen through CUDA; set cl_device too",
+            p->device.model.name);
+    if (!context_open(&p->ctx, &p->device, request->cl_context, err))
+        return false;
+    bool entered = enter(p);
+    bool ok = build(p, err) || (!(request->flags & KERF_EXACT) && fall_back_to_default(p, err));
+    leave(p, entered);
+    for (size_t i = 0; i < p->space->buffer_count; i++)
+        if (buffer_is_external(&p->space->buffers[i]))
+            p->externals[p->external_count++] = i;
+    return ok;
+}
+
+kerf_status kerf_plan_create(kerf_db *h, const kerf_request *request, kerf_plan **out,
+                             kerf_error *err) {
+    api_call call;
+    call_begin(&call);
+    if (!out)
+        return call_end(&call, fail_input(&call.err, "kerf_plan_create: `out` is NULL"), err);
+    kerf_plan *p = calloc(1, sizeof *p);
+    saved_signals signals;
+    signals_save(&signals);
+    bool ok = (p || fail_memory(&call.err)) && with_handle(h, request, look_up, p, &call.err) &&
+              make_runnable(p, request, &call.err);
+    signals_restore(&signals);
+    if (!ok)
+        kerf_plan_destroy(p);
+    *out = ok ? p : NULL;
+    return call_end(&call, ok, err);
+}
+
+void kerf_plan_destroy(kerf_plan *p) {
+    if (!p)
+        return;
+    bool entered = enter(p);
+    plan_destroy(p->plan);
+    for (size_t i = 0; i < p->external_count; i++)
+        if (p->pinned[i].data)
+            p->ctx.backend->release_host(&p->ctx, p->pinned[i]);
+    leave(p, entered);
+    context_close(&p->ctx);
+    recipe_free(&p->recipe);
+    kerf_answer_free(p->answer);
+    space_close(p->space);
+    arena_free(&p->strings);
+    free(p);
+}
+
+const kerf_answer *kerf_plan_answer(const kerf_plan *p) {
+    return p->answer;
+}
+
+const char *kerf_plan_buffer_name(const kerf_plan *p, size_t index) {
+    return index < p->external_count ? p->space->buffers[p->externals[index]].name : NULL;
+}
+
+size_t kerf_plan_buffer_bytes(const kerf_plan *p, size_t index) {
+    return index < p->external_count ? p->recipe.schedules[0].store_bytes[p->externals[index]] : 0;
+}
+
+/* From the caller's list to one entry for each of the space's buffers. */
+static bool place_buffers(const kerf_plan *p, void *const *buffers, size_t count,
+                          bool need_alignment, void **placed, kerf_error *err) {
+    if (!p || !buffers)
+        return fail_input(err, "the plan or the list of buffers is NULL");
+    if (count != p->external_count)
+        return fail_input(err, "%s takes %zu buffers, not %zu", p->space->name, p->external_count,
+                          count);
+    for (size_t i = 0; i < count; i++) {
+        if (!buffers[i] || (need_alignment && (uintptr_t)buffers[i] % 16))
+            return fail_input(err, "the buffer %s is %s", kerf_plan_buffer_name(p, i),
+                              buffers[i] ? "not aligned to 16 bytes" : "NULL");
+        placed[p->externals[i]] = buffers[i];
+    }
+    return true;
+}
+
+kerf_status kerf_plan_run(kerf_plan *p, void *const *buffers, size_t count, void *queue,
+                          kerf_error *err) {
+    kerf_error own;
+    void *placed[MAX_BUFFERS];
+    bool cuda = p && p->device.model.backend == BACKEND_CUDA;
+    if (!place_buffers(p, buffers, count, cuda, placed, &own) ||
+        (!cuda && !queue && !fail_input(&own, "OpenCL needs a command queue")))
+        return call_status(false, &own, err);
+    bool entered = enter(p), ok = plan_run(p->plan, placed, queue, &own);
+    leave(p, entered);
+    return call_status(ok, &own, err);
+}
+
+kerf_status kerf_plan_run_host(kerf_plan *p, void *const *buffers, size_t count, kerf_error *err) {
+    kerf_error own;
+    void *placed[MAX_BUFFERS];
+    if (!place_buffers(p, buffers, count, false, placed, &own))
+        return call_status(false, &own, err);
+    bool entered = enter(p), ok = plan_run_host(p->plan, placed, &own);
+    leave(p, entered);
+    return call_status(ok, &own, err);
+}
+
+kerf_status kerf_plan_host_buffer(kerf_plan *p, size_t index, void **out, kerf_error *err) {
+    kerf_error own;
+    if (out)
+        *out = NULL;
+    if (!p || !out || index >= p->external_count)
+        return call_status(fail_input(&own, "the plan has no buffer %zu, or `out` is NULL", index),
+                           &own, err);
+    host_memory *pinned = &p->pinned[index];
+    bool entered = enter(p);
+    bool ok = pinned->data || p->ctx.backend->allocate_host(
+                                  &p->ctx, kerf_plan_buffer_bytes(p, index), pinned, &own);
+    leave(p, entered);
+    *out = ok ? pinned->data : NULL;
+    return call_status(ok, &own, err);
+}
+
+kerf_status kerf_plan_set_table(kerf_plan *p, const char *name, const void *data, size_t bytes,
+                                kerf_error *err) {
+    kerf_error own;
+    int index = p && name && data ? space_find_buffer(p->space, name) : -1;
+    if (index < 0 || p->space->buffers[index].role != ROLE_TABLE)
+        return call_status(
+            fail_input(&own, "the plan has no table \"%s\", or the data is NULL", name ? name : ""),
+            &own, err);
+    size_t wanted = p->recipe.schedules[0].store_bytes[index];
+    if (bytes != wanted)
+        return call_status(
+            fail_input(&own, "the table %s has %zu bytes, not %zu", name, wanted, bytes), &own,
+            err);
+    bool entered = enter(p), ok = plan_set_table(p->plan, (size_t)index, data, &own);
+    leave(p, entered);
+    return call_status(ok, &own, err);
+}
