@@ -1,5 +1,6 @@
 #include "cli/picture.h"
 
+#include <math.h>
 #include <string.h>
 
 static int channels_slot(const space *s) {
@@ -54,13 +55,18 @@ static int sample_of(const uint8_t *pixel, int has, size_t channel, size_t wante
                       : pixel[channel % 3];
 }
 
+/* Each sample's element. */
+static void make_levels(element_type type, uint64_t levels[256]) {
+    for (int level = 0; level < 256; level++)
+        element_store(type, &levels[level],
+                      type_is_float(type) ? value_real(level / 255.0) : value_int(level));
+}
+
 static void convert(const image *from, size_t width, size_t height, size_t channels,
                     element_type type, char *out) {
     size_t bytes = type_bytes(type);
     uint64_t levels[256];
-    for (int level = 0; level < 256; level++)
-        element_store(type, &levels[level],
-                      type_is_float(type) ? value_real(level / 255.0) : value_int(level));
+    make_levels(type, levels);
     for (size_t y = 0; y < height; y++) {
         const uint8_t *row = from->pixels + mirrored(y, (size_t)from->height) *
                                                 (size_t)from->width * (size_t)from->channels;
@@ -91,4 +97,35 @@ bool picture_decode(const char *path, element_type type, void *out, size_t count
     image_free(&picture);
     return fits || fail_input(err, "%s is %zux%zu, which does not fit a buffer of %zu elements",
                               path, width, height, count);
+}
+
+void picture_pack(channel_range from, element_type type, void *elements) {
+    const image in = *from.picture;
+    size_t bytes = type_bytes(type), pixels = (size_t)in.width * (size_t)in.height;
+    uint64_t levels[256];
+    make_levels(type, levels);
+    char *out = elements;
+    for (size_t i = 0; i < pixels; i++)
+        for (int c = from.first; c < from.first + from.count; c++, out += bytes) {
+            uint8_t sample = in.pixels[i * in.channels + c];
+            if (bytes == 1)
+                *out = (char)sample;
+            else
+                memcpy(out, &levels[sample], bytes);
+        }
+}
+
+static uint8_t nearest_sample(element_type type, const char *element) {
+    if (type_bytes(type) == 1)
+        return (uint8_t)*element;
+    double level = element_load(type, element) * (type_is_float(type) ? 255 : 1);
+    return level >= 255 ? 255 : level > 0 ? (uint8_t)lrint(level) : 0;
+}
+
+void picture_unpack(const void *elements, element_type type, channel_range to) {
+    const image out = *to.picture;
+    const char *in = elements;
+    for (size_t i = 0; i < (size_t)out.width * (size_t)out.height; i++)
+        for (int c = to.first; c < to.first + to.count; c++, in += type_bytes(type))
+            out.pixels[i * out.channels + c] = nearest_sample(type, in);
 }

@@ -13,3 +13,13 @@ bool picture_apply(const image *picture, problem *p, kerf_error *err);
 void picture_render(const void *picture, const problem *p, size_t buffer_index, void *out);
 /* An image_decoder: as many channels as `count` has room for. */
 bool picture_decode(const char *path, element_type type, void *out, size_t count, kerf_error *err);
+
+/* `count` adjacent channels of an image, from `first` on. */
+typedef struct channel_range {
+    image *picture;
+    int first, count;
+} channel_range;
+
+/* To a dense buffer of those channels, and back: rounded, and clamped to 0 to 255. */
+void picture_pack(channel_range from, element_type type, void *elements);
+void picture_unpack(const void *elements, element_type type, channel_range to);

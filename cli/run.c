@@ -1,0 +1,158 @@
+#include "base/clock.h"
+#include "base/must.h"
+#include "cli/args.h"
+#include "cli/interrupt.h"
+#include "cli/run/filter.h"
+#include "cli/run/jobs.h"
+#include "cli/settings.h"
+#include "cli/table.h"
+#include "tuner/lookup/find_space.h"
+
+#include <string.h>
+
+static const flag FLAG_PARAMS = {
+    .name = "params", .value = "FILE", .help = "settings, as lines such as \"radius = 5\""};
+
+typedef struct session {
+    filter filter;
+    job_list jobs;
+    bool wants_json;
+    text json; /* the objects of the images so far */
+    size_t written, skipped;
+    kerf_error last_reason; /* only its message */
+} session;
+
+static void report(session *s, const job *files, const image *picture, double ms) {
+    static const char *const matches[] = {"exact", "nearest-size", "other-device", "default"};
+    const kerf_answer *answer = kerf_plan_answer(s->filter.plan);
+    const char *reason = kerf_answer_reason(answer);
+    if (strcmp(reason, s->last_reason.message) != 0)
+        say("%s (%s): %s", kerf_answer_device(answer), kerf_answer_backend(answer), reason);
+    error_set(&s->last_reason, KERF_OK, "%s", reason);
+    if (!s->wants_json) {
+        printf("%s: %dx%d, filtered in %s ms\n", files->output, picture->width, picture->height,
+               figure_text(ms).string);
+        fflush(stdout);
+        return;
+    }
+    text_add(&s->json, s->written ? ",{\"input\":" : "{\"input\":");
+    text_json_string(&s->json, files->input);
+    text_add(&s->json, ",\"output\":");
+    text_json_string(&s->json, files->output);
+    text_printf(&s->json,
+                ",\"width\":%d,\"height\":%d,\"channels\":%d,\"match\":\"%s\",\"objective\":\"%s\","
+                "\"time_ms\":%.4f}",
+                picture->width, picture->height, picture->channels,
+                matches[kerf_answer_match(answer)], OBJECTIVE_NAMES[s->filter.objective], ms);
+}
+
+static bool filter_file(session *s, const job *files, image *picture, kerf_error *err) {
+    if (!filter_prepare(&s->filter, picture, err))
+        return false;
+    interrupt_catch(); /* to finish this file; only now, as an OpenCL driver sets its own handlers
+                        */
+    double start = clock_now();
+    if (!filter_apply(&s->filter, picture, err))
+        return false;
+    double ms = 1e3 * (clock_now() - start);
+    if (!jobs_prepare_output(&s->jobs, files->output, err) ||
+        !image_write(files->output, picture, err))
+        return false;
+    report(s, files, picture, ms);
+    s->written++;
+    return true;
+}
+
+/* In a folder, a bad image costs only itself. Anything else would fail again, so it ends the run.
+ */
+static bool filter_files(session *s, kerf_error *err) {
+    const job_list *jobs = &s->jobs;
+    bool ok = true;
+    for (const job *files = jobs->items; ok && files < jobs->items + jobs->count; files++) {
+        if (interrupt_was_requested())
+            break;
+        image picture;
+        if (image_read(files->input, &picture, err) &&
+            image_check_format(files->output, picture.channels, err)) {
+            ok = filter_file(s, files, &picture, err);
+        } else if ((ok = jobs->is_folder)) {
+            say("%s", err->message);
+            s->skipped++;
+        }
+        image_free(&picture);
+    }
+    must_succeed(!s->json.failed);
+    if (ok && s->wants_json)
+        printf("{\"images\":[%s],\"skipped\":%zu}\n", text_string(&s->json), s->skipped);
+    return ok && (s->skipped == 0 || fail_input(err, "skipped %zu of %zu images, as said above",
+                                                s->skipped, jobs->count));
+}
+
+static bool read_settings(const args *given, const space *s, params *out, kerf_error *err) {
+    const char *path = args_text(given, &FLAG_PARAMS), *assignment;
+    bool ok = !path || params_read(out, s, path, err);
+    for (size_t i = 0; ok && (assignment = args_nth(given, &FLAG_SET, i)); i++)
+        ok = params_add(out, s, assignment, err);
+    return ok;
+}
+
+/* For its names and types, which are the same on every back end. */
+static bool open_space(const args *given, kerf_objective objective, space **out, kerf_error *err) {
+    const char *spec = given->operands[0];
+    db *database;
+    unsigned backends;
+    bool ok =
+        settings_open_database(given, &database, err) &&
+        find_space_backends(spec, database, &backends, err) &&
+        find_space(spec, database, backends >> BACKEND_CUDA & 1 ? BACKEND_CUDA : BACKEND_OPENCL,
+                   objective, out, err);
+    db_close(database);
+    return ok;
+}
+
+static bool run_run(const args *given, kerf_error *err) {
+    params chosen = {0};
+    session s = {
+        .filter = {.params = &chosen,
+                   .request = {.space = given->operands[0],
+                               .device = args_text(given, &FLAG_DEVICE),
+                               .backend = args_text(given, &FLAG_BACKEND)},
+                   .has_objective = args_has(given, &FLAG_OBJECTIVE)},
+        .wants_json = args_has(given, &FLAG_JSON),
+    };
+    int objective = KERF_KERNEL_TIME;
+    space *opened = NULL;
+    bool ok =
+        args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err) &&
+        open_space(given, objective, &opened, err) && filter_check_space(opened, err) &&
+        read_settings(given, opened, &chosen, err) &&
+        jobs_list(given->operands[1], given->operands[2], &s.jobs, err) &&
+        kerf_open(args_text(given, &FLAG_DB), &s.filter.db, err) == KERF_OK;
+    s.filter.space = opened;
+    s.filter.request.objective = objective;
+    ok = ok && filter_files(&s, err);
+    filter_close(&s.filter);
+    kerf_close(s.filter.db);
+    text_free(&s.json);
+    jobs_free(&s.jobs);
+    params_free(&chosen);
+    space_close(opened);
+    return ok;
+}
+
+const command run_command = {
+    .name = "run",
+    .operands = "SPACE IN OUT",
+    .min_operands = 3,
+    .max_operands = 3,
+    .summary = "Filter an image, or a folder of them, with the best configuration",
+    .details =
+        "Reads and writes PNG, JPEG, BMP, PNM and raw images; OUT's extension picks the format.\n"
+        "Alpha is kept. A folder's images keep their names. No input is ever overwritten.\n"
+        "Without a stored result, the default configuration runs.",
+    .examples = "kerf run gaussian photo.jpg soft.png --set radius=4\n"
+                "kerf run bilateral frames/ smooth/ --params params.txt",
+    .flags = (const flag *const[]){&FLAG_PARAMS, &FLAG_SET, &FLAG_DEVICE, &FLAG_BACKEND,
+                                   &FLAG_OBJECTIVE, &FLAG_DB, &FLAG_JSON, NULL},
+    .run = run_run,
+};

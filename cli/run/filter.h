@@ -1,0 +1,27 @@
+/* Passes images through a space that follows the image convention of docs/spaces.md, by way of the
+ * public library. Its plan is kept from one image to the next of the same shape. */
+#pragma once
+
+#include "cli/image.h"
+#include "cli/run/params.h"
+
+typedef struct filter {
+    const space *space;
+    const params *params;
+    kerf_db *db;
+    kerf_request request; /* the space, device and back end */
+    bool has_objective;   /* the request's; otherwise the one with the better match serves */
+
+    kerf_plan *plan; /* of the last image */
+    kerf_objective objective;
+    int width, height, channels;
+} filter;
+
+/* Fails unless the space takes one image and gives one. */
+bool filter_check_space(const space *s, kerf_error *err);
+/* Makes `plan` one for this image's shape. */
+bool filter_prepare(filter *f, const image *picture, kerf_error *err);
+/* Filters that image's grey or colour channels in place, and keeps alpha. */
+bool filter_apply(filter *f, image *picture, kerf_error *err);
+/* Releases the plan. */
+void filter_close(filter *f);

@@ -1,0 +1,100 @@
+#include "cli/run/jobs.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/must.h"
+#include "cli/image.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+static bool is_folder(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static bool ends_in_slash(const char *path) {
+    return *path && path[strlen(path) - 1] == '/';
+}
+
+static const char *join(job_list *list, const char *folder, const char *name) {
+    return must(
+        arena_printf(&list->memory, "%s%s%s", folder, ends_in_slash(folder) ? "" : "/", name));
+}
+
+static void add(job_list *list, const char *input, const char *output) {
+    list->items = must(arena_grow(&list->memory, list->items, list->count, sizeof *list->items));
+    list->items[list->count++] = (job){input, output};
+}
+
+/* Not hidden files, such as the "._photo.jpg" that macOS leaves beside a photograph. */
+static int is_image_entry(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && image_has_extension(entry->d_name);
+}
+
+static bool add_folder(job_list *list, const char *input, const char *output, kerf_error *err) {
+    if (access(output, F_OK) == 0 && !is_folder(output))
+        return fail_input(err, "%s is a folder, so %s must be one too", input, output);
+    struct dirent **entries;
+    int count = scandir(input, &entries, is_image_entry, alphasort);
+    if (count < 0)
+        return fail_input(err, "cannot read %s: %m", input);
+    for (int i = 0; i < count; i++) {
+        const char *path = join(list, input, entries[i]->d_name);
+        if (!is_folder(path))
+            add(list, path, join(list, output, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return list->count > 0 ||
+           fail_input(
+               err, "%s holds no PNG, JPEG, BMP, PNM or raw images; folders inside it are not read",
+               input);
+}
+
+static bool file_identity(const char *path, uint64_t *out) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    *out = hash_number(status.st_dev, status.st_ino);
+    return true;
+}
+
+static bool check_output(const job_list *list, const char *output, kerf_error *err) {
+    uint64_t identity;
+    const job *victim = file_identity(output, &identity) ? map_get(&list->inputs, identity) : NULL;
+    return !victim ||
+           fail_input(err, "writing %s would overwrite the input %s; name another output", output,
+                      victim->input);
+}
+
+bool jobs_list(const char *input, const char *output, job_list *out, kerf_error *err) {
+    *out = (job_list){.is_folder = is_folder(input)};
+    if (!*output)
+        return fail_input(err, "the output's name is empty");
+    if (out->is_folder && !add_folder(out, input, output, err))
+        return false;
+    if (!out->is_folder)
+        add(out, input,
+            is_folder(output) || ends_in_slash(output) ? join(out, output, basename(input))
+                                                       : output);
+    uint64_t identity;
+    for (size_t i = 0; i < out->count; i++)
+        if (file_identity(out->items[i].input, &identity))
+            must_succeed(map_put(&out->inputs, identity, &out->items[i]));
+    for (size_t i = 0; i < out->count; i++)
+        if (!check_output(out, out->items[i].output, err))
+            return false;
+    return true;
+}
+
+bool jobs_prepare_output(const job_list *list, const char *output, kerf_error *err) {
+    /* Checked again, because "new/../input" leads nowhere until its folder exists. */
+    return file_make_parents(output, 0777, err) && check_output(list, output, err);
+}
+
+void jobs_free(job_list *list) {
+    map_free(&list->inputs);
+    arena_free(&list->memory);
+}

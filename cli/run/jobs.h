@@ -1,0 +1,24 @@
+/* Which files `kerf run IN OUT` reads and writes. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+
+typedef struct job {
+    const char *input, *output;
+} job;
+
+typedef struct job_list {
+    arena memory;
+    job *items; /* by name */
+    size_t count;
+    bool is_folder;
+    map inputs; /* by device and inode */
+} job_list;
+
+/* Lists at least one, and touches nothing. Fails if any output is an input, through links too.
+ * Free the list after a failure too. */
+bool jobs_list(const char *input, const char *output, job_list *out, kerf_error *err);
+/* Creates the folders above one of the outputs. */
+bool jobs_prepare_output(const job_list *list, const char *output, kerf_error *err);
+void jobs_free(job_list *list);

@@ -1,0 +1,112 @@
+#include "cli/run/params.h"
+
+#include "base/file.h"
+#include "base/must.h"
+
+#include <string.h>
+
+static char *trim(char *string) {
+    static const char blanks[] = " \t";
+    string += strspn(string, blanks);
+    for (char *end = string + strlen(string); end > string && strchr(blanks, end[-1]); end--)
+        end[-1] = '\0';
+    return string;
+}
+
+static bool is_set_by_image(const space *s, const char *name) {
+    bool is_side = false;
+    for (size_t i = 0; i < 2; i++)
+        is_side |= strcasecmp(name, s->sizes.items[i].name) == 0;
+    return is_side || strcasecmp(name, "CHANNELS") == 0;
+}
+
+/* The space's own spelling of a constant or scalar; NULL if there is none. */
+static const char *find_name(const space *s, const char *typed, kerf_error *err) {
+    const named_values *groups[] = {&s->constants, &s->scalars};
+    const char *names[MAX_CONSTANTS + MAX_SCALARS], *found = NULL;
+    size_t count = 0;
+    for (size_t group = 0; group < COUNT_OF(groups); group++)
+        for (size_t i = 0; i < groups[group]->count; i++) {
+            const char *name = names[count++] = groups[group]->items[i].name;
+            if (strcmp(name, typed) == 0 || (!found && strcasecmp(name, typed) == 0))
+                found = name;
+        }
+    if (!found) {
+        error_set(err, KERF_BAD_INPUT, "%s has no setting \"%.100s\"", s->name, typed);
+        error_suggest(err, typed, names, count);
+    }
+    return found;
+}
+
+/* `line` is cut up, and must outlive the setting. */
+static bool parse(char *line, const space *s, kerf_setting *out, kerf_error *err) {
+    char *equals = strchr(line, '=');
+    if (!equals)
+        return fail_input(err, "expected name = value, not \"%.100s\"", line);
+    *equals = '\0';
+    const char *name = trim(line), *typed = trim(equals + 1);
+    if (is_set_by_image(s, name))
+        return fail_input(err, "%s comes from the image, and cannot be set", name);
+    if (space_find_parameter(s, name) < 0 && !(name = find_name(s, name, err)))
+        return false;
+    *out = (kerf_setting){.name = name, .text = typed};
+    device_model any = model_assumed(s->backend, "");
+    problem trial;
+    problem_init(&trial, s, &any);
+    return problem_set(&trial, name, value_from_text(typed), err);
+}
+
+static kerf_setting *place_for(params *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].name, name) == 0)
+            return &list->items[i];
+    return &list->items[list->count++];
+}
+
+bool params_add(params *list, const space *s, const char *assignment, kerf_error *err) {
+    kerf_setting setting;
+    if (!parse(must(arena_string(&list->memory, assignment)), s, &setting, err))
+        return fail_at(err, "--set %.100s", assignment);
+    *place_for(list, setting.name) = setting;
+    return true;
+}
+
+static bool read_line(params *list, const space *s, char *line, kerf_error *err) {
+    line[strcspn(line, "#")] = '\0';
+    kerf_setting setting;
+    if (!*(line = trim(line)))
+        return true;
+    if (!parse(line, s, &setting, err))
+        return false;
+    kerf_setting *place = place_for(list, setting.name);
+    if (place->name)
+        return fail_input(err, "%s is given twice; keep one", setting.name);
+    *place = setting;
+    return true;
+}
+
+bool params_read(params *list, const space *s, const char *path, kerf_error *err) {
+    static const char byte_order_mark[] = "\xEF\xBB\xBF";
+    text file = {0};
+    bool ok = file_read(path, PARAMS_MAX_BYTES, &file, err);
+    size_t length = file.length;
+    char *rest = text_finish(&file, &list->memory);
+    if (!ok)
+        return false;
+    if (strlen(must(rest)) != length)
+        return fail_input(err, "%s is UTF-16, or not text; save it as UTF-8", path);
+    if (strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
+        rest += strlen(byte_order_mark);
+    for (size_t number = 1; *rest; number++) {
+        char *line = rest, *end = line + strcspn(line, "\r\n");
+        rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+        *end = '\0';
+        if (!read_line(list, s, line, err))
+            return fail_at(err, "%s:%zu", path, number);
+    }
+    return true;
+}
+
+void params_free(params *list) {
+    arena_free(&list->memory);
+}

@@ -1,0 +1,90 @@
+"""Cases for gaussian and bilateral, shared by the tests with and without a GPU."""
+
+import struct
+from pathlib import Path
+
+import cv2
+import numpy as np
+import skimage
+from numeric import flags
+
+# IPP rounds a small grey bilateral filter down; OpenCV's own code is the definition.
+cv2.ipp.setUseIPP(False)
+
+SIZES = [(1, 1), (3, 2), (37, 19), (1921, 1081)]
+# Smaller than the radius; several strips at each alignment of the width.
+AWKWARD_SIZES = ["1x1", "3x2", "1301x70", "1500x131"]
+BORDERS = {"REFLECT": cv2.BORDER_REFLECT_101, "CLAMP": cv2.BORDER_REPLICATE, "ZERO": 0}
+
+
+def photograph(name):
+    return cv2.imread(str(Path(skimage.data_dir) / name), cv2.IMREAD_UNCHANGED)
+
+
+def noise(width, height, channels):
+    """Of a contrast that makes the colour weights count."""
+    shape = (height, width, channels)
+    return np.random.default_rng(1).integers(60, 160, shape, np.uint8)
+
+
+def raw_bytes(pixels):
+    height, width, channels = np.atleast_3d(pixels).shape
+    return struct.pack("<3i", width, height, channels) + pixels.tobytes()
+
+
+def read_raw(path):
+    width, height, channels = struct.unpack_from("<3i", data := path.read_bytes())
+    return np.frombuffer(data, np.uint8, offset=12).reshape(height, width, channels)
+
+
+def opencv_gaussian(pixels, RADIUS=8, BORDER="REFLECT", sigma=None, **_):
+    side, sigma = 2 * RADIUS + 1, sigma or RADIUS
+    plane = pixels.astype(np.float32)
+    return np.rint(cv2.GaussianBlur(plane, (side, side), sigma, borderType=BORDERS[BORDER]))
+
+
+def opencv_bilateral(pixels, RADIUS=5, sigma_spatial=3, sigma_color=30, **_):
+    return cv2.bilateralFilter(pixels, 2 * RADIUS + 1, sigma_color, sigma_spatial)
+
+
+OPENCV = {"gaussian": opencv_gaussian, "bilateral": opencv_bilateral}
+
+
+def assert_same_picture(found, expected):
+    assert np.atleast_3d(found).shape == np.atleast_3d(expected).shape
+    errors = np.abs(np.atleast_3d(found).astype(int) - np.atleast_3d(expected))
+    assert errors.max() <= 1
+    assert np.count_nonzero(errors) <= max(4, errors.size / 1000)
+
+
+def assert_run_matches_opencv(kerf, space, settings, channels, *args):
+    """On a photograph, and on noise at each of SIZES. Returns the command's JSON."""
+    pictures = [photograph("chelsea.png" if channels == 3 else "coins.png")]
+    pictures += [noise(*size, channels) for size in SIZES]
+    (kerf.folder / "in").mkdir(exist_ok=True)
+    for index, pixels in enumerate(pictures):
+        (kerf.folder / f"in/{index}.raw").write_bytes(raw_bytes(pixels))
+    report = kerf.json("run", space, "in", "out", *flags(settings), *args)
+    for index, pixels in enumerate(pictures):
+        found = read_raw(kerf.folder / f"out/{index}.raw")
+        assert_same_picture(found, OPENCV[space](pixels, **settings))
+    return report
+
+
+# A space and its settings, for each kernel at its usual constants and at unusual ones.
+KERNELS = {
+    "fused": ("gaussian", {"ALGORITHM": "FUSED"}),
+    "fused, zero": ("gaussian", {"ALGORITHM": "FUSED", "RADIUS": 3, "BORDER": "ZERO", "VECTOR": 4}),
+    "fused, clamp": ("gaussian", {"ALGORITHM": "FUSED", "RADIUS": 1, "BORDER": "CLAMP", "VECTOR": 2}),
+    "widest gaussian": ("gaussian", {"RADIUS": 32, "BORDER": "ZERO", "sigma": 9.5, "UNROLL": 1}),
+    "paired": ("bilateral", {"ALGORITHM": "PAIRED", "RADIUS": 3, "sigma_color": 75}),
+    "paired, grey": ("bilateral", {"ALGORITHM": "PAIRED", "RADIUS": 2, "CHANNELS": 1}),
+    "widest bilateral": ("bilateral", {"RADIUS": 16, "sigma_spatial": 7, "UNROLL": 0}),
+}
+
+
+def assert_kernel_matches_opencv(kerf, case, *args):
+    space, settings = KERNELS[case]
+    settings = dict(settings)
+    channels = settings.pop("CHANNELS", 3 if space == "bilateral" else 1)
+    assert_run_matches_opencv(kerf, space, settings, channels, *args)
