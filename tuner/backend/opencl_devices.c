@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* From cl_nv_device_attribute_query, cl_amd_device_attribute_query and cl_khr_device_uuid. */
@@ -130,13 +131,24 @@ bool opencl_describe(void *handle, device_info *out, kerf_error *err) {
     return true;
 }
 
+/* Khronos's loader splits $OCL_ICD_FILENAMES in place, after which a child process would find only
+ * the first driver. So the colons are put back. */
+static cl_uint list_platforms(cl_platform_id platforms[MAX_DEVICES]) {
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    size_t length = drivers ? strlen(drivers) : 0;
+    cl_uint count = 0;
+    cl_int status = cl.clGetPlatformIDs(MAX_DEVICES, platforms, &count);
+    for (size_t i = 0; i < length; i++)
+        if (drivers[i] == '\0')
+            drivers[i] = ':';
+    return status == CL_SUCCESS ? count : 0;
+}
+
 bool opencl_list(device_info *out, size_t *count, kerf_error *err) {
     cl_platform_id platforms[MAX_DEVICES];
-    cl_uint platform_count = 0;
     if (!need_loader(err))
         return false;
-    if (cl.clGetPlatformIDs(MAX_DEVICES, platforms, &platform_count) != CL_SUCCESS)
-        platform_count = 0;
+    cl_uint platform_count = list_platforms(platforms);
     *count = 0;
     for (cl_uint i = 0; i < platform_count && i < MAX_DEVICES; i++) {
         cl_device_id devices[MAX_DEVICES];
