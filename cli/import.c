@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { TRIALS_AT_ONCE = 256 };
+enum { TRIALS_AT_ONCE = 256, BULK_TRIALS = 20000 };
 
 typedef struct import {
     const char *path;
@@ -70,13 +70,21 @@ static bool store_problem(db *handle, db_problem *p, const recorded_problem *rec
     return true;
 }
 
+/* A bulk transaction lets readers in, but copies the database, which a small import need not. */
+static bool begin_writing(const import *job, kerf_error *err) {
+    size_t trials = 0;
+    for (size_t i = 0; i < job->file.problem_count; i++)
+        trials += job->file.problems[i]->trial_count;
+    return trials > BULK_TRIALS ? db_begin_bulk(job->db, err) : db_begin(job->db, err);
+}
+
 /* Creates the database only once nothing but writing can fail. */
 static bool store(import *job, const args *given, kerf_error *err) {
     char path[PATH_MAX];
     if (!db_resolve_path(args_text(given, &FLAG_DB), path, err) ||
         (file_exists(path) && !db_open(path, DB_WRITE, &job->db, err)) ||
         !file_problems(job, given, err) || (!job->db && !db_open(path, DB_WRITE, &job->db, err)) ||
-        !db_begin_bulk(job->db, err))
+        !begin_writing(job, err))
         return false;
     bool ok = true;
     for (size_t i = 0; ok && i < job->file.problem_count; i++)
