@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "tuner/space/fingerprint.h"
 #include "tuner/space/reader.h"
+#include "tuner/space/t1.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,7 @@ typedef struct document {
     cJSON *root;
     const char *origin, *folder;
     size_t folder_length;
-    bool embedded;
+    bool embedded, from_t1;
     const cJSON *bundled_sources;
 } document;
 
@@ -83,6 +84,8 @@ static bool read_document(const document *doc, backend_id backend, kerf_objectiv
     *s = (space){.backend = backend, .objective = objective, .description = ""};
     if (!read_parts(&(reader){.space = s, .err = err}, doc)) {
         space_close(s);
+        if (doc->from_t1)
+            t1_reword(err);
         return fail_at(err, "%s", doc->origin);
     }
     s->fingerprint = hash_text(fingerprint_space(s));
@@ -97,6 +100,11 @@ static bool parse_document(const char *json, size_t length, const char *path, do
                       .origin = path,
                       .folder = path,
                       .folder_length = slash ? (size_t)(slash + 1 - path) : 0};
+    if ((doc->from_t1 = t1_is_problem(doc->root))) {
+        cJSON *converted = t1_convert(doc->root, path, err);
+        cJSON_Delete(doc->root);
+        doc->root = converted;
+    }
     return doc->root || fail_at(err, "%s", path);
 }
 
