@@ -20,7 +20,7 @@ typedef double2 item;
 typedef double item;
 #endif
 
-INLINE item subtract(const GLOBAL int *RESTRICT vec, u32 row, u32 rows, item value) {
+INLINE item subtract(const GLOBAL int *vec, u32 row, u32 rows, item value) {
 #if VECTOR == 2
     value.x = vec[row] - value.x;
     value.y = vec[row + 1 < rows ? row + 1 : 0] - value.y;
@@ -56,7 +56,7 @@ broadcast_sub(GLOBAL double *mat, const GLOBAL int *RESTRICT vec, int rows, int 
 #else
 
 /* Updates places first, first + BLOCK, ... before `end` along one row or column. */
-INLINE void update_line(GLOBAL double *mat, const GLOBAL int *RESTRICT vec, int rows, u32 line,
+INLINE void update_line(GLOBAL double *mat, const GLOBAL int *vec, int rows, u32 line,
                         u32 first, u32 end) {
     const i64 step = MAPPING == ALONG_ROW ? rows : 1;
     mat += MAPPING == ALONG_ROW ? line : (i64)line * rows;

@@ -1,6 +1,8 @@
 """Cases for sum_squares, broadcast_sub and conv2d, shared by the tests with and without a GPU."""
 
+import copy
 import json
+import shlex
 
 import numpy as np
 from harness import ROOT
@@ -15,6 +17,20 @@ AWKWARD = {
     "conv2d 3/2": ("conv2d", {"STRIDE": 2}, CONV2D_SIZES),
     "conv2d 1/1": ("conv2d", {"KERNEL_SIZE": 1}, CONV2D_SIZES),
 }
+
+
+# conv2d's paths that the presets leave out, or that small shared memory rules out for them.
+SMALL_WINOGRAD = {"ALGORITHM": "WINOGRAD", "THREADS": 192, "BLOCK_X": 1, "BLOCK_Y": 16, "TILE_X": 7}
+SMALL_WINOGRAD |= {"BLOCK_K": 32, "SPLIT": 2}
+SLICED_POINTWISE = {"KERNEL_SIZE": 1, "THREADS": 128, "BLOCK_Y": 2, "BLOCK_K": 16, "UNROLL": 2}
+CLUSTERED_WINOGRAD = {
+    "ALGORITHM": "WINOGRAD",
+    "THREADS": 384,
+    "TILE_X": 13,
+    "SPLIT": 4,
+    "CLUSTER": 1,
+}
+CLUSTERED_POINTWISE = SLICED_POINTWISE | {"STAGES": 4, "DEPTH": 16, "SPLIT": 2, "CLUSTER": 1}
 
 
 def load_space(name):
@@ -37,6 +53,17 @@ def assert_all_right(kerf, space, sizes, trials, *args, **options):
             done.stderr
         )
     return done
+
+
+def assert_tool_finds_nothing(kerf, tool, space, size, trials, *args):
+    """Tunes under a checker, whose complaints come from kerf's workers."""
+    log, wrapper = kerf.folder / "workers.log", kerf.folder / "checked-kerf"
+    wrapper.write_text(f'#!/bin/sh\nexec {tool} {shlex.quote(str(kerf.binary))} "$@"\n')
+    wrapper.chmod(0o755)
+    checked = copy.copy(kerf)
+    checked.binary = wrapper
+    assert_all_right(checked, space, [size], trials, *args, env={"KERF_WORKER_LOG": str(log)})
+    assert log.read_text() == ""
 
 
 def write_variant(folder, name, inputs, expected=None):

@@ -1,0 +1,88 @@
+"""sum_squares, broadcast_sub and conv2d on PoCL and Oclgrind, and through NVRTC."""
+
+import numpy as np
+import pytest
+from numeric import (
+    AWKWARD,
+    SLICED_POINTWISE,
+    SMALL_WINOGRAD,
+    assert_all_right,
+    assert_tool_finds_nothing,
+    flags,
+    large_squares,
+    load_space,
+    write_variant,
+)
+
+OPENCL = ["--device", "opencl"]
+RANDOM_TRIALS = {"sum_squares": 4, "broadcast_sub": 6, "conv2d": 1}
+
+
+@pytest.mark.parametrize("case", AWKWARD)
+def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case):
+    name, constants, sizes = AWKWARD[case]
+    trials = len(load_space(name)["presets"]) + RANDOM_TRIALS[name]
+    assert_all_right(kerf, name, sizes, trials, *OPENCL, *flags(constants))
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "trials", "pins"),
+    [
+        ("sum_squares", "703", 8, {}),
+        ("broadcast_sub", "67x3", 4, {}),
+        ("conv2d", "6x3x5x3", 3, {}),
+        ("conv2d", "9x5x9x3", 1, SMALL_WINOGRAD),
+        ("conv2d", "6x2x20x3", 1, SLICED_POINTWISE),
+    ],
+)
+def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, trials, pins):
+    oclgrind = "oclgrind --data-races --local-mem-size 65536"
+    assert_tool_finds_nothing(kerf, oclgrind, name, size, trials, *flags(pins))
+
+
+def assert_matches_numpy(kerf, name, size, inputs, expected, settings):
+    """The kernel agrees with numpy, and the C reference with the kernel."""
+    for judge in (expected, None):
+        space = write_variant(kerf.folder, name, inputs, judge)
+        assert_all_right(kerf, space, [size], 1, *OPENCL, *flags(settings))
+
+
+@pytest.mark.parametrize("finish", ["SECOND_KERNEL", "ATOMIC"])
+def test_sum_squares_carries_and_wraps_as_numpy_does(kerf, finish):
+    assert_matches_numpy(kerf, "sum_squares", 70001, *large_squares(70001), {"FINISH": finish})
+
+
+def test_broadcast_sub_matches_numpy(kerf):
+    random = np.random.default_rng(1)
+    mat = random.normal(size=(8209, 3))
+    vec = random.integers(-(2**31), 2**31, 8209, dtype=np.int32)
+    inputs = {"mat": mat.ravel("F"), "vec": vec}
+    expected = {"mat": (vec[:, None] - mat).ravel("F")}
+    assert_matches_numpy(kerf, "broadcast_sub", "8209x3", inputs, expected, {})
+
+
+@pytest.mark.parametrize(
+    ("side", "stride", "slope"), [(3, 1, 0.1), (3, 2, 0), (1, 1, 1), (1, 2, 0.1), (4, 3, 0.1)]
+)
+def test_conv2d_matches_numpy(kerf, side, stride, slope):
+    random = np.random.default_rng(1)
+    shapes = {"input": (5, 9, 53), "weights": (7, 5, side, side), "bias": 7}
+    inputs = {name: random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
+    padded = np.pad(inputs["input"].astype(float), [(0, 0)] + [(side // 2, side // 2)] * 2)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side), (1, 2))
+    sums = np.einsum("cyxrs,kcrs->kyx", windows[:, ::stride, ::stride], inputs["weights"])
+    sums += inputs["bias"][:, None, None]
+    expected = {"output": np.where(sums < 0, sums * slope, sums).astype(np.float32)}
+    settings = {"KERNEL_SIZE": side, "STRIDE": stride, "slope": slope}
+    assert_matches_numpy(kerf, "conv2d", "53x9x5x7", inputs, expected, settings)
+
+
+def test_yolo_suite_is_the_whole_network():
+    layers = load_space("conv2d")["suites"]["yolov4-tiny"]
+    flop = 0
+    for layer in layers:
+        size = layer["set"]
+        outputs = size["filters"] * size["width"] * size["height"] // size["STRIDE"] ** 2
+        flop += layer.get("weight", 1) * 2 * outputs * size["channels"] * size["KERNEL_SIZE"] ** 2
+    assert sum(layer.get("weight", 1) for layer in layers) == 21
+    assert round(flop / 1e9, 3) == 6.908

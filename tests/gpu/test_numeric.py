@@ -1,0 +1,52 @@
+"""sum_squares, broadcast_sub and conv2d on an NVIDIA GPU, through CUDA and OpenCL."""
+
+import pytest
+from numeric import (
+    AWKWARD,
+    CLUSTERED_POINTWISE,
+    CLUSTERED_WINOGRAD,
+    assert_all_right,
+    assert_tool_finds_nothing,
+    flags,
+    large_squares,
+    load_space,
+    write_variant,
+)
+
+CUDA = ["--device", "cuda"]
+
+
+@pytest.mark.parametrize("backend", ["cuda", "opencl"])
+@pytest.mark.parametrize("case", AWKWARD)
+def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case, backend):
+    name, constants, sizes = AWKWARD[case]
+    assert_all_right(kerf, name, sizes, 20, "--device", backend, *flags(constants))
+
+
+@pytest.mark.parametrize("finish", ["SECOND_KERNEL", "ATOMIC", "LAST_BLOCK"])
+def test_sum_squares_carries_and_wraps(kerf, finish):
+    space = write_variant(kerf.folder, "sum_squares", *large_squares(1000003))
+    assert_all_right(kerf, space, ["1000003"], 12, *CUDA, *flags({"FINISH": finish}))
+
+
+def test_broadcast_sub_has_more_lines_than_a_grid(kerf):
+    assert_all_right(kerf, "broadcast_sub", ["70001x3", "3x70001"], 4, *CUDA)
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+@pytest.mark.parametrize(
+    ("name", "size", "pins"),
+    [
+        ("sum_squares", "7001", {}),
+        ("broadcast_sub", "1031x5", {}),
+        ("conv2d", "29x19x37x35", {}),
+        ("conv2d", "29x19x37x35", CLUSTERED_WINOGRAD),
+        ("conv2d", "14x6x72x17", CLUSTERED_POINTWISE),
+    ],
+)
+def test_compute_sanitizer_finds_nothing(kerf, tool, name, size, pins):
+    report = kerf.folder / "sanitizer.log"
+    sanitizer = f"compute-sanitizer --tool {tool} --target-processes all --log-file {report}"
+    trials = 2 if pins else len(load_space(name)["presets"])
+    assert_tool_finds_nothing(kerf, sanitizer, name, size, trials, *CUDA, *flags(pins))
+    assert " 0 errors" in report.read_text() or "(0 errors, 0 warnings)" in report.read_text()
