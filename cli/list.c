@@ -62,7 +62,7 @@ static bool read_database(listing *l) {
 /* ---- Built-ins ---- */
 
 static void add_name(text *out, size_t index, const char *name, bool json) {
-    text_add(out, index == 0 ? "" : json ? "," : ", ");
+    text_add(out, index == 0 ? "" : json ? "," : "; ");
     (json ? text_json_string : text_add)(out, name);
 }
 
