@@ -5,7 +5,6 @@
 #include "cli/tune/shard.h"
 #include "cli/tune/summary.h"
 #include "tuner/backend/cache.h"
-#include "tuner/measure/pool.h"
 
 #include <math.h>
 
@@ -27,10 +26,9 @@ static const flag FLAG_SHARD = {
     .help = "part I of N, from 0; or auto, under Slurm or MPI. %s in --db becomes I"};
 
 static bool read_options(const args *given, tune_options *options, kerf_error *err) {
-    enum { MOST_JOBS = 256, MOST_DEFAULT_JOBS = 64 };
+    enum { MOST_JOBS = 256 };
     int strategy = SEARCH_AUTO;
-    int64_t trials = -1, seed = 0,
-            jobs = (int64_t)fmin((double)pool_available_cores(), MOST_DEFAULT_JOBS);
+    int64_t trials = -1, seed = 0, jobs = 0;
     bool ok = args_seconds(given, &FLAG_BUDGET, &options->budget_s, err) &&
               args_integer(given, &FLAG_TRIALS, 0, INT32_MAX, &trials, err) &&
               args_integer(given, &FLAG_SEED, 0, INT64_MAX, &seed, err) &&
@@ -57,17 +55,11 @@ static bool read_workload(const args *given, const char *path, workload *work, k
 
 /* The defaults that depend on what is to be tuned, and where. */
 static void complete_options(const args *given, const workload *work, tune_options *options) {
-    const double context_bytes =
-        2e9; /* of a GPU's memory to spare for each OpenCL compile process */
     size_t most_goals = 0;
-    for (const team *t = work->teams; t < work->teams + work->team_count; t++) {
-        const device_info *device = t->devices[0];
+    for (const team *t = work->teams; t < work->teams + work->team_count; t++)
         most_goals = t->goal_count > most_goals ? t->goal_count : most_goals;
-        if (!args_has(given, &FLAG_JOBS) &&
-            BACKENDS[device->model.backend]->compiler_needs_context && !device->model.is_cpu)
-            options->jobs = (size_t)fmin((double)options->jobs,
-                                         ceil((double)device->memory_bytes / context_bytes));
-    }
+    if (!options->jobs)
+        options->jobs = workload_default_jobs(work);
     if (!options->budget_s)
         options->budget_s = fmin(SECONDS_A_SIZE * (double)most_goals,
                                  given->operand_count ? INFINITY : SECONDS_FOR_EVERYTHING);

@@ -4,7 +4,9 @@
 #include "cli/picture.h"
 #include "tuner/backend/devices.h"
 #include "tuner/lookup/find_space.h"
+#include "tuner/measure/pool.h"
 
+#include <math.h>
 #include <string.h>
 
 const flag FLAG_IMAGE = {
@@ -36,6 +38,17 @@ bool workload_read_timeouts(const args *given, timeouts *out, kerf_error *err) {
     *out = (timeouts){.compile_s = 60, .run_s = 10};
     return args_seconds(given, &FLAG_COMPILE_TIMEOUT, &out->compile_s, err) &&
            args_seconds(given, &FLAG_RUN_TIMEOUT, &out->run_s, err);
+}
+
+size_t workload_default_jobs(const workload *w) {
+    const double most = 64, context_bytes = 2e9; /* of a GPU's memory, for each OpenCL compiler */
+    double jobs = fmin((double)pool_available_cores(), most);
+    for (const team *t = w->teams; t < w->teams + w->team_count; t++) {
+        const device_info *device = t->devices[0];
+        if (BACKENDS[device->model.backend]->compiler_needs_context && !device->model.is_cpu)
+            jobs = fmin(jobs, ceil((double)device->memory_bytes / context_bytes));
+    }
+    return (size_t)fmax(jobs, 1);
 }
 
 static bool has_compiler(const device_info *device, kerf_error *err) {

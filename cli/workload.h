@@ -24,6 +24,8 @@ typedef struct workload {
 bool workload_read(const args *given, db *database, workload *out, kerf_error *err);
 void workload_free(workload *w);
 
+/* How many compile processes suit this machine and these devices. */
+size_t workload_default_jobs(const workload *w);
 bool workload_read_timeouts(const args *given, timeouts *out, kerf_error *err);
 /* The device for these back ends and --device, which has a compiler; said aloud if it is a guess.
  */

@@ -105,8 +105,7 @@ void summary_print_failures(const workload *w, FILE *out) {
     map_free(&shown);
 }
 
-static void write_identity(const goal *g, text *out) {
-    const problem *p = &g->problem;
+void summary_write_identity(const problem *p, text *out) {
     text_add(out, "\"space\":");
     text_json_string(out, p->space->name);
     text_add(out, ",\"device\":");
@@ -121,7 +120,7 @@ static void write_identity(const goal *g, text *out) {
 static void write_result(const goal *g, text *out) {
     const tune_result *r = &g->result;
     text_add(out, "{");
-    write_identity(g, out);
+    summary_write_identity(&g->problem, out);
     text_add(out, r->has_winner ? ",\"config\":" : ",\"config\":null");
     if (r->has_winner)
         config_write_json(g->problem.space, r->winner, out);

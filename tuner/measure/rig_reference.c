@@ -34,9 +34,8 @@ void *reference_buffer(const reference_call *call, const char *name) {
 
 bool rig_run_reference_function(rig *r, kerf_error *err) {
     const space *s = r->problem.space;
-    for (const reference_function *const *f = r->tools->references; f < r->tools->references + 5;
-         f++)
-        if (*f && strcmp((*f)->name, s->reference_function) == 0)
+    for (const reference_function *const *f = r->tools->references; *f; f++)
+        if (strcmp((*f)->name, s->reference_function) == 0)
             return (*f)->run(&(reference_call){r}) || fail_memory(err);
     return fail_input(err, "%s: reference: kerf has no function \"%s\"", s->origin,
                       s->reference_function);

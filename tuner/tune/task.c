@@ -51,6 +51,12 @@ run_result task_measure(task *t, const measure_request *request, measurement *ou
     return result;
 }
 
+bool goal_reference_config(const goal *g, value_index *config, kerf_error *err) {
+    problem unpinned = g->problem;
+    memset(unpinned.pins, 0xFF, sizeof unpinned.pins);
+    return recipe_default(&unpinned, config, err);
+}
+
 assignment goal_assignment(const goal *g, const value_index *reference_config) {
     assignment work = {.problem = &g->problem,
                        .reference_config = reference_config,
@@ -68,9 +74,7 @@ assignment goal_assignment(const goal *g, const value_index *reference_config) {
 
 static bool find_defaults(task *t, kerf_error *err) {
     const problem *p = &t->goal->problem;
-    problem unpinned = *p;
-    memset(unpinned.pins, 0xFF, sizeof unpinned.pins);
-    if (!recipe_default(&unpinned, t->reference_config, err) ||
+    if (!goal_reference_config(t->goal, t->reference_config, err) ||
         !recipe_default(p, t->default_config, err))
         return false;
     recipe usual, reference = {0};

@@ -87,5 +87,7 @@ typedef struct tune_options {
  * False if the run as a whole could not: the database or a device failed. */
 bool tune_run(team *teams, size_t team_count, const tune_options *options, kerf_error *err);
 
+/* The default without the goal's pins, which must not change what counts as right. */
+bool goal_reference_config(const goal *g, value_index *config, kerf_error *err);
 /* The worker's assignment for a goal. Free its image with free(). */
 assignment goal_assignment(const goal *g, const value_index *reference_config);

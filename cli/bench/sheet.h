@@ -1,0 +1,38 @@
+/* The figures that `kerf bench` gathers for one problem. */
+#pragma once
+
+#include "tuner/measure/pool.h"
+#include "tuner/tune/tune.h"
+
+typedef struct sheet_row {
+    const char *name;
+    value_index config[MAX_PARAMETERS];
+    measurement result;
+} sheet_row;
+
+typedef struct limits {
+    double gflops, gbps;
+} limits;
+
+typedef struct sheet {
+    const goal *goal;
+    sheet_row *rows; /* the presets, the default, and the stored winner if there is one */
+    size_t row_count;
+    const sheet_row *usual;
+    const sheet_row *served; /* the winner if it is right, else the default */
+    kerf_match match;
+    breakdown parts; /* of `served` */
+    double bytes, flop, pixels;
+    limits limits;
+} sheet;
+
+typedef struct bench_tools {
+    arena *memory;
+    db *database; /* or NULL */
+    pool *compilers;
+    runner *runner;
+    const device_info *device;
+} bench_tools;
+
+/* Verifies and times every row side by side. Stores nothing. */
+bool sheet_measure(const bench_tools *tools, const goal *g, sheet *out, kerf_error *err);
