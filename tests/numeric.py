@@ -71,8 +71,8 @@ def write_variant(folder, name, inputs, expected=None):
     space = load_space(name)
     space["name"] = f"{name}_by_{'numpy' if expected else 'c'}"
     for holder in [space, *space["launches"]]:
-        if "source" in holder:
-            holder["source"] = str(ROOT / "spaces" / holder["source"])
+        for backend, file in holder.get("source", {}).items():
+            holder["source"][backend] = str(ROOT / "spaces" / file)
 
     def save(stem, array):
         np.save(folder / f"{stem}.npy", array)
