@@ -59,7 +59,8 @@ static size_t list_macros(const problem *p, const step *s, macro *out) {
                                           .value = p->slots[SLOT_CONSTANTS + i]}
                                 : (macro){.name = sp->parameters[i - constants].name,
                                           .value = p->slots[SLOT_PARAMETERS + i - constants]};
-        if (!find_word(template, m.name) && named_values_find(&s->defines, m.name) < 0)
+        if (!find_word(template, m.name) && named_values_find(&s->defines, m.name) < 0 &&
+            !find_word(s->source->template_parameters, m.name))
             out[count++] = m;
     }
     return count;

@@ -249,16 +249,39 @@ kernel_source *source_read(arena *memory, const source_place *place, const char 
     return result;
 }
 
+/* In `template <typename T, int N = 4>`, each word that follows another and ends a declaration. */
+static char *list_template_parameters(arena *memory, const char *code) {
+    static const char spaces[] = " \t\n";
+    text names = {0};
+    for (const char *at = code; (at = find_word(at, "template"));) {
+        at += strlen("template");
+        at += strspn(at, spaces);
+        const char *end = *at == '<' ? at + strcspn(at, ">({;") : at;
+        for (bool follows_word = false; at < end; at += strspn(at, spaces)) {
+            const char *word = at;
+            while (in_word(*at))
+                at++;
+            if (follows_word && at > word && strchr(",=>", at[strspn(at, spaces)]))
+                text_printf(&names, "%.*s ", (int)(at - word), word);
+            follows_word = at > word;
+            at += at == word;
+        }
+    }
+    return text_finish(&names, memory);
+}
+
 kernel_source *source_from_text(arena *memory, const char *name, const char *flat,
                                 kerf_error *err) {
     kernel_source *result = arena_array(memory, 1, sizeof *result);
     const char *copy = arena_string(memory, flat), *name_copy = arena_string(memory, name);
-    if (!result || !copy || !name_copy)
+    const char *template_parameters = list_template_parameters(memory, flat);
+    if (!result || !copy || !name_copy || !template_parameters)
         return (void)fail_memory(err), NULL;
     *result = (kernel_source){.name = name_copy,
                               .text = copy,
                               .length = strlen(copy),
                               .hash = hash_string(0, copy),
-                              .pastes_tokens = strstr(copy, "##") != NULL};
+                              .pastes_tokens = strstr(copy, "##") != NULL,
+                              .template_parameters = template_parameters};
     return result;
 }

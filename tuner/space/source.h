@@ -12,7 +12,8 @@ typedef struct kernel_source {
     const char *text; /* with its comments blanked */
     size_t length;
     uint64_t hash;
-    bool pastes_tokens; /* so it may use a macro that it never names */
+    bool pastes_tokens;              /* so it may use a macro that it never names */
+    const char *template_parameters; /* their names, which a macro would ruin, between spaces */
 } kernel_source;
 
 /* Where a space's files are. */
