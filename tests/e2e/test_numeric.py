@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from numeric import (
     AWKWARD,
+    CLUSTERED_POINTWISE,
+    CLUSTERED_WINOGRAD,
     SLICED_POINTWISE,
     SMALL_WINOGRAD,
     assert_all_right,
@@ -38,6 +40,22 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
 def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, trials, pins):
     oclgrind = "oclgrind --data-races --local-mem-size 65536"
     assert_tool_finds_nothing(kerf, oclgrind, name, size, trials, *flags(pins))
+
+
+@pytest.mark.parametrize(
+    ("name", "arch", "pins"),
+    [
+        ("sum_squares", "sm_90", {}),
+        ("sum_squares", "sm_75", {"REDUCE": "SHUFFLE", "FINISH": "LAST_BLOCK", "VECTOR": 4}),
+        ("broadcast_sub", "sm_90", {"VECTOR": 2}),
+        ("conv2d", "sm_75", {"SPLIT": 2}),
+        ("conv2d", "sm_90", CLUSTERED_WINOGRAD),
+        ("conv2d", "sm_90", CLUSTERED_POINTWISE),
+    ],
+)
+def test_nvrtc_compiles(kerf, name, arch, pins):
+    done = kerf("check", name, "--backend", "cuda", "--arch", arch, *flags(pins))
+    assert arch in done.stdout
 
 
 def assert_matches_numpy(kerf, name, size, inputs, expected, settings):
