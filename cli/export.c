@@ -13,6 +13,7 @@ static const export_format FORMATS[] = {
     {"csv", ".csv", export_csv},
     {"json", ".json", export_json},
     {"markdown", ".md", export_markdown},
+    {"header", ".h", export_header},
     {"t4", NULL, export_t4},
     {"kernel-tuner", NULL, export_kernel_tuner},
 };
@@ -20,7 +21,7 @@ static const export_format FORMATS[] = {
 static const flag FLAG_FORMAT = {
     .name = "format",
     .value = "F",
-    .help = "csv, json, markdown, t4 or kernel-tuner (default: by -o, else csv)"};
+    .help = "csv, json, markdown, header, t4 or kernel-tuner (default: by -o, else csv)"};
 static const flag FLAG_ALL = {.name = "all", .help = "every trial, not just the winners"};
 
 static bool choose_format(const args *given, int *index, kerf_error *err) {
@@ -55,6 +56,7 @@ const command export_command = {
         "size, a constant or a parameter; with a parameter, the winner is the best that has it.",
     .examples = "kerf export --format csv\n"
                 "kerf export gaussian --device H100 --format markdown\n"
+                "kerf export gaussian --backend cuda -o gaussian_tuned.h\n"
                 "kerf export blur.json --all --size 1920x1080 -o trials.json",
     .flags = (const flag *const[]){&FLAG_FORMAT, &FLAG_ALL, &FLAG_OUTPUT, &FLAG_JSON,
                                    SELECTION_FLAGS, NULL},

@@ -11,7 +11,8 @@ typedef struct export_job {
 } export_job;
 
 typedef bool export_writer(const export_job *job, kerf_error *err);
-export_writer export_csv, export_json, export_markdown, export_t4, export_kernel_tuner;
+export_writer export_csv, export_json, export_markdown, export_header, export_t4,
+    export_kernel_tuner;
 
 /* Each problem's winner, or with `all` each of its trials. The visitor's result is not read. */
 bool export_each_row(const export_job *job, result_visitor *visit, void *context, kerf_error *err);
