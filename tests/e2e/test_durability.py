@@ -33,6 +33,7 @@ def write_results(path, count, device):
 
 
 def test_eight_writers_and_eight_readers(kerf):
+    kerf.tune(*QUICK, "--trials", 1, "--db", "warm-up.db")  # compiles once for all
     kerf.db.touch()
     rounds = 5
 
@@ -75,13 +76,19 @@ def processes_marked(mark):
     return found
 
 
+def is_hot(journal):
+    """SQLite fills in the journal's header just before it first changes the database."""
+    with suppress(FileNotFoundError), journal.open("rb") as file:
+        return any(file.read(8))
+    return False
+
+
 def kill(kerf, args, delay, once_writing):
-    """Returns the command's log, after checking what must hold after any kill. With
-    `once_writing`, the delay counts from the moment that a commit is seen under way."""
+    """Returns the command's log, or None if it ended first, after checking what must hold after
+    any kill. With `once_writing`, the delay counts from the middle of a commit."""
     mark, journal = uuid.uuid4().hex, Path(f"{kerf.db}-journal")
-    journal.unlink(missing_ok=True)  # only one that was never filled in survives a reader
     with kerf.start(*args, env={"KERF_TEST_MARK": mark}) as process:
-        while once_writing and not journal.exists() and process.poll() is None:
+        while once_writing and not is_hot(journal) and process.poll() is None:
             time.sleep(0.0002)
         time.sleep(delay)
         process.kill()
@@ -93,7 +100,7 @@ def kill(kerf, args, delay, once_writing):
     while processes_marked(mark):
         assert time.monotonic() < deadline, "a worker outlived its controller"
         time.sleep(0.05)
-    return log
+    return log if process.returncode else None
 
 
 @pytest.fixture
@@ -108,7 +115,7 @@ def test_a_killed_tune_loses_no_reported_trial(tuned):
         before = set(sql(tuned.db, "SELECT config FROM trials"))
         args = ["tune", *QUICK, "--trials", 10**6, "--budget", "5m", "--seed", number]
         once_writing = number % 4 == 3
-        log = kill(tuned, args, chance.uniform(0, 0.003 if once_writing else 3), once_writing)
+        log = kill(tuned, args, chance.uniform(0, 0.001 if once_writing else 3), once_writing)
         after = set(sql(tuned.db, "SELECT config FROM trials"))
         reported = max(map(int, re.findall(r"(\d+) trials", log)), default=0)
         assert before <= after and len(after - before) >= reported
@@ -129,11 +136,12 @@ def test_a_killed_bulk_write_adds_all_or_nothing(tuned, command):
     before, start = count_trials(original), time.monotonic()
     tuned(command, source)
     duration, chance = time.monotonic() - start, random.Random(command)
-    for number in range(KILLS_EACH):
+    kills = 0
+    while kills < KILLS_EACH:
         shutil.copy(original, tuned.db)
-        once_writing = number % 2 == 1
-        delay = chance.uniform(0, 0.005 if once_writing else duration)
-        kill(tuned, [command, source], delay, once_writing)
+        once_writing = chance.random() < 0.5
+        delay = chance.uniform(0, 0.002 if once_writing else duration)
+        kills += kill(tuned, [command, source], delay, once_writing) is not None
         assert count_trials(tuned.db) in (before, before + ROWS)
     tuned(command, source)
     assert count_trials(tuned.db) == before + ROWS
