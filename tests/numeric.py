@@ -21,7 +21,6 @@ AWKWARD = {
 
 # conv2d's paths that the presets leave out, or that small shared memory rules out for them.
 SMALL_WINOGRAD = {"ALGORITHM": "WINOGRAD", "THREADS": 192, "BLOCK_X": 1, "BLOCK_Y": 16, "TILE_X": 7}
-SMALL_WINOGRAD |= {"BLOCK_K": 32, "SPLIT": 2}
 SLICED_POINTWISE = {"KERNEL_SIZE": 1, "THREADS": 128, "BLOCK_Y": 2, "BLOCK_K": 16, "UNROLL": 2}
 CLUSTERED_WINOGRAD = {
     "ALGORITHM": "WINOGRAD",

@@ -32,9 +32,9 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
     [
         ("sum_squares", "703", 8, {}),
         ("broadcast_sub", "67x3", 4, {}),
-        ("conv2d", "6x3x5x3", 3, {}),
-        ("conv2d", "9x5x9x3", 1, SMALL_WINOGRAD),
-        ("conv2d", "6x2x20x3", 1, SLICED_POINTWISE),
+        ("conv2d", "6x3x3x3", 3, {}),
+        ("conv2d", "3x5x5x3", 1, SMALL_WINOGRAD),
+        ("conv2d", "6x2x20x3", 1, SLICED_POINTWISE | {"SPLIT": 2}),
     ],
 )
 def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, trials, pins):

@@ -32,7 +32,8 @@ class Bench:
         if seconds > 0:
             command = [self.options.build / "kerf", "tune", space, "--device", "cuda:0"]
             command += ["--db", self.db, "--budget", f"{seconds:g}s", *args]
-            subprocess.run(command, stdout=sys.stderr, check=True)
+            if status := subprocess.run(command, stdout=sys.stderr).returncode:
+                raise RuntimeError(f"kerf tune exited with {status}; its message is above")
 
     def plan(self, space, settings, end_to_end=False):
         return Plan(self.options.build / "libkerf.so", self.db, space, settings, end_to_end)
