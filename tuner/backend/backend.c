@@ -69,6 +69,9 @@ bool driver_fail_compile(const char *log, kerf_error *err) {
         }
     error_set(err, KERF_COMPILE_FAILED, "%s",
               *start ? start : "the compiler failed, and said nothing");
+    char *summary = strstr(err->message, " detected in the compilation of ");
+    if (summary && (summary = memrchr(err->message, '\n', (size_t)(summary - err->message))))
+        *summary = '\0';
     for (char *end = strchr(err->message, '\0');
          end > err->message && isspace((unsigned char)end[-1]);)
         *--end = '\0';

@@ -90,6 +90,37 @@ static bool fetch_binary(arena *memory, cl_program unit, cl_device_id device, te
     return !out->failed || fail_memory(err);
 }
 
+/* Appends "file:line" for line `wanted` of the prologue and source together, by its #line marks. */
+static void write_place(const program *source, long wanted, text *out) {
+    const char *name = "parameters\"";
+    long number = wanted;
+    for (const char *at = source->prologue; (at = strchr(at, '\n')); at++)
+        wanted--;
+    for (const char *line = source->source; line && --wanted > 0; line = strchr(line, '\n')) {
+        char *end;
+        line += line != source->source;
+        if (strncmp(line, "#line ", 6) == 0) {
+            number = strtol(line + 6, &end, 10) + wanted - 1;
+            name = end + strspn(end, " \"");
+        }
+    }
+    text_printf(out, "%.*s:%ld", (int)strcspn(name, "\"\n"), name, number);
+}
+
+/* NVIDIA's compiler ignores #line, and calls the whole text "<kernel>". */
+static const char *restore_places(arena *memory, const char *log, const program *source) {
+    static const char mark[] = "<kernel>:";
+    text out = {0};
+    for (const char *at; out.length < 1 << 16 && (at = strstr(log, mark));) {
+        char *end;
+        text_append(&out, log, (size_t)(at - log));
+        write_place(source, strtol(at + strlen(mark), &end, 10), &out);
+        log = end;
+    }
+    text_add(&out, log);
+    return text_finish(&out, memory);
+}
+
 static bool build(arena *memory, cl_program unit, cl_device_id device, const program *source,
                   kerf_error *err) {
     char *options = arena_printf(memory, "%s-cl-kernel-arg-info", source->options);
@@ -107,7 +138,8 @@ static bool build(arena *memory, cl_program unit, cl_device_id device, const pro
     char *log = arena_array(memory, bytes + 1, 1);
     if (log)
         cl.clGetProgramBuildInfo(unit, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-    return driver_fail_compile(log ? log : "", err);
+    const char *placed = log ? restore_places(memory, log, source) : NULL;
+    return driver_fail_compile(placed ? placed : "", err);
 }
 
 bool opencl_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
