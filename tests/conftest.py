@@ -1,4 +1,4 @@
-"""Fixtures shared by every suite: the real binary, with a database and a cache of the test's own."""
+"""Fixtures shared by every suite: the real binary, with a database of the test's own."""
 
 import pytest
 from harness import Kerf
