@@ -4,12 +4,14 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
 SONAME := libkerf.so.0
+# Where ./setup put NVRTC, on a machine without the CUDA toolkit.
+CUDA_HOME ?= $(abspath $(wildcard .venv/lib/python3*/site-packages/nvidia/cu13))
+export CUDA_HOME
 
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla \
-            -Wno-format-truncation -Wno-unknown-warning-option
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
-COMPILE = $(CC) $(LANGUAGE) $(filter-out -Wno-unknown-%,$(WARNINGS)) $(CPPFLAGS) $(CFLAGS) \
-          -fPIC -fvisibility=hidden -pthread -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wno-format-truncation $(if $(WERROR),-Werror) \
+          $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -pthread -MMD -MP
 LIBRARY_LIBS := -lsqlite3 -lcjson -lxxhash -lm -ldl -pthread
 CLI_LIBS := -l:libstb.a -lz -fopenmp $(LIBRARY_LIBS)
 
@@ -23,7 +25,7 @@ CLI_FILES := $(sort $(wildcard cli/report/*.html cli/report/*.css cli/report/*.j
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(BUILD)/obj/REPORT_FILES.o
 
-.PHONY: all clean
+.PHONY: all demo bench clean
 .DELETE_ON_ERROR:
 all: $(BUILD)/kerf $(BUILD)/libkerf.so $(BUILD)/libkerf.a
 
@@ -60,6 +62,19 @@ $(BUILD)/libkerf.a: $(LIBRARY_OBJECTS)
 	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/libkerf.o
 	$(OBJCOPY) --wildcard --keep-global-symbol='kerf_*' $(BUILD)/obj/libkerf.o
 	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/libkerf.o
+
+# Tunes, queries and exports in a database of its own: on the GPU if there is one, else on the CPU.
+demo: export KERF_DB = $(BUILD)/demo.db
+demo: $(BUILD)/kerf
+	$(BUILD)/kerf devices
+	$(BUILD)/kerf tune gaussian --size 1280x720 --budget 20s
+	$(BUILD)/kerf query gaussian --size 1920x1080
+	$(BUILD)/kerf export --format markdown
+
+# One after another, since each needs the machine to itself. docs/benchmarks.md describes them.
+bench: all
+	status=0; for part in peers tuning library search store; do \
+	    $(MAKE) --no-print-directory bench-$$part || status=1; done; exit $$status
 
 clean:
 	rm -rf $(BUILD)

@@ -2,6 +2,7 @@
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_test.c))
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 PYTEST = KERF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
+PYTHON_SOURCES = $(shell git ls-files '*.py' ':!tests')
 C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
 
 .PHONY: test test-unit test-gpu sanitized lint format
@@ -37,5 +38,6 @@ lint:
 	    clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -Werror -fopenmp
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
+	$(if $(PYTHON_SOURCES),$(PYTHON) -m mypy $(PYTHON_SOURCES))
 
 -include $(UNIT_TESTS:=.d)
