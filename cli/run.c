@@ -91,6 +91,8 @@ static bool filter_files(session *s, kerf_error *err) {
 static bool read_settings(const args *given, const space *s, params *out, kerf_error *err) {
     const char *path = args_text(given, &FLAG_PARAMS), *assignment;
     bool ok = !path || params_read(out, s, path, err);
+    if (ok && path && out->count == 0)
+        say("%s sets nothing", path);
     for (size_t i = 0; ok && (assignment = args_nth(given, &FLAG_SET, i)); i++)
         ok = params_add(out, s, assignment, err);
     return ok;

@@ -6,15 +6,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 import skimage
-from numeric import flags
+from numeric import flags, load_space
 
 # IPP rounds a small grey bilateral filter down; OpenCV's own code is the definition.
 cv2.ipp.setUseIPP(False)
 
 SIZES = [(1, 1), (3, 2), (37, 19), (1921, 1081)]
-# Smaller than the radius; several strips at each alignment of the width.
-AWKWARD_SIZES = ["1x1", "3x2", "1301x70", "1500x131"]
 BORDERS = {"REFLECT": cv2.BORDER_REFLECT_101, "CLAMP": cv2.BORDER_REPLICATE, "ZERO": 0}
+
+
+def presets(space):
+    """Those of the kernel objective."""
+    return [preset for preset in load_space(space)["presets"].values() if "STREAMS" not in preset]
 
 
 def photograph(name):
@@ -57,34 +60,39 @@ def assert_same_picture(found, expected):
     assert np.count_nonzero(errors) <= max(4, errors.size / 1000)
 
 
-def assert_run_matches_opencv(kerf, space, settings, channels, *args):
-    """On a photograph, and on noise at each of SIZES. Returns the command's JSON."""
+def assert_run_matches_opencv(kerf, space, settings, channels, *args, sizes=SIZES):
+    """On a photograph, and on noise at each size."""
     pictures = [photograph("chelsea.png" if channels == 3 else "coins.png")]
-    pictures += [noise(*size, channels) for size in SIZES]
+    pictures += [noise(*size, channels) for size in sizes]
     (kerf.folder / "in").mkdir(exist_ok=True)
     for index, pixels in enumerate(pictures):
         (kerf.folder / f"in/{index}.raw").write_bytes(raw_bytes(pixels))
-    report = kerf.json("run", space, "in", "out", *flags(settings), *args)
+    kerf("run", space, "in", "out", *flags(settings), *args)
     for index, pixels in enumerate(pictures):
         found = read_raw(kerf.folder / f"out/{index}.raw")
         assert_same_picture(found, OPENCV[space](pixels, **settings))
-    return report
 
 
 # A space and its settings, for each kernel at its usual constants and at unusual ones.
 KERNELS = {
-    "fused": ("gaussian", {"ALGORITHM": "FUSED"}),
+    "fused": ("gaussian", {"ALGORITHM": "FUSED", "VECTOR": 1}),
     "fused, zero": ("gaussian", {"ALGORITHM": "FUSED", "RADIUS": 3, "BORDER": "ZERO", "VECTOR": 4}),
-    "fused, clamp": ("gaussian", {"ALGORITHM": "FUSED", "RADIUS": 1, "BORDER": "CLAMP", "VECTOR": 2}),
+    "fused, clamp": (
+        "gaussian",
+        {"ALGORITHM": "FUSED", "RADIUS": 1, "BORDER": "CLAMP", "VECTOR": 2},
+    ),
     "widest gaussian": ("gaussian", {"RADIUS": 32, "BORDER": "ZERO", "sigma": 9.5, "UNROLL": 1}),
     "paired": ("bilateral", {"ALGORITHM": "PAIRED", "RADIUS": 3, "sigma_color": 75}),
     "paired, grey": ("bilateral", {"ALGORITHM": "PAIRED", "RADIUS": 2, "CHANNELS": 1}),
-    "widest bilateral": ("bilateral", {"RADIUS": 16, "sigma_spatial": 7, "UNROLL": 0}),
+    "widest bilateral": (
+        "bilateral",
+        {"RADIUS": 16, "sigma_spatial": 7, "UNROLL": 0, "WEIGHTS": "TABLE"},
+    ),
 }
 
 
-def assert_kernel_matches_opencv(kerf, case, *args):
+def assert_kernel_matches_opencv(kerf, case, *args, sizes=SIZES):
     space, settings = KERNELS[case]
     settings = dict(settings)
     channels = settings.pop("CHANNELS", 3 if space == "bilateral" else 1)
-    assert_run_matches_opencv(kerf, space, settings, channels, *args)
+    assert_run_matches_opencv(kerf, space, settings, channels, *args, sizes=sizes)

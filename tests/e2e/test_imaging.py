@@ -1,0 +1,69 @@
+"""gaussian and bilateral on PoCL and Oclgrind, against OpenCV, and through NVRTC."""
+
+import copy
+
+import pytest
+from imaging import (
+    KERNELS,
+    assert_kernel_matches_opencv,
+    assert_run_matches_opencv,
+    noise,
+    presets,
+    raw_bytes,
+)
+from numeric import assert_all_right, flags
+
+OPENCL = ["--device", "opencl"]
+# PoCL takes seconds over each unrolled disc of radius 5.
+QUICK = {"gaussian": {}, "bilateral": {"RADIUS": 2}}
+# Smaller than the radius; several strips at each alignment of the width.
+SMALL_SIZES = [(1, 1), (3, 2), (37, 19), (773, 50), (772, 35)]
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@pytest.mark.parametrize("space", QUICK)
+def test_the_default_matches_opencv(kerf, space, channels):
+    assert_run_matches_opencv(kerf, space, {}, channels, *OPENCL)
+
+
+@pytest.mark.parametrize("case", KERNELS)
+def test_each_kernel_matches_opencv(kerf, case):
+    assert_kernel_matches_opencv(kerf, case, *OPENCL, sizes=SMALL_SIZES)
+
+
+@pytest.mark.parametrize("case", ["fused, zero", "fused, clamp", "paired, grey"])
+def test_the_reference_follows_the_constants(kerf, case):
+    space, settings = KERNELS[case]
+    assert_all_right(kerf, space, ["37x19"], 1, *OPENCL, *flags(settings))
+
+
+@pytest.mark.parametrize("space", QUICK)
+def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, space):
+    trials = len(presets(space)) + 1
+    assert_all_right(kerf, space, ["531x35"], trials, *OPENCL, *flags(QUICK[space]))
+
+
+@pytest.mark.parametrize("space", QUICK)
+def test_bands_join_without_seams(kerf, space):
+    settings = QUICK[space] | {"STREAMS": 3, "BANDS": 8}
+    args = [*OPENCL, "--objective", "end-to-end"]
+    assert_run_matches_opencv(kerf, space, settings, 3, *args, sizes=SMALL_SIZES)
+
+
+@pytest.mark.parametrize("space", QUICK)
+def test_oclgrind_finds_no_race_or_stray_access(kerf, space):
+    (kerf.folder / "in.raw").write_bytes(raw_bytes(noise(261, 9, 1 if space == "gaussian" else 3)))
+    oclgrind = copy.copy(kerf)
+    oclgrind.binary = "oclgrind"
+    for preset in presets(space):
+        command = ["run", space, "in.raw", "out.raw", *flags(QUICK[space] | preset)]
+        done = oclgrind("--data-races", "--log", "log", kerf.binary, *command)
+        assert "Oclgrind" in done.stderr
+        assert (kerf.folder / "log").read_text() == ""
+
+
+@pytest.mark.parametrize("case", KERNELS)
+def test_each_kernel_compiles_for_cuda(kerf, case):
+    space, settings = KERNELS[case]
+    done = kerf("check", space, "--arch", "sm_75", *flags(settings))
+    assert "compiles for an sm_75 GPU" in done.stdout

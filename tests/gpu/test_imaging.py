@@ -1,0 +1,51 @@
+"""gaussian and bilateral on an NVIDIA GPU, through CUDA and OpenCL."""
+
+import pytest
+from imaging import (
+    KERNELS,
+    assert_kernel_matches_opencv,
+    assert_run_matches_opencv,
+    presets,
+)
+from numeric import assert_all_right, assert_tool_finds_nothing, flags
+
+# Smaller than the radius; several strips at each alignment of the width.
+AWKWARD_SIZES = ["1x1", "3x2", "1301x70", "1500x131"]
+on_both_backends = pytest.mark.parametrize("backend", ["cuda", "opencl"])
+for_both_spaces = pytest.mark.parametrize("space", ["gaussian", "bilateral"])
+
+
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+@for_both_spaces
+def test_compute_sanitizer_finds_nothing(kerf, space, tool):
+    report = kerf.folder / "sanitizer.log"
+    sanitizer = f"compute-sanitizer --tool {tool} --target-processes all --log-file {report}"
+    trials = len(presets(space))
+    assert_tool_finds_nothing(kerf, sanitizer, space, "533x21", trials, "--device", "cuda")
+    assert " 0 errors" in report.read_text() or "(0 errors, 0 warnings)" in report.read_text()
+
+
+@on_both_backends
+@for_both_spaces
+def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, space, backend):
+    assert_all_right(kerf, space, AWKWARD_SIZES, 12, "--device", backend)
+
+
+@on_both_backends
+@pytest.mark.parametrize("case", KERNELS)
+def test_each_kernel_matches_opencv(kerf, case, backend):
+    assert_kernel_matches_opencv(kerf, case, "--device", backend)
+
+
+@pytest.mark.parametrize("case", KERNELS)
+def test_random_configurations_of_each_kernel_are_right(kerf, case):
+    space, settings = KERNELS[case]
+    assert_all_right(kerf, space, AWKWARD_SIZES, 6, "--device", "cuda", *flags(settings))
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+@for_both_spaces
+def test_the_default_matches_opencv_in_bands(kerf, space, channels):
+    streams = {"STREAMS": 4, "BANDS": 16}
+    args = ["--device", "cuda", "--objective", "end-to-end"]
+    assert_run_matches_opencv(kerf, space, streams, channels, *args)
