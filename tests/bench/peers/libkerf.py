@@ -34,16 +34,21 @@ class Request(c.Structure):
 class Plan:
     """The winner for exactly these settings on the first CUDA device. Lives until exit."""
 
-    def __init__(self, library, db_path, space, settings, end_to_end=False):
+    def __init__(self, library, db_path, space, settings, end_to_end=False, exact=True):
         self.library = c.CDLL(str(library))
-        listed = [Setting(name.encode(), value) for name, value in settings.items()]
+        listed = [
+            Setting(name.encode(), text=value.encode())
+            if isinstance(value, str)
+            else Setting(name.encode(), value)
+            for name, value in settings.items()
+        ]
         request = Request(
             space=space.encode(),
             settings=(Setting * len(listed))(*listed),
             setting_count=len(listed),
             device=b"cuda:0",
             objective=end_to_end,
-            flags=EXACT,
+            flags=EXACT if exact else 0,
         )
         db, self.plan = c.c_void_p(), c.c_void_p()
         self.call("kerf_open", bytes(db_path), c.byref(db))
@@ -58,6 +63,10 @@ class Plan:
         error = Error()
         if getattr(self.library, function)(*args, c.byref(error)):
             raise RuntimeError(f"{function}: {error.message.decode()}")
+
+    def buffer_bytes(self, index):
+        self.library.kerf_plan_buffer_bytes.restype = c.c_size_t
+        return self.library.kerf_plan_buffer_bytes(self.plan, c.c_size_t(index))
 
     def run(self, *tensors):
         self.call("kerf_plan_run", self.plan, *pointers(tensors), None)
