@@ -9,12 +9,12 @@ typedef struct measurement {
     trial_status status;
     bool transient;    /* the surroundings are the cause, not the configuration */
     bool space_is_bad; /* the cause is an error in the space, such as a wrong argument */
-    char message[600];
-    uint64_t symptom; /* of a wrong result: equal for those that agree on the first bad element */
+    uint64_t symptom;  /* of a wrong result: equal for those that agree on the first bad element */
     double time_ms, spread_ms;
     int samples;
     plan_usage usage;
     double load_s, verify_s, timing_s; /* where the worker's time went */
+    char message[600];                 /* last, so that a copy can leave out what is unused */
 } measurement;
 
 /* The parts of one configuration's cost, in milliseconds; NaN for one that is not known. */

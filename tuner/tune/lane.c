@@ -122,13 +122,18 @@ static uint64_t identify(const candidate *c) {
     return identity;
 }
 
+/* One is kept for each trial of a run, and most of a measurement is room for its message. */
+static size_t bytes_in_use(const measurement *m) {
+    return offsetof(measurement, message) + strlen(m->message) + 1;
+}
+
 static run_result measure(lane *l, candidate *c, kerf_error *err) {
     board *b = l->board;
     uint64_t identity = identify(c);
     pthread_mutex_lock(&b->lock);
     const measurement *twin = map_get(&b->measured, identity);
     if (twin)
-        c->result = *twin;
+        memcpy(&c->result, twin, bytes_in_use(twin));
     double best_ms = b->best_ms;
     pthread_mutex_unlock(&b->lock);
     if (twin)
@@ -139,7 +144,7 @@ static run_result measure(lane *l, candidate *c, kerf_error *err) {
     if (result != RUN_DONE || c->result.transient)
         return result;
     pthread_mutex_lock(&b->lock);
-    measurement *kept = must(arena_copy(&b->memory, &c->result, sizeof c->result));
+    measurement *kept = must(arena_copy(&b->memory, &c->result, bytes_in_use(&c->result)));
     kept->load_s = kept->verify_s = kept->timing_s = 0;
     must_succeed(map_put(&b->measured, identity, kept));
     if (c->result.status == TRIAL_OK && c->result.time_ms < b->best_ms) {
