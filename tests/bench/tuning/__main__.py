@@ -53,7 +53,7 @@ def parse_options():
     add("--second-seconds", 1.5, "second: the second size's budget")
     add("--usual-seconds", 30.0, "served: the budget for a filter's five usual sizes together")
     add("--other-seconds", 60.0, "served: the budget for its ten other sizes together")
-    add("--long-trials", 10000, "memory: the length of the run")
+    add("--long-trials", 16000, "memory: the length of the run")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no part {unknown.pop()}; choose from {', '.join(PARTS)}")

@@ -16,6 +16,11 @@ def find_run_worker(pid):
     return max(children, key=lambda child: memory_mb(child, "VmRSS"), default=0)
 
 
+def count_libraries(pid):
+    lines = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    return len({line.split()[-1] for line in lines if ".so" in line})
+
+
 def long_run(session):
     import pynvml
 
@@ -25,7 +30,7 @@ def long_run(session):
         used = pynvml.nvmlDeviceGetMemoryInfo(pynvml.nvmlDeviceGetHandleByIndex(0)).used
         host = [memory_mb(each, "VmRSS") for each in (pid, find_run_worker(pid))]
         if all(host):
-            samples.append((trials, *host, used / 1e6))
+            samples.append((trials, count_libraries(pid), *host, used / 1e6))
 
     wanted = session.options.long_trials
     pynvml.nvmlInit()
@@ -38,15 +43,17 @@ def long_run(session):
         )
     finally:
         pynvml.nvmlShutdown()
-    settled = [each for each in samples if each[0] >= wanted / 20]
-    growth = [max(column) - column[0] for column in list(zip(*settled, strict=True))[1:]]
-    shown = sorted({settled[(len(settled) - 1) * step // 4] for step in range(5)})
+    # The controller loads NVML a few seconds in, which is a step and no trend.
+    settled = [each for each in samples if each[1] == samples[-1][1]]
+    growth = [max(column) - column[0] for column in list(zip(*settled, strict=True))[2:]]
+    verdicts = [judge(f"{mb:.1f} < {MOST_GROWTH_MB}", mb < MOST_GROWTH_MB) for mb in growth]
+    shown = sorted({samples[(len(samples) - 1) * step // 11] for step in range(12)})
     print_table(
         f"Memory over {trial_count(run.result)} trials ({run.result['trials']['ok']} right)"
         f" in {run.wall_s:.1f} s",
-        ["after trials", *COLUMNS],
-        *([trials, *(f"{mb:.1f}" for mb in used)] for trials, *used in shown),
-        ["growth", *(judge(f"{mb:.1f} < {MOST_GROWTH_MB}", mb < MOST_GROWTH_MB) for mb in growth)],
+        ["trials", "controller's libraries", *COLUMNS],
+        *([*each[:2], *(f"{mb:.1f}" for mb in each[2:])] for each in shown),
+        [f"growth from {settled[0][0]}", "", *verdicts],
     )
 
 

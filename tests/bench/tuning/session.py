@@ -73,6 +73,7 @@ class Session:
         if process.returncode:
             raise RuntimeError(f"kerf tune exited with {process.returncode}:\n{log.read_text()}")
         run.results = json.loads(answer.read_text())["results"]
+        run.first_trial_s = min(run.first_trial_s, run.wall_s)
         self.runs.append(run)
         if cache != self.warm_cache:
             shutil.copytree(cache, self.warm_cache, dirs_exist_ok=True)

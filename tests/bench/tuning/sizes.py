@@ -8,9 +8,10 @@ from retime import retime
 from session import judge, print_table, trial_count
 
 FIRST_SIZE, SECOND_SIZE = "3840x2160", "1920x1080"
+# The largest first, since a run's first size gets the longest turn.
 OTHER_SIZES = [
-    *("64x64", "320x240", "333x517", "1024x1024", "1080x1920"),
-    *("1921x1081", "2560x1440", "3024x4032", "5001x3333", "10240x5760"),
+    *("10240x5760", "5001x3333", "3024x4032", "2560x1440", "1921x1081"),
+    *("1080x1920", "1024x1024", "333x517", "320x240", "64x64"),
 ]
 MOST_SLOWDOWN = 0.05
 
