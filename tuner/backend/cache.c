@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Raise it when the layout of an entry, or what kerf passes to a compiler, changes. */
-enum { ENTRY_VERSION = 1, MAX_ENTRY_BYTES = 256000000 };
+enum { ENTRY_VERSION = 2, MAX_ENTRY_BYTES = 256000000 };
 static const char EXTENSION[] = ".kbin";
 
 typedef struct entry_header {

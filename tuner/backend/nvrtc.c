@@ -173,6 +173,11 @@ static void list_headers(arena *memory, string_list *names, string_list *texts) 
                                            "device_launch_parameters.h"};
     static const char *const in_libcudacxx[] = {"type_traits", "limits", "utility",
                                                 "array",       "tuple",  "complex"};
+    static const char algorithm[] =
+        "#pragma once\nnamespace std {\n"
+        "template <class T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }\n"
+        "template <class T> constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }\n"
+        "}\n";
     for (const embedded_file *file = EMBEDDED_FILES; file->path; file++) {
         if (strncmp(file->path, folder, strlen(folder)) != 0)
             continue;
@@ -187,6 +192,8 @@ static void list_headers(arena *memory, string_list *names, string_list *texts) 
         add(memory, names, built_in[i]);
         add(memory, texts, "\n");
     }
+    add(memory, names, "algorithm");
+    add(memory, texts, algorithm);
     for (size_t i = 0; i < COUNT_OF(in_libcudacxx); i++) {
         add(memory, names, in_libcudacxx[i]);
         add(memory, texts,
