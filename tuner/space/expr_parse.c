@@ -185,7 +185,7 @@ static const expr_node *parse_number(parser *p) {
 
 /* Moves to the `for` of a comprehension that starts here, if one does. */
 static bool skip_to_for(parser *p) {
-    for (int depth = 0; p->length && depth >= 0; advance(p)) {
+    for (int depth = 0; p->length && depth >= 0 && depth <= EXPR_MAX_DEPTH; advance(p)) {
         if (depth == 0 && (looking_at(p, "for") || looking_at(p, ",")))
             return looking_at(p, "for");
         depth += (*p->token == '(' || *p->token == '[') - (*p->token == ')' || *p->token == ']');

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_HEADER_BYTES = 65535 };
-
 typedef struct npy_header {
     element_type type;
     bool big_endian, fortran_order;
@@ -49,9 +47,9 @@ static bool read_header(FILE *file, npy_header *header, kerf_error *err) {
         return fail_input(err, "this is no .npy file; write one with numpy.save()");
     if (start[6] < 1 || start[6] > 3)
         return fail_input(err, "version %d of the .npy format is unknown", start[6]);
-    if (fread(&length, start[6] == 1 ? 2 : 4, 1, file) != 1 || length > MAX_HEADER_BYTES)
+    if (fread(&length, start[6] == 1 ? 2 : 4, 1, file) != 1 || length > NPY_MAX_HEADER_BYTES)
         return fail_input(err, "its header is cut short, or longer than %d bytes",
-                          MAX_HEADER_BYTES);
+                          NPY_MAX_HEADER_BYTES);
     char *dict = calloc(length + 1, 1);
     if (!dict)
         return fail_memory(err);

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+enum { NPY_MAX_HEADER_BYTES = 65535 };
+
 typedef struct npy_shape {
     int64_t lengths[MAX_AXES];
     size_t axis_count;

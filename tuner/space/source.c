@@ -99,7 +99,7 @@ static bool read_text(flattener *f, arena *memory, file_text *file) {
     bool ok = built_in || file_read(path, SOURCE_MAX_BYTES, &raw, f->err);
     if (ok && strlen(text_string(&raw)) != raw.length)
         ok = fail_input(f->err, "%s is binary or UTF-16, not source text; save it as UTF-8", path);
-    f->bytes_read += raw.length + 256; /* an empty file costs time too */
+    f->bytes_read += raw.length + 1024; /* an empty file costs time too */
     char *in = file->code = text_finish(&raw, memory), *out = in;
     if (!ok || !in)
         return ok && fail_memory(f->err);
