@@ -101,7 +101,7 @@ static bool form_teams(const args *given, unsigned backends, workload *w, kerf_e
 
 static const char *make_label(builder *b, const problem *p, const char *name) {
     text label = {0};
-    text_printf(&label, "%s ", p->space->name);
+    text_printf(&label, p->space->sizes.count ? "%s " : "%s", p->space->name);
     problem_describe(p, &label);
     if (*name)
         text_printf(&label, " (%s)", name);

@@ -144,7 +144,7 @@ static bool set_comparison(rig *r, size_t index, bool padded, bool must_be_writt
     return !own_flaws.bad ||
            fail(err, KERF_LAUNCH_FAILED,
                 "it gives NaN at element %zu of %s, which nothing could match; check the inputs' "
-                "fills, and that an output it reads has the role inout",
+                "sizes and fills, and that an output it reads has the role inout",
                 own_flaws.first_bad, b->name);
 }
 
