@@ -1,0 +1,73 @@
+#include "cli/init/extent.h"
+
+static size_t axes_used(token_list list) {
+    size_t axes = 0;
+    for (const token *t = list.first; t < list.end; t++)
+        if (token_is_among(t, "blockIdx threadIdx get_global_id get_group_id get_local_id")) {
+            size_t own = token_is_among(t + 2, "z 2") ? 3 : token_is_among(t + 2, "y 1") ? 2 : 1;
+            axes = own > axes ? own : axes;
+        }
+    return axes;
+}
+
+static bool is_whole_number(const variable *v) {
+    return !v->is_pointer && !v->is_struct && v->lanes == 1 && !type_is_float(v->type) &&
+           type_bytes(v->type) >= 4;
+}
+
+/* 0 to 2 for a size along that axis, 3 for any other size, -1 for no size. */
+static int size_axis(const variable *v) {
+    static const char *const words[] = {"width w cols ncols columns nx", "height h rows nrows ny",
+                                        "depth d nz slices",
+                                        "n m k size count len length num total numel elements dim"};
+    if (!is_whole_number(v) ||
+        name_has_part(v->name,
+                      "step steps iter iters iterations radius filter kernel stride pitch"))
+        return -1;
+    for (int axis = 0; axis < 4; axis++)
+        if (name_has_part(v->name, words[axis]))
+            return axis;
+    return -1;
+}
+
+static void find_sizes(const variable *list, int axis, extent *e) {
+    for (const variable *v = list->fields; v < list->fields + list->field_count; v++)
+        if (v->is_struct && !v->is_pointer)
+            find_sizes(v, axis, e);
+        else if (size_axis(v) == axis && e->size_count < KERF_MAX_SIZES)
+            e->sizes[e->size_count++] = v;
+}
+
+extent extent_guess(const kernel_sketch *k) {
+    static const int lengths[] = {0, 1 << 20, 1024, 128, 32};
+    extent e = {.grid_axes = axes_used(k->body) ? axes_used(k->body) : axes_used(k->all)};
+    e.grid_axes += e.grid_axes == 0;
+    for (int axis = 0; axis < 4; axis++)
+        find_sizes(&k->arguments, axis, &e);
+    for (size_t i = 0; !e.size_count && i < k->arguments.field_count; i++)
+        if (is_whole_number(&k->arguments.fields[i]))
+            e.sizes[e.size_count++] = &k->arguments.fields[i];
+    e.rank = e.size_count > 4 ? 4 : e.size_count > e.grid_axes ? e.size_count : e.grid_axes;
+    e.length = lengths[e.rank];
+    return e;
+}
+
+/* `out` only if every use assigns an element, since a wrong `inout` costs nothing but a copy. */
+const char *role_guess(const kernel_sketch *k, const variable *pointer) {
+    size_t uses = 0, reads = 0, writes = 0;
+    for (const token *t = k->body.first; t < k->body.end; t++) {
+        if (!token_is(t, pointer->name))
+            continue;
+        uses++;
+        if (!token_is(t + 1, "[") || token_is(t - 1, "&") ||
+            (token_is_among(t - 1, "+ -") && token_is(t - 2, t[-1].text)))
+            continue;
+        const token *after = token_closing(t + 1) + 1;
+        writes += token_is(after, "=") && !token_is(after + 1, "=");
+        reads += !token_is_among(after, "= .") && !token_is(after + 1, "=") &&
+                 !token_is(after + 1, after->text);
+    }
+    return pointer->is_const || (uses && reads == uses) ? "in"
+           : uses && writes == uses                     ? "out"
+                                                        : "inout";
+}

@@ -1,0 +1,113 @@
+"""kerf init: drafts that run, from kernels as people write them."""
+
+import json
+
+import pytest
+from examples import EXAMPLES
+
+SCALE = """
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE 64
+#endif
+#ifndef GAIN
+#define GAIN 2.0f
+#endif
+typedef struct { int count; float bias; } settings;
+__kernel void scale(__global REAL *y, __global const REAL *in, settings s, __local float *spare) {
+    int i = get_group_id(0) * BLOCK_SIZE + get_local_id(0);
+#if USE_BIAS
+    if (i < s.count) y[i] = mad(GAIN, in[i], s.bias);
+#else
+    if (i < s.count) y[i] = GAIN * in[i] + s.bias;
+#endif
+}
+"""
+
+MATMUL = """
+#include <cuda_runtime.h>
+%s
+enum Layout { ROW_MAJOR, COLUMN_MAJOR };
+using real = double;
+__global__ void __launch_bounds__(1024) matmul(real *C, real *A, const real *__restrict__ B,
+                                               int M, int N, unsigned int K) {
+    __shared__ real As[TILE][TILE];
+    int tx = threadIdx.x, ty = threadIdx.y;
+    int row = blockIdx.y * TILE + ty, col = blockIdx.x * TILE + tx;
+    As[ty][tx] = A[row * K + tx];
+    C[row * N + col] += As[ty][tx] * B[col] * ROW_MAJOR;
+}
+__global__ void other(float4 *v, size_t n) { v[threadIdx.x].x = n; }
+"""
+
+
+def draft(kerf, name, source, *options):
+    (kerf.folder / name).write_text(source)
+    return json.loads(kerf("init", name, "-o", "-", *options).stdout)
+
+
+def test_an_opencl_draft_tunes(kerf):
+    (kerf.folder / "scale.cl").write_text(SCALE)
+    said = kerf("init", "scale.cl").stderr
+    assert "BLOCK_SIZE is the block's size along x" in said and "REAL is fixed at float" in said
+    space = json.loads((kerf.folder / "scale.json").read_text())
+    assert space["constants"] == {"REAL": "float", "GAIN": "2.0f"}
+    assert space["parameters"]["BLOCK_SIZE"][0] == 64 and space["parameters"]["USE_BIAS"] == [0, 1]
+    assert [b["role"] for b in space["buffers"].values()] == ["out", "in"]
+    assert kerf.tune("scale.json", "--size", 1001, "--trials", 2)["trials"]["ok"] == 2
+
+
+def test_a_template_in_a_namespace_compiles_from_another_folder(kerf):
+    (kerf.folder / "my spaces").mkdir()
+    kerf("init", EXAMPLES / "stencil" / "heat.cu", "-o", "my spaces/heat.json")
+    (launch,) = json.loads((kerf.folder / "my spaces/heat.json").read_text())["launches"]
+    assert launch["kernel"] == "sim::step<float, BLOCK_X, BLOCK_Y, ROWS>"
+    assert launch["block"] == ["BLOCK_X", "BLOCK_Y"]
+    checked = kerf.json("check", "my spaces/heat.json")
+    assert (checked["compiled"], checked["warnings"]) == (["cuda"], [])
+
+
+def test_a_struct_of_device_pointers_matches_the_kernel(kerf):
+    kerf("init", EXAMPLES / "particles" / "field.cu", "-o", "field.json")
+    assert kerf.json("check", "field.json", "--set", "STAGED=1")["compiled"] == ["cuda"]
+
+
+@pytest.mark.parametrize("prelude, block", [("", "TILE"), ("#define TILE 16", "16")])
+def test_a_square_tile_is_the_block(kerf, prelude, block):
+    space = draft(kerf, "matmul.cu", MATMUL % prelude)
+    assert space["launches"][0]["block"] == [block, block]
+    assert list(space.get("parameters", {})) == ([] if prelude else ["TILE"])
+    assert {name: (b["type"], b["role"]) for name, b in space["buffers"].items()} == {
+        "C": ("f64", "inout"),
+        "A": ("f64", "in"),
+        "B": ("f64", "in"),
+    }
+    assert space["launches"][0]["args"][3:] == [{"i32": "M"}, {"i32": "N"}, {"u32": "K"}]
+
+
+def test_another_kernel_can_be_chosen(kerf):
+    space = draft(kerf, "matmul.cu", MATMUL % "", "--kernel", "other")
+    assert space["buffers"]["v"]["shape"] == ["n", 4]
+    assert "only matmul, other" in kerf("init", "matmul.cu", "--kernel", "x", status=2).stderr
+
+
+def test_nothing_is_overwritten(kerf):
+    (kerf.folder / "scale.cl").write_text(SCALE)
+    (kerf.folder / "scale.json").write_text("mine")
+    assert "exists already" in kerf("init", "scale.cl", status=2).stderr
+    assert (kerf.folder / "scale.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "source, cause",
+    [
+        ("int main() {}", "defines no __global__"),
+        ("__global__ void f(float *y, cudaTextureObject_t t) {}", "textures"),
+        ("__global__ void f(float *y, Mystery m) {}", "type Mystery"),
+        ("typedef loop loop; __global__ void f(loop *y) {}", "too intricate"),
+        ("__global__ void f(int n) {}", "buffers"),
+    ],
+)
+def test_what_cannot_be_drafted_is_named(kerf, source, cause):
+    (kerf.folder / "k.cu").write_text(source)
+    assert cause in kerf("init", "k.cu", status=2).stderr
+    assert not (kerf.folder / "k.json").exists()
