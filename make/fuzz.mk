@@ -1,0 +1,27 @@
+# `make fuzz` runs each libFuzzer target in tests/fuzz for FUZZ_SECONDS, and `make fuzz-NAME` one.
+# It needs clang. Corpora and failing inputs are kept under $(BUILD)/fuzz.
+FUZZ_SECONDS ?= 600
+FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
+FUZZ_BUILD := $(BUILD)/fuzz
+
+.PHONY: fuzz fuzzers $(addprefix fuzz-,$(FUZZ_NAMES))
+fuzz: $(addprefix fuzz-,$(FUZZ_NAMES))
+
+fuzzers:
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
+	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
+
+FUZZED_SOURCES := $(call sources,base tuner/space tuner/search) cli/export/fields.c \
+                  $(wildcard cli/replay/*.c) $(filter-out %_write.c,$(wildcard cli/foreign/*.c)) \
+                  $(call sources,tuner/plan tuner/backend)
+
+$(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/%_fuzz: tests/fuzz/%_fuzz.c $(BUILD)/fuzzed.a
+	$(COMPILE) -fsanitize=fuzzer $< $(BUILD)/fuzzed.a -lz $(LIBRARY_LIBS) -o $@
+
+$(addprefix fuzz-,$(FUZZ_NAMES)): fuzz-%: fuzzers
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	$(FUZZ_BUILD)/$*_fuzz -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=2000 \
+	    -artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_BUILD)/corpus/$* tests/fuzz/$*

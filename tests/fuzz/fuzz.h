@@ -1,0 +1,26 @@
+/* What the libFuzzer targets share. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static inline void require(bool condition) {
+    if (!condition)
+        abort();
+}
+
+/* A refusal must blame the input, and say why. */
+static inline void require_refusal(const kerf_error *err) {
+    require(err->code == KERF_BAD_INPUT && *err->message);
+}
+
+/* A copy that ends in a NUL, for the caller to free. */
+static inline char *ended_copy(const uint8_t *data, size_t size) {
+    char *copy = calloc(size + 1, 1);
+    require(copy != NULL);
+    return memcpy(copy, data, size);
+}
