@@ -78,12 +78,12 @@ bool args_parse(const command *cmd, int argc, char **argv, args *out, kerf_error
             return out->wants_help = true;
         if (code == ':')
             return fail_input(err, "%s needs a value", argv[optind - 1]);
-        if (code == '?')
+
+        const flag *f = NULL;
+        for (int i = 0; cmd->flags[i]; i++)
+            f = options[i + 1].val == code ? cmd->flags[i] : f;
+        if (!f)
             return fail_unknown(cmd, argv[optind - 1], err);
-        int index = 0;
-        while (options[index + 1].val != code)
-            index++;
-        const flag *f = cmd->flags[index];
         if (f->value && !f->repeatable && args_has(out, f))
             return fail_input(err, "--%s is given twice", f->name);
         if (f->value && !*optarg)

@@ -1,4 +1,4 @@
-"""kerf declares the CUDA driver's interface itself. This holds that against the toolkit's header."""
+"""kerf declares the CUDA driver's interface itself. This compares that with cuda.h."""
 
 import shutil
 import subprocess
@@ -18,7 +18,7 @@ template <class... Ours, class... Theirs> struct Alike<int(Ours...), CUresult(Th
 #undef cuEventElapsedTime
 #define cuEventElapsedTime cuEventElapsedTime_v2
 #define SAME_VALUE(name, number) static_assert(name == number, #name);
-#define SAME_SHAPE(name, parameters) static_assert(Alike<int parameters, decltype(name)>::value, #name);
+#define SAME_SHAPE(name, args) static_assert(Alike<int args, decltype(name)>::value, #name);
 CUDA_CONSTANTS(SAME_VALUE)
 CUDA_FUNCTIONS(SAME_SHAPE)
 CUDA_OPTIONAL_FUNCTIONS(SAME_SHAPE)

@@ -1,4 +1,4 @@
-"""What tune does when its surroundings fail: signals, dead workers, a dead device, drift, the cache."""
+"""What tune does about signals, dead workers, a dead device, drift and a damaged cache."""
 
 import os
 import platform

@@ -117,7 +117,7 @@ def test_what_the_device_rules_out_is_not_compiled(kerf):
 @pytest.mark.parametrize("element", ["f32", "u8"])
 def test_padding_is_not_compared(kerf, element):
     kind = {"f32": "float", "u8": "uchar"}[element]
-    source = f"""__kernel void square(__global {kind} *y, __global const {kind} *x, int n, int zero) {{
+    source = f"""__kernel void square(__global {kind} *y, __global {kind} *x, int n, int zero) {{
         int i = get_global_id(0);
         if (i < n && (MODE == 1 || i % 8 < (MODE == 2 ? 6 : 7))) y[i] = x[i];
     }}"""

@@ -145,8 +145,8 @@ size_t kerf_plan_buffer_bytes(const kerf_plan *p, size_t index) {
 /* From the caller's list to one entry for each of the space's buffers. */
 static bool place_buffers(const kerf_plan *p, void *const *buffers, size_t count,
                           bool need_alignment, void **placed, kerf_error *err) {
-    if (!p || !buffers)
-        return fail_input(err, "the plan or the list of buffers is NULL");
+    if (!buffers)
+        return fail_input(err, "the list of buffers is NULL");
     if (count != p->external_count)
         return fail_input(err, "%s takes %zu buffers, not %zu", p->space->name, p->external_count,
                           count);
@@ -163,7 +163,9 @@ kerf_status kerf_plan_run(kerf_plan *p, void *const *buffers, size_t count, void
                           kerf_error *err) {
     kerf_error own;
     void *placed[MAX_BUFFERS];
-    bool cuda = p && p->device.model.backend == BACKEND_CUDA;
+    if (!p)
+        return call_status(fail_input(&own, "the plan is NULL"), &own, err);
+    bool cuda = p->device.model.backend == BACKEND_CUDA;
     if (!place_buffers(p, buffers, count, cuda, placed, &own) ||
         (!cuda && !queue && !fail_input(&own, "OpenCL needs a command queue")))
         return call_status(false, &own, err);
@@ -175,7 +177,8 @@ kerf_status kerf_plan_run(kerf_plan *p, void *const *buffers, size_t count, void
 kerf_status kerf_plan_run_host(kerf_plan *p, void *const *buffers, size_t count, kerf_error *err) {
     kerf_error own;
     void *placed[MAX_BUFFERS];
-    if (!place_buffers(p, buffers, count, false, placed, &own))
+    if (p ? !place_buffers(p, buffers, count, false, placed, &own)
+          : !fail_input(&own, "the plan is NULL"))
         return call_status(false, &own, err);
     bool entered = enter(p), ok = plan_run_host(p->plan, placed, &own);
     leave(p, entered);

@@ -166,7 +166,7 @@ pool *pool_create(size_t jobs, double timeout_s) {
 void pool_destroy(pool *p) {
     if (!p)
         return;
-    pool_cancel(p, NULL);
+    pool_cancel(p, NULL, true);
     pthread_mutex_lock(&p->lock);
     p->closing = true;
     pthread_cond_broadcast(&p->has_work);
@@ -244,7 +244,7 @@ static bool is_for(const job *j, const device_info *device) {
     return j && (!device || model_same(&j->device->model, &device->model));
 }
 
-void pool_cancel(pool *p, const device_info *device) {
+void pool_cancel(pool *p, const device_info *device, bool running_too) {
     pthread_mutex_lock(&p->lock);
     for (p->last = &p->first; *p->last;) {
         job *j = *p->last;
@@ -256,7 +256,7 @@ void pool_cancel(pool *p, const device_info *device) {
         }
     }
     for (size_t i = 0; i < p->slot_count; i++)
-        if (is_for(p->slots[i].running, device))
+        if (running_too && is_for(p->slots[i].running, device))
             p->slots[i].running->cancelled = true;
     pthread_mutex_unlock(&p->lock);
 }

@@ -29,9 +29,9 @@ double pool_busy_seconds(pool *p);
  * causes a compile, it adds 1 to *compiled (which may be NULL) when that ends. */
 const build *pool_submit(pool *p, const device_info *device, const program *source,
                          atomic_size_t *compiled);
-/* Drops what is queued for this kind of device and stops what is running. Those builds stay undone
- * until they are submitted again. */
-void pool_cancel(pool *p, const device_info *device);
+/* Drops what is queued for this kind of device, and stops what is running if `running_too`. Those
+ * builds stay undone until they are submitted again. */
+void pool_cancel(pool *p, const device_info *device, bool running_too);
 
 /* Keeps the cores free for timing on a CPU: waits for running compiles, and starts none until
  * pool_resume(). One holder at a time. False if patience ran out first. */

@@ -127,7 +127,7 @@ bool rig_prepare_host(rig *r, kerf_error *err) {
 bool entrant_load(rig *r, const value_index *config, bool as_reference, entrant *out,
                   kerf_error *err) {
     bool own_launches = as_reference && r->problem.space->reference == REFERENCE_LAUNCHES;
-    plan_params params = {r->helpers->compiler, &r->allocator, r->tools->decode_image};
+    plan_params params = {r->helpers->compiler, &r->allocator, r->tools->decode_image, r->queues};
     *out = (entrant){.first_run_allowance_s = r->settings.timeouts.compile_s};
     worker_announce(PHASE_COMPILING, r->settings.timeouts.compile_s);
     return (own_launches ? recipe_make_reference : recipe_make)(&r->problem, config, &out->recipe,

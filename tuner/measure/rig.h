@@ -20,6 +20,7 @@ typedef struct rig_buffer {
 typedef struct rig {
     gpu_context *ctx;
     helpers *helpers;
+    void **queues; /* for pipelines; they last as long as the process */
     const worker_tools *tools;
     open_request settings;
 

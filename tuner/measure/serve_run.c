@@ -10,6 +10,7 @@ static struct run_state {
     open_request settings;
     char compiler[128];
     helpers helpers;
+    void *queues[MAX_STREAMS];
     space *space;
     arena strings;
     rig rig;
@@ -60,8 +61,11 @@ static bool prepare(const worker_tools *tools, message *m, prepare_reply *reply,
     space_close(state.space);
     state.space = NULL;
     arena_free(&state.strings);
-    state.rig = (rig){
-        .ctx = &state.ctx, .helpers = &state.helpers, .tools = tools, .settings = state.settings};
+    state.rig = (rig){.ctx = &state.ctx,
+                      .helpers = &state.helpers,
+                      .queues = state.queues,
+                      .tools = tools,
+                      .settings = state.settings};
     if (!take_problem(m, request.objective, err) || !rig_set_up(&state.rig, &request, err))
         return false;
     reply->reference_failed = !rig_find_reference(&state.rig, &request, &reply->notes, err);

@@ -33,8 +33,10 @@ static size_t largest_for_a_band(const recipe *r, size_t store) {
 
 static bool prepare_stream(plan *p, stream *own, kerf_error *err) {
     const space *s = space_of(p);
-    if (!own->queue && !p->ctx->backend->create_queue(p->ctx, &own->queue, err))
+    void **queue = p->params.queues ? &p->params.queues[own - p->streams] : &own->queue;
+    if (!*queue && !p->ctx->backend->create_queue(p->ctx, queue, err))
         return false;
+    own->queue = *queue;
     for (size_t i = 0; i < MAX_STORES; i++) {
         size_t bytes = largest_for_a_band(p->recipe, i);
         if (i < s->buffer_count && s->buffers[i].role == ROLE_TABLE)

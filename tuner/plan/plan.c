@@ -197,7 +197,7 @@ void plan_destroy(plan *p) {
         if (p->staging[i].data)
             gpu->release_host(p->ctx, p->staging[i]);
     }
-    for (size_t i = 0; p->streams && i < p->recipe->stream_count; i++)
+    for (size_t i = 0; p->streams && !p->params.queues && i < p->recipe->stream_count; i++)
         if (p->streams[i].queue)
             gpu->destroy_queue(p->streams[i].queue);
     if (p->whole.queue)

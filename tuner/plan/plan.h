@@ -16,6 +16,9 @@ typedef struct plan_params {
     const char *compiler;        /* cached code must be this compiler's; NULL: any */
     const allocator *allocator;  /* NULL: the driver */
     image_decoder *decode_image; /* for tables; NULL: none */
+    /* MAX_STREAMS queues that plans share, each made when first needed; NULL: the plan's own. A
+     * driver has few hardware queues, so the streams of many plans would wait for one another. */
+    void **queues;
 } plan_params;
 
 /* The most that any of a plan's kernels uses; -1 if unknown. */

@@ -24,7 +24,21 @@ static inline bool type_is_float(element_type type) {
 }
 
 static inline size_t type_bytes(element_type type) {
-    return type_is_float(type) ? (size_t)2 << (type - TYPE_F16) : (size_t)1 << (type % 4);
+    switch (type) {
+    case TYPE_I8:
+    case TYPE_U8:
+        return 1;
+    case TYPE_I16:
+    case TYPE_U16:
+    case TYPE_F16:
+        return 2;
+    case TYPE_I32:
+    case TYPE_U32:
+    case TYPE_F32:
+        return 4;
+    default:
+        return 8;
+    }
 }
 
 /* Fails if an integer type cannot hold `number` exactly. */

@@ -111,7 +111,7 @@ bool read_value(reader *r, const cJSON *json, void *out) {
 }
 
 bool read_expr(reader *r, const cJSON *json, void *out) {
-    value number;
+    value number = {0};
     short_text digits;
     if (!cJSON_IsString(json) && !read_value(r, json, &number))
         return fail_input(r->err, "expected a number, or an expression in a string");

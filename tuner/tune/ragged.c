@@ -55,8 +55,9 @@ typedef struct checker {
 
 static run_result check(checker *c, const problem *ragged, const value_index *default_config,
                         const entry *e, measurement *out, kerf_error *err) {
-    if (!c->assigned || memcmp(&ragged->slots[SLOT_SIZES], &c->problem.slots[SLOT_SIZES],
-                               MAX_SIZES * sizeof(value)) != 0) {
+    for (size_t i = 0; i < ragged->space->sizes.count; i++)
+        c->assigned &= problem_size(ragged, i) == problem_size(&c->problem, i);
+    if (!c->assigned) {
         c->problem = *ragged;
         memcpy(c->default_config, default_config, sizeof c->default_config);
         c->assigned = true;

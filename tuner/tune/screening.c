@@ -256,7 +256,11 @@ bool task_screen(task *t, kerf_error *err) {
     stop_reason stop = keep_supplied(&s, err);
     b->closing = true;
     b->give_up_at = stop == STOP_FAILED ? 0 : fmin(b->give_up_at, clock_now() + 1);
-    pool_cancel(t->crew->pool, t->crew->team->devices[0]);
+    /* Running compiles may serve the next size, but not at the price of finals timed on the host.
+     */
+    const problem *p = &t->goal->problem;
+    pool_cancel(t->crew->pool, t->crew->team->devices[0],
+                p->device.is_cpu || p->space->objective == KERF_END_TO_END);
     pool_notify(t->crew->pool);
     for (size_t i = 0; i < s.lane_count; i++)
         pthread_join(s.lanes[i].thread, NULL);
