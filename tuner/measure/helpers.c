@@ -25,7 +25,8 @@ static unsigned block_size(const device_model *device) {
 }
 
 static const char *kernel_name(int which) {
-    return which == HELPER_INSPECT ? "inspect" : which == HELPER_PEAK ? "peak" : "compare";
+    static const char *const names[] = {"inspect", "copy", "peak"};
+    return which < TYPE_COUNT ? "compare" : names[which - TYPE_COUNT];
 }
 
 program helpers_program(arena *memory, const device_model *device, int which) {
@@ -43,11 +44,7 @@ program helpers_program(arena *memory, const device_model *device, int which) {
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         write_define(&prologue, numbers[i].name, value_int(numbers[i].number));
     write_define(&prologue, "ON_CPU", value_int(device->is_cpu));
-    write_define(&prologue,
-                 which == HELPER_INSPECT ? "INSPECT"
-                 : which == HELPER_PEAK  ? "PEAK"
-                                         : "COMPARE",
-                 value_int(1));
+    text_printf(&prologue, "#define WITH_%s\n", kernel_name(which));
     if (which < TYPE_COUNT) {
         bool real = type_is_float(which);
         write_define(&prologue, "ELEMENT",
@@ -192,15 +189,23 @@ static bool time_work(helpers *h, uint32_t amount, void *const *pair, double *le
     const backend *gpu = h->ctx->backend;
     float scale = 0.5F;
     helper_args args = {0};
-    PASS(args, h->results), PASS(args, scale), PASS(args, amount);
+    if (pair)
+        PASS(args, pair[0]), PASS(args, pair[1]), PASS(args, amount);
+    else
+        PASS(args, h->results), PASS(args, scale), PASS(args, amount);
+    /* A CPU driver copies on one core, where a kernel has them all. */
+    bool by_driver = pair && !h->ctx->device.model.is_cpu;
+    int which = pair ? HELPER_COPY : HELPER_PEAK;
+    if (!by_driver && !load(h, which, err))
+        return false;
     *least_ms = INFINITY;
     for (int sample = 0; sample < 3; sample++) {
         double ms;
         kerf_error later;
         if (!gpu->start_timer(h->ctx, h->queue, sample > 0, err))
             return false;
-        bool ok = pair ? gpu->copy(h->ctx, h->queue, pair[0], pair[1], amount, err)
-                       : run(h, HELPER_PEAK, &args, err);
+        bool ok = by_driver ? gpu->copy(h->ctx, h->queue, pair[0], pair[1], amount, err)
+                            : run(h, which, &args, err);
         if (!gpu->stop_timer(h->ctx, h->queue, &ms, ok ? err : &later) || !ok)
             return false;
         *least_ms = fmin(*least_ms, ms);

@@ -1,5 +1,5 @@
-/* The kernels that check and measure other kernels, for CUDA and OpenCL. helpers.c defines one of
- * INSPECT, COMPARE and PEAK, and gives the layout of their results. */
+/* The kernels that check and measure other kernels, for CUDA and OpenCL. helpers.c picks one,
+ * and gives the layout of their results. */
 #ifdef __CUDACC__
 #define KERNEL extern "C" __global__ void
 #define GLOBAL
@@ -36,7 +36,7 @@ typedef unsigned int u32;
 #define FOR_EACH(i, count) for (u64 i = ITEM; i < (count); i += ITEMS)
 #endif
 
-#ifdef INSPECT
+#ifdef WITH_inspect
 /* A block is a guard, `bytes` of data and another guard. Reports a guard that lost its poison and,
  * over the first `summed` bytes, a checksum. */
 KERNEL inspect(GLOBAL const uint4 *block, u64 bytes, u64 summed, u32 poison, GLOBAL u32 *results,
@@ -67,7 +67,7 @@ KERNEL inspect(GLOBAL const uint4 *block, u64 bytes, u64 summed, u32 poison, GLO
 }
 #endif
 
-#ifdef COMPARE
+#ifdef WITH_compare
 #if FLOAT_BYTES == 8
 #ifndef __CUDACC__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -128,7 +128,14 @@ KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, u64 
 }
 #endif
 
-#ifdef PEAK
+#ifdef WITH_copy
+KERNEL copy(GLOBAL uint4 *to, GLOBAL const uint4 *from, u32 bytes) {
+    FOR_EACH(i, bytes / 16)
+        to[i] = from[i];
+}
+#endif
+
+#ifdef WITH_peak
 /* Independent multiply-adds and nothing else. `scale` is unknown to the compiler. */
 KERNEL peak(GLOBAL float *results, float scale, u32 rounds) {
 #if ON_CPU

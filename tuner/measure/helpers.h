@@ -25,6 +25,7 @@ typedef struct finding {
 
 enum {
     HELPER_INSPECT = TYPE_COUNT,
+    HELPER_COPY,
     HELPER_PEAK,
     HELPER_COUNT
 }; /* below these, each type's compare */

@@ -59,7 +59,8 @@ static void blank_comments(char *code) {
         /* A comment's line breaks stay; inside a directive they must not end it. */
         bool in_directive = memchr(at, '\n', (size_t)(end - at)) && is_in_directive(code, at);
         for (; at < end; at++)
-            *at = *at == '\n' ? '\n' : in_directive && at + 1 < end && at[1] == '\n' ? '\\' : ' ';
+            if (*at != '\n')
+                *at = in_directive && at + 1 < end && at[1] == '\n' ? '\\' : ' ';
     }
 }
 
@@ -108,7 +109,7 @@ static bool read_text(flattener *f, arena *memory, file_text *file) {
                           bytes_text(SOURCE_MAX_BYTES).string);
     for (in += strncmp(in, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; *in; in++)
         if (*in != '\r' || in[1] != '\n')
-            *out++ = *in == '\r' ? '\n' : *in;
+            *out++ = (char)(*in == '\r' ? '\n' : *in);
     *out = '\0';
     blank_comments(file->code);
     return true;
