@@ -5,6 +5,8 @@
 
 const char *const BACKEND_NAMES[BACKEND_COUNT] = {"cuda", "opencl"};
 const char *const OBJECTIVE_NAMES[OBJECTIVE_COUNT] = {"kernel", "end-to-end"};
+const char *const MATCH_NAMES[KERF_MATCH_DEFAULT + 1] = {"exact", "nearest-size", "other-device",
+                                                         "default"};
 const char *const TRIAL_STATUS_NAMES[TRIAL_STATUS_COUNT] = {
     "ok", "wrong", "crashed", "timeout", "compile_error", "launch_error"};
 

@@ -10,6 +10,8 @@ extern const char *const BACKEND_NAMES[BACKEND_COUNT];
 enum { OBJECTIVE_COUNT = KERF_END_TO_END + 1 };
 extern const char *const OBJECTIVE_NAMES[OBJECTIVE_COUNT];
 
+extern const char *const MATCH_NAMES[KERF_MATCH_DEFAULT + 1];
+
 typedef enum trial_status {
     TRIAL_OK,
     TRIAL_WRONG,

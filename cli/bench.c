@@ -63,8 +63,7 @@ static bool run_bench(const args *given, kerf_error *err) {
         runner_free(&run);
         pool_destroy(tools.compilers);
     }
-    if (tools.database)
-        db_close(tools.database);
+    db_close(tools.database);
     workload_free(&work);
     return ok;
 }

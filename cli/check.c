@@ -192,8 +192,7 @@ static bool run_check(const args *given, kerf_error *err) {
                (err->code == KERF_NOT_FOUND && settings_open_database(given, &database, err))) &&
               check_targets(&c, database);
     finish_report(&c);
-    if (database)
-        db_close(database);
+    db_close(database);
     return ok;
 }
 

@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define COMMAND(name) extern const command name##_command __attribute__((weak));
+#define COMMAND(name) extern const command name##_command;
 #include "cli/commands.def"
 #undef COMMAND
 
@@ -36,8 +36,7 @@ static void print_overview(FILE *out) {
           "\nUsage: kerf COMMAND [options]\n\nCommands:\n",
           out);
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        if (COMMANDS[i])
-            fprintf(out, "  %-9s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
+        fprintf(out, "  %-9s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);
     fputs("\nExamples:\n  kerf tune gaussian --size 1920x1080\n"
           "  kerf query gaussian --size 1920x1080\n  kerf export --format csv\n"
           "\nkerf COMMAND --help describes one; kerf --version prints the version.\n",
@@ -66,7 +65,7 @@ static void print_help(const command *cmd) {
 static const command *find_command(const char *name, kerf_error *err) {
     const char *names[COUNT_OF(COMMANDS)];
     for (size_t i = 0; i < COUNT_OF(COMMANDS); i++)
-        names[i] = COMMANDS[i] ? COMMANDS[i]->name : "";
+        names[i] = COMMANDS[i]->name;
     int index = name_index(name, names, COUNT_OF(names));
     if (index >= 0)
         return COMMANDS[index];

@@ -10,7 +10,6 @@
 
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_DEFINES };
 static const char *const FORMATS[] = {"text", "json", "defines"};
-static const char *const MATCHES[] = {"exact", "nearest-size", "other-device", "default"};
 
 static const flag FLAG_FORMAT = {
     .name = "format",
@@ -42,7 +41,7 @@ static void write_axes(text *out, const char *before, const uint64_t axes[3], co
 static void write_json(const kerf_answer *answer, text *out) {
     kerf_standing standing = kerf_answer_standing(answer);
     text_printf(out, "{\"match\":\"%s\",\"stale\":%s,\"imported\":%s,\"reason\":",
-                MATCHES[kerf_answer_match(answer)], standing == KERF_STALE ? "true" : "false",
+                MATCH_NAMES[kerf_answer_match(answer)], standing == KERF_STALE ? "true" : "false",
                 standing == KERF_IMPORTED ? "true" : "false");
     text_json_string(out, kerf_answer_reason(answer));
     text_add(out, ",\"device\":");
@@ -96,7 +95,8 @@ static void add_values_row(table *t, const char *label, const kerf_answer *answe
 static void print_text(const kerf_answer *answer) {
     enum { MOST_SHOWN = 8 };
     table t = {0};
-    table_row(&t, "match\t%s (%s)", MATCHES[kerf_answer_match(answer)], kerf_answer_reason(answer));
+    table_row(&t, "match\t%s (%s)", MATCH_NAMES[kerf_answer_match(answer)],
+              kerf_answer_reason(answer));
     add_values_row(&t, "config", answer, kerf_answer_parameter);
     add_values_row(&t, "constants", answer, kerf_answer_constant);
     if (!isnan(kerf_answer_time_ms(answer)))
@@ -154,8 +154,7 @@ static bool read_size(const args *given, kerf_request *request, kerf_error *err)
             request->size[i] = problem_size(&p, i);
     }
     space_close(s);
-    if (database)
-        db_close(database);
+    db_close(database);
     return ok;
 }
 

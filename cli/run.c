@@ -23,7 +23,7 @@ typedef struct session {
 } session;
 
 static void report(session *s, const job *files, const image *picture, double ms) {
-    static const char *const matches[] = {"exact", "nearest-size", "other-device", "default"};
+
     const kerf_answer *answer = kerf_plan_answer(s->filter.plan);
     const char *reason = kerf_answer_reason(answer);
     if (strcmp(reason, s->last_reason.message) != 0)
@@ -43,14 +43,14 @@ static void report(session *s, const job *files, const image *picture, double ms
                 ",\"width\":%d,\"height\":%d,\"channels\":%d,\"match\":\"%s\",\"objective\":\"%s\","
                 "\"time_ms\":%.4f}",
                 picture->width, picture->height, picture->channels,
-                matches[kerf_answer_match(answer)], OBJECTIVE_NAMES[s->filter.objective], ms);
+                MATCH_NAMES[kerf_answer_match(answer)], OBJECTIVE_NAMES[s->filter.objective], ms);
 }
 
 static bool filter_file(session *s, const job *files, image *picture, kerf_error *err) {
     if (!filter_prepare(&s->filter, picture, err))
         return false;
-    interrupt_catch(); /* to finish this file; only now, as an OpenCL driver sets its own handlers
-                        */
+    /* So that this file is finished. Only now, since an OpenCL driver sets its own handlers. */
+    interrupt_catch();
     double start = clock_now();
     if (!filter_apply(&s->filter, picture, err))
         return false;
@@ -63,8 +63,7 @@ static bool filter_file(session *s, const job *files, image *picture, kerf_error
     return true;
 }
 
-/* In a folder, a bad image costs only itself. Anything else would fail again, so it ends the run.
- */
+/* In a folder, a bad image costs only itself. Any other failure would recur, and ends the run. */
 static bool filter_files(session *s, kerf_error *err) {
     const job_list *jobs = &s->jobs;
     bool ok = true;

@@ -48,8 +48,7 @@ static bool read_workload(const args *given, const char *path, workload *work, k
     db *database = NULL;
     bool ok = (db_open(path, DB_READ, &database, err) || err->code == KERF_NOT_FOUND) &&
               workload_read(given, database, work, err);
-    if (database)
-        db_close(database);
+    db_close(database);
     return ok;
 }
 

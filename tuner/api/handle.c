@@ -38,8 +38,7 @@ static void forget(kerf_db *h, bool files_too) {
 }
 
 static void close_file(kerf_db *h) {
-    if (h->file)
-        db_close(h->file);
+    db_close(h->file);
     h->file = NULL;
     forget(h, false);
 }

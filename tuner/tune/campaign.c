@@ -89,8 +89,7 @@ static void *run_team(void *context) {
     while (started--)
         runner_free(&c->runners[started]);
     free(c->runners);
-    if (c->database)
-        db_close(c->database);
+    db_close(c->database);
     return NULL;
 }
 
