@@ -1,0 +1,16 @@
+# What libkerf costs an application: lookups, and on an NVIDIA GPU, plans.
+.PHONY: bench-library
+bench-library: $(BUILD)/kerf $(BUILD)/bench/library_lookup
+	$(BUILD)/bench/library_lookup $(BUILD)/bench/library.db
+	@if $(BUILD)/kerf devices | grep -q '^cuda:[0-9]'; then \
+	    $(MAKE) -s $(BUILD)/bench/library_plan && \
+	    LD_LIBRARY_PATH=$(BUILD)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} $(BUILD)/bench/library_plan; \
+	else echo 'No CUDA device, so plans are not timed.'; fi
+
+$(BUILD)/bench/library_lookup: tests/bench/library_lookup.c $(BUILD)/internals.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(CLI_LIBS) -o $@
+
+$(BUILD)/bench/library_plan: tests/bench/library_plan.cu $(BUILD)/libkerf.so
+	@mkdir -p $(@D)
+	$(NVCC) -arch=all-major -O2 -I. $< -L$(BUILD) -lkerf -lcuda -o $@
