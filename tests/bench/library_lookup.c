@@ -12,7 +12,7 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { SAMPLES = 51, BATCH = 200, SIZES = 5, RADII = 5 };
+enum { SAMPLES = 101, BATCH = 10, SIZES = 5, RADII = 5 };
 static const int64_t WIDTHS[SIZES] = {640, 1280, 1920, 3840, 7680};
 
 static kerf_error err;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+void *__libc_malloc(size_t bytes);
 void *__libc_realloc(void *old, size_t bytes);
 void *__libc_calloc(size_t count, size_t bytes);
 void __libc_free(void *old);
@@ -32,7 +33,9 @@ void *realloc(void *old, size_t bytes) {
 }
 
 void *malloc(size_t bytes) {
-    return realloc(NULL, bytes);
+    void *memory = refuse() ? NULL : __libc_malloc(bytes);
+    live += memory != NULL;
+    return memory;
 }
 
 void *calloc(size_t count, size_t bytes) {
