@@ -35,7 +35,7 @@ format:
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P "$$(nproc)" -I{} \
-	    clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) -Werror -fopenmp
+	    clang-tidy --quiet {} -- $(LANGUAGE) -Ituner $(WARNINGS) -Werror -fopenmp
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
 	$(if $(PYTHON_SOURCES),$(PYTHON) -m mypy $(PYTHON_SOURCES))

@@ -101,6 +101,12 @@ def test_a_template_in_a_namespace_with_a_plain_reference(kerf):
     assert_compiles(kerf, write(kerf, source, launch, reference={"launches": [plain]}))
 
 
+def test_host_code_gets_its_remedy(kerf):
+    host = "int main() { float *y; cudaMalloc(&y, 4); k<<<1, 1>>>(y, 1); }\n"
+    assert "#ifndef __CUDACC_RTC__" in kerf("check", write(kerf, PLAIN + host), status=1).stderr
+    assert_compiles(kerf, write(kerf, f"{PLAIN}#ifndef __CUDACC_RTC__\n{host}#endif"))
+
+
 def test_options_can_be_tuned(kerf):
     source = "__global__ void k(float *y, int n) { *y = sinf(*y) * SCALE; }"
     parameters = {"B": [32], "FAST": [0, 1], "S": [2, 3]}

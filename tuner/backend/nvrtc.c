@@ -267,6 +267,9 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
         driver_fail_compile(log ? log : "", err);
         if (strncmp(err->message, "__nv_name_map", 13) == 0)
             error_prefix(err, "%s lacks a kernel that the space names", source->source_name);
+        else if (strstr(source->source, "<<<") && !strstr(source->source, "__CUDACC_RTC__"))
+            error_prefix(err, "%s has host code, which belongs under #ifndef __CUDACC_RTC__",
+                         source->source_name);
     }
     rtc->nvrtcDestroyProgram(&unit);
     return ok;
