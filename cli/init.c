@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { INIT_MAX_BYTES = 2000000 };
+
 static const flag FLAG_KERNEL = {
     .name = "kernel", .value = "NAME", .help = "which of the file's kernels (default: the first)"};
 static const flag FLAG_DRAFT = {.name = "output",
@@ -99,6 +101,10 @@ static bool init_from(const args *given, kernel_sketch *k, kerf_error *err) {
         source_read(&k->memory, &(source_place){.folder = ""}, kernel_path, err);
     if (!source)
         return false;
+    if (source->length > INIT_MAX_BYTES)
+        return fail_input(err,
+                          "%s: with its headers it passes the limit of %s; write the space by hand",
+                          kernel_path, bytes_text(INIT_MAX_BYTES).string);
     bool cuda = strcasecmp(extension, ".cu") == 0 ||
                 (strcasecmp(extension, ".cl") != 0 && find_word(source->text, "__global__"));
     int which = cuda ? BACKEND_CUDA : BACKEND_OPENCL;

@@ -12,7 +12,8 @@ fuzzers:
 	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
 
 FUZZED_SOURCES := $(call sources,base tuner/space tuner/search) cli/export/fields.c \
-                  $(wildcard cli/replay/*.c) $(filter-out %_write.c,$(wildcard cli/foreign/*.c)) \
+                  $(wildcard cli/replay/*.c cli/init/*.c) \
+                  $(filter-out %_write.c,$(wildcard cli/foreign/*.c)) \
                   $(call sources,tuner/plan tuner/backend)
 
 $(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o

@@ -137,7 +137,7 @@ static void draft_block(drafter *d) {
         d->block[1] = d->block[0];
         text_printf(d->guesses, "%s is the block's size along y too\n", x);
     }
-    for (size_t axis = 0; axis < d->extent.grid_axes; axis++) {
+    for (size_t axis = 0; axis < d->extent.grid_axes && axis < 3; axis++) {
         static const char *const names[] = {"THREADS_X", "THREADS_Y", "THREADS_Z"};
         if (d->block[axis])
             continue;
@@ -176,7 +176,8 @@ static void draft_buffer(drafter *d, const variable *v, bool is_last) {
     if (is_last && !d->has_output && strcmp(role, "in") == 0)
         role = "inout";
     d->has_output |= strcmp(role, "in") != 0;
-    for (size_t axis = d->extent.rank; axis-- > 0;)
+    text_add(&shape, v->in_constant_memory ? "512" : ""); /* GPUs have about 64 KB of it */
+    for (size_t axis = v->in_constant_memory ? 0 : d->extent.rank; axis-- > 0;)
         add_item(&shape, INLINE, "\"%s\"", length_along(d, axis));
     if (lanes > 1)
         add_item(&shape, INLINE, "%zu", lanes);
@@ -211,15 +212,16 @@ static void draft_local(drafter *d, const char *name, size_t bytes) {
 }
 
 static void draft_arguments(drafter *d, const variable *list) {
-    const variable *last_buffer = NULL, *end = list->fields + list->field_count;
-    for (const variable *v = list->fields; v < end; v++)
-        last_buffer = v->is_pointer && !v->is_local ? v : last_buffer;
-    for (const variable *v = list->fields; v < end; v++) {
-        text_add(&d->args, v > list->fields ? ", " : "");
+    size_t last_buffer = 0;
+    for (size_t i = 0; i < list->field_count; i++)
+        last_buffer = list->fields[i].is_pointer && !list->fields[i].is_local ? i : last_buffer;
+    for (size_t i = 0; i < list->field_count; i++) {
+        const variable *v = &list->fields[i];
+        text_add(&d->args, i ? ", " : "");
         if (v->is_local) {
             draft_local(d, v->name, v->is_struct ? 64 : v->lanes * type_bytes(v->type));
         } else if (v->is_pointer) {
-            draft_buffer(d, v, v == last_buffer && list == &d->k->arguments);
+            draft_buffer(d, v, i == last_buffer && list == &d->k->arguments);
         } else if (v->is_struct) {
             text_add(&d->args, "{\"struct\": [");
             draft_arguments(d, v);

@@ -31,11 +31,13 @@ static int size_axis(const variable *v) {
 }
 
 static void find_sizes(const variable *list, int axis, extent *e) {
-    for (const variable *v = list->fields; v < list->fields + list->field_count; v++)
+    for (size_t i = 0; i < list->field_count; i++) {
+        const variable *v = &list->fields[i];
         if (v->is_struct && !v->is_pointer)
             find_sizes(v, axis, e);
         else if (size_axis(v) == axis && e->size_count < KERF_MAX_SIZES)
             e->sizes[e->size_count++] = v;
+    }
 }
 
 extent extent_guess(const kernel_sketch *k) {
@@ -62,7 +64,7 @@ const char *role_guess(const kernel_sketch *k, const variable *pointer) {
         if (!token_is(t + 1, "[") || token_is(t - 1, "&") ||
             (token_is_among(t - 1, "+ -") && token_is(t - 2, t[-1].text)))
             continue;
-        const token *after = token_closing(t + 1) + 1;
+        const token *after = t[1].closing + 1;
         writes += token_is(after, "=") && !token_is(after + 1, "=");
         reads += !token_is_among(after, "= .") && !token_is(after + 1, "=") &&
                  !token_is(after + 1, after->text);

@@ -11,7 +11,7 @@ typedef struct variable {
     const char *name;
     element_type type;
     size_t lanes; /* of a vector or an array; in a struct that is pointed to, of `type` */
-    bool is_pointer, is_const, is_local, is_struct;
+    bool is_pointer, is_const, is_local, is_struct, in_constant_memory;
     struct variable *fields;
     size_t field_count;
 } variable;

@@ -56,7 +56,7 @@ static void find_declarations(const kernel_sketch *k, map *declared) {
             continue;
         if (t->place == IN_DEFINE && t->opens_directive && token_is(t + 1, "(") &&
             token_is_among(t + 3, ", )"))
-            list_end = token_closing(t + 1);
+            list_end = t[1].closing;
         if (token_is(t, "enum"))
             list_end = token_find(t, k->all.end, ";");
     }
@@ -157,7 +157,7 @@ static void add_fixed_numbers(kernel_sketch *k) {
 static void find_block_axes(kernel_sketch *k) {
     unsigned taken = 0;
     add_fixed_numbers(k);
-    for (size_t i = 0; i < COUNT_OF(RULES); i++)
+    for (size_t i = 0; k->knobs && i < COUNT_OF(RULES); i++)
         for (knob *n = k->knobs; n < k->knobs + k->knob_count; n++)
             if (!n->type && !n->is_bool && !n->block_axes)
                 taken |= n->block_axes = RULES[i](k, n->name) & ~taken;

@@ -31,7 +31,7 @@ static const token *defined_name(const token *keyword) {
     for (int i = 0; i < MOST_WORDS && is_identifier(t->text); i++, t++) {
         if (!token_is(t + 1, "("))
             continue;
-        const token *closing = token_closing(t + 1);
+        const token *closing = t[1].closing;
         if (token_is(closing + 1, "{"))
             return t;
         t = closing;
@@ -43,7 +43,7 @@ static bool read_template(kernel_sketch *k, const token *keyword, kerf_error *er
     const token *t = keyword;
     while (*t->text && !token_is_among(t, "template ; { }"))
         t--;
-    const token *end = token_is(t, "template") ? token_closing(t + 1) : t;
+    const token *end = token_is(t, "template") ? t[1].closing : t;
     for (const token *at = t + 2, *comma; at < end; at = comma + 1) {
         comma = token_find(at, end, ",");
         const token *equals = token_find(at, comma, "=");
@@ -80,7 +80,7 @@ static void follow_namespaces(scopes *open, const token *t) {
         brace++;
     if (token_is(brace, "{")) {
         open->names[open->depth] = t + 1;
-        open->ends[open->depth++] = token_closing(brace);
+        open->ends[open->depth++] = brace->closing;
     }
 }
 
@@ -107,9 +107,9 @@ bool sketch_read(kernel_sketch *k, const char *code, const char *wanted, kerf_er
         return fail_input(err, "it has no kernel named %s, only %s", wanted, k->others);
     if (!name)
         return fail_input(err, "it defines no __global__ or __kernel function");
-    const token *closing = token_closing(name + 1);
+    const token *closing = name[1].closing;
     k->name = name->text;
-    k->body = (token_list){closing + 1, token_closing(closing + 1)};
+    k->body = (token_list){closing + 1, closing[1].closing};
     return (read_template(k, keyword, err) &&
             types_read_list(k, (token_list){name + 2, closing}, ",", &k->arguments, err)) ||
            fail_at(err, "%s", k->name);

@@ -62,12 +62,31 @@ static size_t scan(arena *memory, const char *at, bool code_only, token *out) {
     return count;
 }
 
+/* The brackets that are still open are chained through their `closing`. */
+static void pair_brackets(token *first, token *end, const char pair[2]) {
+    token *open = NULL;
+    for (token *t = first; t < end || open; t += t < end) {
+        if (*t->text == pair[0]) {
+            t->closing = open;
+            open = t;
+        } else if (open && (t == end || *t->text == pair[1])) {
+            token *outer = (token *)open->closing;
+            open->closing = t;
+            open = outer;
+        }
+    }
+}
+
 token_list tokens_read(arena *memory, const char *code, bool code_only) {
     size_t count = scan(memory, code, code_only, NULL);
     token *all = must(arena_array(memory, count + 2 * (size_t)TOKEN_MARGIN, sizeof *all));
     for (size_t i = 0; i < TOKEN_MARGIN; i++)
         all[i].text = all[TOKEN_MARGIN + count + i].text = "";
     scan(memory, code, code_only, all + TOKEN_MARGIN);
+    for (size_t i = 0; i < count + 2 * (size_t)TOKEN_MARGIN; i++)
+        all[i].closing = &all[i];
+    for (const char *pair = "()[]{}<>"; *pair; pair += 2)
+        pair_brackets(all + TOKEN_MARGIN, all + TOKEN_MARGIN + count, pair);
     return (token_list){all + TOKEN_MARGIN, all + TOKEN_MARGIN + count};
 }
 
@@ -79,20 +98,9 @@ bool token_is_among(const token *t, const char *choices) {
     return *t->text && find_word(choices, t->text);
 }
 
-const token *token_closing(const token *opening) {
-    static const char pairs[] = "()[]{}<>";
-    const char *pair = *opening->text ? strchr(pairs, *opening->text) : NULL;
-    const token *at = opening;
-    for (int depth = 0; pair && *at->text; at++)
-        if (!(depth += (*at->text == pair[0]) - (*at->text == pair[1])))
-            break;
-    return at;
-}
-
 const token *token_find(const token *at, const token *end, const char *separator) {
-    for (; at < end && !token_is(at, separator); at++)
-        if (token_is_among(at, "( [ { <"))
-            at = token_closing(at);
+    while (at < end && !token_is(at, separator))
+        at = at->closing + 1;
     return at < end ? at : end;
 }
 

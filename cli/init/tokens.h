@@ -17,6 +17,7 @@ typedef enum token_place {
 /* A word, a number, a literal, or one character of punctuation. */
 typedef struct token {
     const char *text;
+    const struct token *closing; /* of an opening bracket: its partner, or the end; else itself */
     token_place place;
     bool opens_directive; /* the first after the directive's own name */
 } token;
@@ -34,8 +35,6 @@ token_list tokens_read(arena *memory, const char *code, bool code_only);
 bool token_is(const token *t, const char *spelling);
 /* `choices` are separated by spaces. */
 bool token_is_among(const token *t, const char *choices);
-/* The bracket that closes the one at `opening`, or the end. */
-const token *token_closing(const token *opening);
 /* The first `separator` outside brackets from `at` on, or `end`. */
 const token *token_find(const token *at, const token *end, const char *separator);
 

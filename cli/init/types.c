@@ -90,7 +90,7 @@ static token_list expansion_of(const kernel_sketch *k, const token *defined) {
     const token *end = token_find(defined, k->code.end, ";");
     return token_is(defined, "typedef") ? (token_list){defined + 1, end - 1}
            : token_is(defined, "using") ? (token_list){defined + 3, end}
-                                        : (token_list){defined + 2, token_closing(defined + 2)};
+                                        : (token_list){defined + 2, defined[2].closing};
 }
 
 static bool read_list(kernel_sketch *k, token_list list, const char *separator, int depth,
@@ -116,10 +116,12 @@ static bool read_type(kernel_sketch *k, token_list type, int depth, variable *v,
             return fail_input(err, "%s: textures, images and samplers are not supported", t->text);
         if (token_is(t, "{"))
             return v->is_struct =
-                       read_list(k, (token_list){t + 1, token_closing(t)}, ";", depth + 1, v, err);
+                       read_list(k, (token_list){t + 1, t->closing}, ";", depth + 1, v, err);
         if (token_is(t, "*"))
             v->is_pointer = true;
-        else if (token_is_among(t, "const __constant constant"))
+        else if (token_is_among(t, "__constant constant"))
+            v->is_const = v->in_constant_memory = true;
+        else if (token_is(t, "const"))
             v->is_const |= !v->is_pointer;
         else if (token_is_among(t, "__local local"))
             v->is_local = true;
@@ -140,14 +142,13 @@ static bool read_type(kernel_sketch *k, token_list type, int depth, variable *v,
     return true;
 }
 
-/* `previous` is the variable before a comma, as in `float a, *b`, or NULL. */
-static bool read_declaration(kernel_sketch *k, token_list own, const variable *previous, int depth,
+/* After a comma, as in `float a, *b`, *v starts as the variable before it. */
+static bool read_declaration(kernel_sketch *k, token_list own, bool after_comma, int depth,
                              variable *v, kerf_error *err) {
     own.end = token_find(own.first, own.end, "=");
     const token *bracket = token_find(own.first, own.end, "["), *name = bracket - 1;
-    *v = previous ? *previous : (variable){0};
     v->is_pointer = false;
-    bool named = is_identifier(name->text) && (name > own.first || previous) &&
+    bool named = is_identifier(name->text) && (name > own.first || after_comma) &&
                  !token_is_among(name, IGNORED) && !builtin_type(name->text, &(variable){0});
     v->name = named ? name->text : "unnamed";
     if (!read_type(k, (token_list){own.first, name + !named}, depth, v, err))
@@ -170,7 +171,7 @@ static bool read_list(kernel_sketch *k, token_list list, const char *separator, 
         end = token_find(at, list.end, separator);
         bool is_method = depth && token_find(at, end, "(") < end;
         if (is_method && token_find(at, end, "{") < end)
-            end = token_closing(token_find(at, end, "{"));
+            end = token_find(at, end, "{")->closing;
         if (is_method || (token_is(at, "void") && at + 1 == end))
             continue;
         for (const token *part = at, *comma; part < end; part = comma + 1) {
@@ -179,8 +180,8 @@ static bool read_list(kernel_sketch *k, token_list list, const char *separator, 
                 return fail_input(err, "more than %d arguments or fields", MAX_FIELDS);
             out->fields = must(arena_grow(&k->memory, out->fields, out->field_count, sizeof *out));
             variable *v = &out->fields[out->field_count++];
-            if (!read_declaration(k, (token_list){part, comma}, part > at ? v - 1 : NULL, depth, v,
-                                  err))
+            *v = part > at ? v[-1] : (variable){0};
+            if (!read_declaration(k, (token_list){part, comma}, part > at, depth, v, err))
                 return false;
         }
     }

@@ -105,6 +105,7 @@ def test_nothing_is_overwritten(kerf):
         ("__global__ void f(float *y, Mystery m) {}", "type Mystery"),
         ("typedef loop loop; __global__ void f(loop *y) {}", "too intricate"),
         ("__global__ void f(int n) {}", "buffers"),
+        pytest.param("x;" * 1_000_001, "limit of 2 MB", id="large"),
     ],
 )
 def test_what_cannot_be_drafted_is_named(kerf, source, cause):
