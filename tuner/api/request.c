@@ -73,9 +73,7 @@ static bool has_results(kerf_db *h, const kerf_request *request, held_space *hel
     *found = false;
     if (!handle_find_view(h, held, device->backend, request->objective, &view, err))
         return false;
-    for (size_t i = 0; i < view->winners.count && !*found; i++)
-        *found = view->winners.items[i].standing == KERF_CURRENT &&
-                 model_same(view->winners.items[i].device, device);
+    *found = shelf_find_tuned(&view->winners, device) != NULL;
     return true;
 }
 
@@ -84,32 +82,47 @@ static int name_match(const device_model *device, const char *name) {
     return strcasecmp(device->name, name) == 0 ? 2 : *name && strcasestr(device->name, name);
 }
 
-/* Of the devices with the name, one with results for the space comes first, and then CUDA. For a
- * name that the database lacks, *nearest gives the back end. */
+/* Of the devices with the name, one with results for the space comes first, and then CUDA. */
 static bool search_names(kerf_db *h, const kerf_request *request, held_space *held,
                          const char *name, unsigned backends, const device_model **found,
-                         const device_model **nearest, kerf_error *err) {
-    const device_model *rival = NULL, wanted = model_assumed(BACKEND_CUDA, name);
+                         kerf_error *err) {
+    const device_model *rival = NULL;
     int best = 0;
     for (size_t i = 0; i < h->stored_device_count; i++) {
         const device_model *device = &h->stored_devices[i];
-        int match = name_match(device, name);
+        int match = backends >> device->backend & 1 ? name_match(device, name) : 0;
         bool tuned = false;
-        if (!(backends >> device->backend & 1) || (!match && best))
+        if (!match)
             continue;
         if (!has_results(h, request, held, device, &tuned, err))
             return false;
-        if (tuned && (!*nearest || (strcmp(device->name, (*nearest)->name) != 0 &&
-                                    device_is_closer(&wanted, device, *nearest))))
-            *nearest = device;
-        int merit = match ? 2 * match + tuned : 0;
+        int merit = 2 * match + tuned;
         if (merit > best)
             best = merit, *found = device, rival = NULL;
-        else if (merit && merit == best && strcmp(device->name, (*found)->name) != 0)
+        else if (merit == best && strcmp(device->name, (*found)->name) != 0)
             rival = device;
     }
     return !rival || fail_input(err, "\"%s\" matches both %s and %s; give more of the name", name,
                                 (*found)->name, rival->name);
+}
+
+/* A name that the database lacks gets the back end of the most similar device with results. */
+static bool assume_model(kerf_db *h, const kerf_request *request, held_space *held,
+                         const char *name, unsigned backends, device_model *out, kerf_error *err) {
+    const device_model *nearest = NULL, wanted = model_assumed(BACKEND_CUDA, name);
+    for (size_t i = 0; i < h->stored_device_count; i++) {
+        const device_model *device = &h->stored_devices[i];
+        bool tuned = false;
+        if (!(backends >> device->backend & 1) ||
+            (nearest && (strcmp(device->name, nearest->name) == 0 ||
+                         !device_is_closer(&wanted, device, nearest))))
+            continue;
+        if (!has_results(h, request, held, device, &tuned, err))
+            return false;
+        nearest = tuned ? device : nearest;
+    }
+    *out = model_assumed(nearest ? nearest->backend : (backend_id)__builtin_ctz(backends), name);
+    return true;
 }
 
 bool request_find_model(kerf_db *h, const kerf_request *request, held_space *held,
@@ -127,14 +140,13 @@ bool request_find_model(kerf_db *h, const kerf_request *request, held_space *hel
             return false;
         name = ""; /* a machine with no device still gets an answer */
     }
-    const device_model *found = NULL, *nearest = NULL;
+    const device_model *found = NULL;
     if (!narrow_backends(request, &backends, err) || !handle_read_devices(h, err) ||
-        !search_names(h, request, held, name, backends, &found, &nearest, err))
+        !search_names(h, request, held, name, backends, &found, err))
         return false;
-    *out = found ? *found
-                 : model_assumed(nearest ? nearest->backend : (backend_id)__builtin_ctz(backends),
-                                 name);
-    return true;
+    if (found)
+        *out = *found;
+    return found || assume_model(h, request, held, name, backends, out, err);
 }
 
 bool request_make_problem(const kerf_request *request, const space *s, const device_model *device,

@@ -74,11 +74,16 @@ static bool try_contender(chooser *c, const contender *own) {
     return true;
 }
 
-static bool gather(chooser *c, const char *constants, bool allow_hints, contender *out,
-                   size_t *count) {
+/* With `only`, that device's current results alone. */
+static bool gather(chooser *c, const char *constants, bool allow_hints, const shelf_device *only,
+                   contender *out, size_t *count) {
     const problem *p = &c->problem;
     bool present = p->device.compute_units > 0;
-    for (shelf_item *item = c->shelf->items; item < c->shelf->items + c->shelf->count; item++) {
+    size_t end = only ? only->end_current : c->shelf->count;
+    for (size_t i = only ? only->first_current : 0; i < end; i++) {
+        shelf_item *item = &c->shelf->items[i];
+        if (only && (item->device != only->model || item->standing != KERF_CURRENT))
+            continue;
         bool imported = item->standing == KERF_IMPORTED;
         bool same_constants = strcmp(item->constants, constants) == 0 ||
                               (imported && strcmp(item->constants, "{}") == 0);
@@ -118,6 +123,17 @@ static bool try_in_order(chooser *c, contender *contenders, size_t count) {
     return true;
 }
 
+/* The device's own results come first, and usually answer, so the rest need not be looked at. */
+static bool try_stored(chooser *c, const char *constants, bool allow_hints, contender *contenders) {
+    const shelf_device *own = shelf_find_tuned(c->shelf, &c->problem.device);
+    size_t own_count = 0, count = 0;
+    if (own && !(gather(c, constants, allow_hints, own, contenders, &own_count) &&
+                 try_in_order(c, contenders, own_count)))
+        return false;
+    return c->found || (gather(c, constants, allow_hints, NULL, contenders, &count) &&
+                        try_in_order(c, contenders, count));
+}
+
 bool choose(shelf *winners, db *database, const problem *p, bool allow_hints, choice *out,
             kerf_error *err) {
     *out = (choice){.match = KERF_MATCH_DEFAULT, .time_ms = NAN};
@@ -125,10 +141,8 @@ bool choose(shelf *winners, db *database, const problem *p, bool allow_hints, ch
     text constants = {0};
     problem_write_constants(p, &constants);
     contender *contenders = malloc((winners->count + 1) * sizeof *contenders);
-    size_t count = 0;
     bool ok = ((contenders && !constants.failed) || fail_memory(err)) &&
-              gather(&c, constants.data, allow_hints, contenders, &count) &&
-              try_in_order(&c, contenders, count);
+              try_stored(&c, constants.data, allow_hints, contenders);
     free(contenders);
     text_free(&constants);
     return ok && (c.found || (recipe_default(p, out->config, err) &&

@@ -11,16 +11,35 @@ typedef struct loader {
     bool out_of_memory;
 } loader;
 
-static const device_model *share_device(shelf *winners, const device_model *device) {
+static shelf_device *find_device(const shelf *winners, const device_model *model) {
     for (size_t i = winners->device_count; i-- > 0;)
-        if (model_same(winners->devices[i], device))
-            return winners->devices[i];
-    const device_model *copy = arena_copy(&winners->memory, device, sizeof *device);
-    winners->devices =
-        arena_grow(&winners->memory, winners->devices, winners->device_count, sizeof copy);
-    if (!copy || !winners->devices)
-        return NULL;
-    return winners->devices[winners->device_count++] = copy;
+        if (model_same(winners->devices[i].model, model))
+            return &winners->devices[i];
+    return NULL;
+}
+
+const shelf_device *shelf_find_tuned(const shelf *winners, const device_model *model) {
+    const shelf_device *device = find_device(winners, model);
+    return device && device->end_current ? device : NULL;
+}
+
+/* For the shelf's last item. */
+static const device_model *share_device(shelf *winners, const device_model *model) {
+    shelf_device *device = find_device(winners, model);
+    if (!device) {
+        const device_model *copy = arena_copy(&winners->memory, model, sizeof *model);
+        winners->devices =
+            arena_grow(&winners->memory, winners->devices, winners->device_count, sizeof *device);
+        if (!copy || !winners->devices)
+            return NULL;
+        device = &winners->devices[winners->device_count++];
+        *device = (shelf_device){.model = copy};
+    }
+    if (winners->items[winners->count - 1].standing == KERF_CURRENT) {
+        device->first_current = device->end_current ? device->first_current : winners->count - 1;
+        device->end_current = winners->count;
+    }
+    return device->model;
 }
 
 static bool keep_config(loader *l, const char *json, double time_ms, db_reach reach,

@@ -25,17 +25,24 @@ typedef struct shelf_item {
     bool ranking_was_read;
 } shelf_item;
 
+typedef struct shelf_device {
+    const device_model *model;
+    size_t first_current, end_current; /* its current items all lie between these; 0, 0 for none */
+} shelf_device;
+
 /* A zeroed shelf is empty. */
 typedef struct shelf {
     arena memory;
     shelf_item *items; /* for the space's back end and objective */
     size_t count;
-    const device_model **devices;
+    shelf_device *devices;
     size_t device_count;
 } shelf;
 
 /* Leaves the shelf empty on failure. */
 bool shelf_load(shelf *out, db *database, const space *s, kerf_error *err);
 void shelf_free(shelf *winners);
+/* NULL if the model has no current result. */
+const shelf_device *shelf_find_tuned(const shelf *winners, const device_model *model);
 /* Reads the item's best trials from the database, unless that is done. */
 bool shelf_read_ranking(shelf *winners, shelf_item *item, db *database, kerf_error *err);
