@@ -14,3 +14,11 @@ $(BUILD)/bench/library_lookup: tests/bench/library_lookup.c $(BUILD)/internals.a
 $(BUILD)/bench/library_plan: tests/bench/library_plan.cu $(BUILD)/libkerf.so
 	@mkdir -p $(@D)
 	$(NVCC) -arch=all-major -O2 -I. $< -L$(BUILD) -lkerf -lcuda -o $@
+
+# The examples include <kerf.h> as installed, and a generated header.
+lint: private LANGUAGE += -isystem tuner -isystem $(BUILD)/lint
+lint: $(BUILD)/lint/gaussian_tuned.h
+
+$(BUILD)/lint/gaussian_tuned.h: $(BUILD)/kerf
+	@mkdir -p $(@D) && touch $(@D)/empty.db
+	$< export gaussian --db $(@D)/empty.db -o $@

@@ -26,6 +26,7 @@ static bool refuse(void) {
     return refused;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void *realloc(void *old, size_t bytes) {
     void *memory = refuse() ? NULL : __libc_realloc(old, bytes ? bytes : 1);
     live += memory && !old;
@@ -48,6 +49,7 @@ void free(void *old) {
     live -= old != NULL;
     __libc_free(old);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 /* It may fail for want of memory, but never give another answer or another cause. */
 static bool look_up(kerf_db **db) {
