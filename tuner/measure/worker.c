@@ -7,6 +7,7 @@
 #include "tuner/backend/devices.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <math.h>
 #include <poll.h>
 #include <pthread.h>
@@ -63,6 +64,12 @@ static bool open_to_compile(gpu_context *ctx, device_info *device, kerf_error *e
     return false;
 }
 
+/* A compiler frees its memory after each program, and would fault it all in again for the next. */
+static void keep_freed_memory(void) {
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+}
+
 void serve_compile(message *m) {
     static gpu_context ctx;
     device_info device;
@@ -76,6 +83,7 @@ void serve_compile(message *m) {
         *strings[i] = message_take_string(m);
     if (device.compiles_per_block)
         ask_for_block_sizes(source.blocks);
+    keep_freed_memory();
     compile_reply reply = {0};
     binary code = {0};
     bool ok = open_to_compile(&ctx, &device, &reply.err);
