@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* For a device known only by name: a grid sized for a middling GPU runs tolerably on most. */
+enum { ASSUMED_COMPUTE_UNITS = 48 };
+
 static void copy_values(value *slots, const named_values *list) {
     for (size_t i = 0; i < list->count; i++)
         slots[i] = list->items[i].value;
@@ -19,7 +22,8 @@ void problem_init(problem *p, const space *s, const device_model *device) {
     p->slots[SLOT_BACKEND] = value_string(BACKEND_NAMES[device->backend]);
     p->slots[SLOT_MAX_THREADS] = value_int(device->max_threads);
     p->slots[SLOT_MAX_SHARED] = value_int(device->max_shared);
-    p->slots[SLOT_COMPUTE_UNITS] = value_int(device->compute_units ? device->compute_units : 1);
+    p->slots[SLOT_COMPUTE_UNITS] =
+        value_int(device->compute_units ? device->compute_units : ASSUMED_COMPUTE_UNITS);
     p->slots[SLOT_WARP_SIZE] = value_int(device->warp_size);
     p->slots[SLOT_COMPUTE_CAPABILITY] = value_int(nvidia ? strtol(device->arch + 3, NULL, 10) : 0);
     p->slots[SLOT_HAS_F64] = value_int(device->has_f64);

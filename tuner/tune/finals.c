@@ -139,7 +139,7 @@ bool task_run_finals(task *t, kerf_error *err) {
         free(ranking);
         if (f.count == 0)
             return true;
-        double most_s = t->goal->problem.device.is_cpu ? 0.25 : 0.15;
+        double most_s = t->goal->problem.device.is_cpu ? 0.25 : 0.08;
         measure_request request = {.mode = MEASURE_RACE,
                                    .count = f.count,
                                    .seconds =

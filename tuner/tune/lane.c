@@ -194,6 +194,8 @@ void *lane_run(void *context) {
     l->runner->patience = (patience){must_give_up, b};
     if (runner_open(l->runner, &err) == RUN_FAILED)
         fail_board(b, &err, true);
+    else if (!on_cpu && l->runner == b->task->crew->runners) /* while the first programs compile */
+        task_measure_limits(b->task);
     while (!b->closing) {
         uint64_t seen = pool_news(compilers);
         candidate *c = take(l);

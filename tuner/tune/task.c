@@ -110,18 +110,19 @@ static bool begin(task *t, kerf_error *err) {
     return !t->ends_run;
 }
 
-/* For reports, which set throughput beside the device's limit. */
+void task_measure_limits(task *t) {
+    crew *c = t->crew;
+    kerf_error ignored;
+    if ((t->ledger.row.work_bytes || t->ledger.row.work_flop) && !c->limit_gbps &&
+        c->runners[0].worker.pid && clock_now() + 1 < c->last_call && !task_is_cancelled(t))
+        runner_measure_limits(&c->runners[0], &c->limit_gflops, &c->limit_gbps, &ignored);
+}
+
 static bool store_limits(task *t, kerf_error *err) {
     crew *c = t->crew;
     db_problem *row = &t->ledger.row;
-    kerf_error ignored;
-    if (!row->work_bytes && !row->work_flop)
-        return true;
-    if (!c->limit_gbps && c->runners[0].worker.pid && clock_now() + 1 < c->last_call &&
-        !task_is_cancelled(t)) {
-        c->runners[0].patience = (patience){is_past_last_call, t};
-        runner_measure_limits(&c->runners[0], &c->limit_gflops, &c->limit_gbps, &ignored);
-    }
+    c->runners[0].patience = (patience){is_past_last_call, t};
+    task_measure_limits(t);
     row->limit_gbps = c->limit_gbps;
     row->limit_gflops = c->limit_gflops;
     t->ends_run = c->limit_gbps && !db_put_problem(c->database, row, err);

@@ -50,5 +50,7 @@ bool task_is_cancelled(const task *t);
 bool task_commit(task *t, bool new_finals, kerf_error *err);
 /* Runs one request on the first device, with the cores to itself if that is a CPU. */
 run_result task_measure(task *t, const measure_request *request, measurement *out, kerf_error *err);
+/* Has the first device measure its limits, for reports, if the space counts its work. */
+void task_measure_limits(task *t);
 /* The part of the turn to leave for the finals, given the best time so far. */
 double task_finals_seconds(const task *t, double best_ms);
