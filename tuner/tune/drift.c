@@ -36,12 +36,9 @@ static void report_health(lane *l) {
     /* On OpenCL the compile workers have contexts too. */
     size_t own = 1 + (device->model.backend == BACKEND_OPENCL ? pool_jobs(c->pool) : 0);
     pthread_mutex_lock(&b->lock);
-    if ((l->runner->lock.contended || health.processes > own) && !c->warned_of_sharing) {
+    if (health.processes > own && !c->warned_of_sharing) {
         c->warned_of_sharing = true;
-        task_note(b->task,
-                  l->runner->lock.contended
-                      ? "another kerf is using %s; the two take turns"
-                      : "another process is using %s, which may disturb the times",
+        task_note(b->task, "another process is using %s, which may disturb the times",
                   device->model.name);
     }
     if (health.throttled_by && !c->warned_of_throttling) {
@@ -49,6 +46,17 @@ static void report_health(lane *l) {
         task_note(b->task, "%s is held back by %s", device->model.name, health.throttled_by);
     }
     pthread_mutex_unlock(&b->lock);
+}
+
+static void report_waiting(lane *l) {
+    crew *c = l->board->task->crew;
+    pthread_mutex_lock(&l->board->lock);
+    if (l->runner->lock.contended && !c->warned_of_sharing) {
+        c->warned_of_sharing = true;
+        task_note(l->board->task, "another kerf is using %s; the two take turns",
+                  l->runner->settings.device.model.name);
+    }
+    pthread_mutex_unlock(&l->board->lock);
 }
 
 static bool choose_sentinel(lane *l) {
@@ -63,6 +71,7 @@ static bool choose_sentinel(lane *l) {
 void lane_watch_device(lane *l) {
     board *b = l->board;
     bool is_first = !(l->sentinel_ms > 0);
+    report_waiting(l);
     if (b->closing || (l->checked_at && clock_now() < l->checked_at + CHECK_EVERY_S) ||
         (is_first && !choose_sentinel(l)))
         return;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double COMMIT_EVERY_S = 0.2;
+static const double COMMIT_EVERY_S = 0.2, LEAST_MEASURING_S = 0.8;
 
 typedef struct screening {
     task *task;
@@ -194,6 +194,18 @@ static bool has_converged(screening *s, double seconds_left) {
     return search_converged(t->search, rate * seconds_left);
 }
 
+/* Setting a large problem up can take its whole turn, which would leave the default as its winner
+ * with better candidates built and waiting. It then borrows from the turns after it. */
+static void make_up_for_setup(screening *s) {
+    task *t = s->task;
+    pthread_mutex_lock(&s->board.lock);
+    double ready_at = s->board.first_ready_at;
+    pthread_mutex_unlock(&s->board.lock);
+    if (ready_at && s->agenda.known == 0)
+        t->deadline =
+            fmax(t->deadline, fmin(ready_at + LEAST_MEASURING_S, t->crew->last_call - 0.6));
+}
+
 /* Returns why it ended. With STOP_FAILED, `err` says how. */
 static stop_reason keep_supplied(screening *s, kerf_error *err) {
     task *t = s->task;
@@ -201,6 +213,7 @@ static stop_reason keep_supplied(screening *s, kerf_error *err) {
         uint64_t seen = pool_news(t->crew->pool);
         if (!collect(s, err) || !commit_if_due(s, err))
             return STOP_FAILED;
+        make_up_for_setup(s);
         /* Without one right result the turn is wasted, so that may run over. */
         double finals_s = task_finals_seconds(t, s->best_ms);
         double stop_at = isinf(s->best_ms) && s->tally.total < PROBES ? t->crew->last_call - 0.3
