@@ -69,7 +69,10 @@ static size_t utf8_length(const unsigned char *at) {
 void text_json_string(text *out, const char *string) {
     text_add(out, "\"");
     for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        size_t length = *at < 0x80 ? 1 : utf8_length(at);
+        size_t length = 0;
+        while (at[length] >= 0x20 && at[length] < 0x80 && at[length] != '"' && at[length] != '\\')
+            length++;
+        length = length ? length : *at < 0x80 ? 1 : utf8_length(at);
         if (*at == '"' || *at == '\\')
             text_printf(out, "\\%c", *at);
         else if (*at == '\n')
