@@ -62,8 +62,13 @@ INLINE u64 sum_share(const GLOBAL int *values, i64 n) {
     UNROLLED_BY(1) for (i64 i = thread * chunk; i < end; i += UNROLL)
         sum += sum_batch(items, i, 1, end);
 #endif
+#if BLOCK < VECTOR /* the tail may be longer than there are threads */
+    for (i64 i = count * VECTOR + thread; i < n; i += threads)
+        sum += square(values[i]);
+#else
     if (thread < n - count * VECTOR)
         sum += square(values[count * VECTOR + thread]);
+#endif
     return sum;
 }
 

@@ -104,3 +104,8 @@ def test_yolo_suite_is_the_whole_network():
         flop += layer.get("weight", 1) * 2 * outputs * size["channels"] * size["KERNEL_SIZE"] ** 2
     assert sum(layer.get("weight", 1) for layer in layers) == 21
     assert round(flop / 1e9, 3) == 6.908
+
+
+def test_one_thread_sums_a_tail_of_several_elements(kerf):
+    pins = {"BLOCK": 1, "BLOCKS": 1, "COALESCED": 0, "REDUCE": "NO_STAGE", "VECTOR": 4}
+    assert_all_right(kerf, "sum_squares", ["7"], 1, *OPENCL, *flags(pins))
