@@ -6,20 +6,19 @@
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
-#define OPENCL_FUNCTIONS(X)                                                                        \
-    X(clGetPlatformIDs)                                                                            \
-    X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext)                   \
-        X(clRetainContext) X(clReleaseContext) X(clCreateCommandQueue) X(clReleaseCommandQueue)    \
-            X(clCreateProgramWithSource) X(clCreateProgramWithBinary) X(clBuildProgram)            \
-                X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) \
-                    X(clReleaseKernel) X(clGetKernelInfo) X(clGetKernelArgInfo)                    \
-                        X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clCreateBuffer)            \
-                            X(clCreateSubBuffer) X(clReleaseMemObject) X(clEnqueueNDRangeKernel)   \
-                                X(clEnqueueFillBuffer) X(clEnqueueCopyBuffer)                      \
-                                    X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer)                 \
-                                        X(clEnqueueMapBuffer) X(clEnqueueUnmapMemObject)           \
-                                            X(clFlush) X(clFinish) X(clGetEventProfilingInfo)      \
-                                                X(clReleaseEvent)
+// clang-format off
+#define OPENCL_FUNCTIONS(X) \
+    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) \
+    X(clCreateContext) X(clRetainContext) X(clReleaseContext) X(clCreateCommandQueue) \
+    X(clReleaseCommandQueue) X(clCreateProgramWithSource) X(clCreateProgramWithBinary) \
+    X(clBuildProgram) X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram) \
+    X(clCreateKernel) X(clReleaseKernel) X(clGetKernelInfo) X(clGetKernelArgInfo) \
+    X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clCreateBuffer) X(clCreateSubBuffer) \
+    X(clReleaseMemObject) X(clEnqueueNDRangeKernel) X(clEnqueueFillBuffer) X(clEnqueueCopyBuffer) \
+    X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueMapBuffer) \
+    X(clEnqueueUnmapMemObject) X(clFlush) X(clFinish) X(clGetEventProfilingInfo) \
+    X(clReleaseEvent)
+// clang-format on
 
 #define OPENCL_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)
 extern struct opencl_table { OPENCL_FUNCTIONS(OPENCL_POINTER) } cl;

@@ -167,7 +167,9 @@ static bool explain_no_winner(const task *t, kerf_error *err) {
     size_t tried = 0;
     for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
         tried += result->trials[status];
-    if (result->stop != STOP_EXHAUSTED)
+    if (tried && tried == result->trials[TRIAL_COMPILE_ERROR])
+        error_append(err, "; none that was tried compiles");
+    else if (result->stop != STOP_EXHAUSTED)
         error_append(err, "; try again with a larger --%s",
                      result->stop == STOP_TRIALS ? "trials" : "budget");
     else if (!tried && t->ledger.stored_failure)
