@@ -52,8 +52,8 @@ static const char *syntax_cause(const char *data, const char **at, bool unclosed
         return "strings take plain double quotes";
     if (!data[strspn(data, SPACES)])
         return "the file is empty";
-    const char *line_end = strchrnul(*at, '\n');
-    if (unclosed && !line_end[strspn(line_end, SPACES)])
+    const char *rest = *at + strcspn(*at, "\"\n"); /* past a word or string that is cut short */
+    if (unclosed && !rest[strspn(rest, SPACES)])
         return "the text ends too early: a bracket or quote is not closed";
     if (found == '"' || found == '{' || found == '[')
         return "a comma or colon is missing before this";
