@@ -99,7 +99,7 @@ static bool search_names(kerf_db *h, const kerf_request *request, held_space *he
         int merit = 2 * match + tuned;
         if (merit > best)
             best = merit, *found = device, rival = NULL;
-        else if (merit == best && strcmp(device->name, (*found)->name) != 0)
+        else if (*found && merit == best && strcmp(device->name, (*found)->name) != 0)
             rival = device;
     }
     return !rival || fail_input(err, "\"%s\" matches both %s and %s; give more of the name", name,
