@@ -5,6 +5,7 @@ import platform
 import shutil
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -21,9 +22,15 @@ def read_until(run, words):
     raise AssertionError(f"kerf ended without saying {words!r}")
 
 
+def read_if_there(path):
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return path.read_text()
+    return ""
+
+
 def workers_of(run):
-    tasks = Path(f"/proc/{run.pid}/task")
-    return [int(pid) for task in tasks.iterdir() for pid in (task / "children").read_text().split()]
+    tasks = Path(f"/proc/{run.pid}/task").iterdir()
+    return [int(pid) for task in tasks for pid in read_if_there(task / "children").split()]
 
 
 def hanging_space(kerf):
@@ -49,8 +56,8 @@ def test_a_hung_worker_dies_with_the_controller(kerf):
         run.kill()
 
     def is_alive(pid):
-        status = Path(f"/proc/{pid}/status")
-        return status.exists() and "\nState:\tZ" not in status.read_text()
+        status = read_if_there(Path(f"/proc/{pid}/status"))
+        return status and "\nState:\tZ" not in status
 
     deadline = time.monotonic() + 60
     while any(map(is_alive, workers)) and time.monotonic() < deadline:
@@ -62,7 +69,8 @@ def test_a_worker_killed_from_outside_blames_no_configuration(kerf):
     with kerf.start("tune", HUGE, "--strategy", "random", "--trials", 1500, *LONG) as run:
         read_until(run, " trials, best")
         for pid in workers_of(run):
-            os.kill(pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
         run.communicate()
     assert run.returncode == 0
     assert {row["status"] for row in kerf.rows()} == {"ok"}
@@ -110,6 +118,7 @@ def test_drift_is_noticed(kerf):
     space = variant(kerf.folder, "ragged", MOODY, **changes)
     with kerf.start("tune", space, "--strategy", "random", "--budget", "2m") as run:
         read_until(run, " trials, best")
+        read_until(run, " trials, best")  # by now it has its yardstick
         (kerf.folder / "s").touch()
         assert "measuring recent trials again" in read_until(run, "drifted")
         run.terminate()
