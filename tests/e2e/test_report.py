@@ -5,11 +5,13 @@ import itertools
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import pytest
 from stored import drafted
 
+CHROMIUM = os.environ.get("CHROMIUM", "chromium")
 HOSTILE = "</script><img src=x onerror=alert(1)><!--{{style.css}}"
 HELPERS = """
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -21,6 +23,8 @@ const click = (selector, text) =>
 
 def evaluate(kerf, script, *args, dark=False):
     """Writes the report, and returns what the body of a JavaScript function returns in it."""
+    if not shutil.which(CHROMIUM) and not os.environ.get("CI"):
+        pytest.skip("needs chromium, or another build of it named by CHROMIUM")
     kerf("report", "-o", "report.html", *args)
     page = kerf.folder / "probed.html"
     page.write_text(
@@ -30,7 +34,7 @@ def evaluate(kerf, script, *args, dark=False):
     )
     browser = subprocess.run(
         [
-            os.environ.get("CHROMIUM", "chromium"),
+            CHROMIUM,
             "--headless",
             "--no-sandbox",
             "--disable-gpu",
