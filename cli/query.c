@@ -3,7 +3,6 @@
 #include "base/must.h"
 #include "cli/settings.h"
 #include "cli/table.h"
-#include "tuner/lookup/find_space.h"
 
 #include <math.h>
 #include <string.h>
@@ -139,13 +138,8 @@ static void print_answer(const kerf_answer *answer, int format) {
 static bool read_size(const args *given, kerf_request *request, kerf_error *err) {
     if (args_nth(given, &FLAG_SIZE, 1))
         return fail_input(err, "query takes one --size");
-    db *database;
     space *s = NULL;
-    unsigned backends;
-    bool ok = settings_open_database(given, &database, err) &&
-              find_space_backends(request->space, database, &backends, err) &&
-              find_space(request->space, database, (backend_id)(31 - __builtin_clz(backends)),
-                         KERF_KERNEL_TIME, &s, err);
+    bool ok = settings_open_space(given, BACKEND_OPENCL, KERF_KERNEL_TIME, &s, err);
     if (ok) {
         problem p;
         problem_init(&p, s, &(device_model){0});
@@ -154,7 +148,6 @@ static bool read_size(const args *given, kerf_request *request, kerf_error *err)
             request->size[i] = problem_size(&p, i);
     }
     space_close(s);
-    db_close(database);
     return ok;
 }
 

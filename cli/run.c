@@ -6,7 +6,6 @@
 #include "cli/run/jobs.h"
 #include "cli/settings.h"
 #include "cli/table.h"
-#include "tuner/lookup/find_space.h"
 
 #include <string.h>
 
@@ -97,20 +96,6 @@ static bool read_settings(const args *given, const space *s, params *out, kerf_e
     return ok;
 }
 
-/* For its names and types, which are the same on every back end. */
-static bool open_space(const args *given, kerf_objective objective, space **out, kerf_error *err) {
-    const char *spec = given->operands[0];
-    db *database;
-    unsigned backends;
-    bool ok =
-        settings_open_database(given, &database, err) &&
-        find_space_backends(spec, database, &backends, err) &&
-        find_space(spec, database, backends >> BACKEND_CUDA & 1 ? BACKEND_CUDA : BACKEND_OPENCL,
-                   objective, out, err);
-    db_close(database);
-    return ok;
-}
-
 static bool run_run(const args *given, kerf_error *err) {
     params chosen = {0};
     session s = {
@@ -125,8 +110,8 @@ static bool run_run(const args *given, kerf_error *err) {
     space *opened = NULL;
     bool ok =
         args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err) &&
-        open_space(given, objective, &opened, err) && filter_check_space(opened, err) &&
-        read_settings(given, opened, &chosen, err) &&
+        settings_open_space(given, BACKEND_CUDA, objective, &opened, err) &&
+        filter_check_space(opened, err) && read_settings(given, opened, &chosen, err) &&
         jobs_list(given->operands[1], given->operands[2], &s.jobs, err) &&
         kerf_open(args_text(given, &FLAG_DB), &s.filter.db, err) == KERF_OK;
     s.filter.space = opened;

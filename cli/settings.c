@@ -1,5 +1,7 @@
 #include "cli/settings.h"
 
+#include "tuner/lookup/find_space.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,4 +87,19 @@ bool settings_open_database(const args *given, db **out, kerf_error *err) {
     *out = NULL;
     return db_resolve_path(args_text(given, &FLAG_DB), path, err) &&
            (db_open(path, DB_READ, out, err) || err->code == KERF_NOT_FOUND);
+}
+
+bool settings_open_space(const args *given, backend_id preferred, kerf_objective objective,
+                         space **out, kerf_error *err) {
+    const char *spec = given->operands[0];
+    db *database;
+    unsigned backends;
+    bool ok =
+        settings_open_database(given, &database, err) &&
+        find_space_backends(spec, database, &backends, err) &&
+        find_space(spec, database,
+                   backends >> preferred & 1 ? preferred : (backend_id)__builtin_ctz(backends),
+                   objective, out, err);
+    db_close(database);
+    return ok;
 }

@@ -29,3 +29,7 @@ bool settings_apply(const args *given, problem *p, kerf_error *err);
 bool settings_backends(const args *given, unsigned *mask, kerf_error *err);
 /* Opens --db to read. A file that does not exist gives NULL, and no error. */
 bool settings_open_database(const args *given, db **out, kerf_error *err);
+/* Opens the first operand's space for its names and types, which are the same on every back end:
+ * for `preferred` if it has that source, else for the other. */
+bool settings_open_space(const args *given, backend_id preferred, kerf_objective objective,
+                         space **out, kerf_error *err);

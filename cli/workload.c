@@ -56,8 +56,10 @@ static bool has_compiler(const device_info *device, kerf_error *err) {
     return BACKENDS[device->model.backend]->compiler(device, name, err);
 }
 
-bool workload_choose_device(const args *given, unsigned backends, const device_info **out,
-                            kerf_error *err) {
+/* The device for these back ends and --device, which has a compiler; said aloud if it is a guess.
+ */
+static bool choose_device(const args *given, unsigned backends, const device_info **out,
+                          kerf_error *err) {
     const char *selector = args_text(given, &FLAG_DEVICE);
     kerf_error ignored;
     if (!devices_select(selector, backends, out, err))
@@ -88,7 +90,7 @@ static bool form_teams(const args *given, unsigned backends, workload *w, kerf_e
     size_t count = 1;
     bool all = selector && strcasecmp(selector, "all") == 0;
     if (all ? !devices_select_all(backends, devices, &count, err)
-            : !workload_choose_device(given, backends, devices, err))
+            : !choose_device(given, backends, devices, err))
         return false;
     w->teams = must(arena_array(&w->memory, count, sizeof *w->teams));
     for (size_t i = 0; i < count; i++) {

@@ -27,7 +27,3 @@ void workload_free(workload *w);
 /* How many compile processes suit this machine and these devices. */
 size_t workload_default_jobs(const workload *w);
 bool workload_read_timeouts(const args *given, timeouts *out, kerf_error *err);
-/* The device for these back ends and --device, which has a compiler; said aloud if it is a guess.
- */
-bool workload_choose_device(const args *given, unsigned backends, const device_info **out,
-                            kerf_error *err);

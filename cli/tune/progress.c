@@ -33,9 +33,7 @@ void progress_clear(void) {
 }
 
 void progress_show(const goal *g, double seconds_left) {
-    size_t trials = 0;
-    for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
-        trials += g->result.trials[status];
+    size_t trials = new_trials(&g->result);
     char line[512];
     snprintf(line, sizeof line, "%.300s: %zu trials, best %s%s, %.0f s left", g->label, trials,
              figure_text(g->result.time_ms).string, isnan(g->result.time_ms) ? "" : " ms",

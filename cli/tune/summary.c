@@ -26,13 +26,6 @@ static double part_of(const time_spent *spent, size_t index) {
     return *(const double *)((const char *)spent + TIME_PARTS[index].offset);
 }
 
-static size_t new_trials(const tune_result *r) {
-    size_t total = 0;
-    for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
-        total += r->trials[status];
-    return total;
-}
-
 static void add_row(table *t, const goal *g) {
     static const char *const endings[STOP_REASON_COUNT] = {
         "not reached", "all tried",   "stopped early", "--trials",

@@ -89,7 +89,8 @@ bool cache_get(uint64_t key, const char *compiler, binary *out) {
     return hit;
 }
 
-bool cache_put(uint64_t key, const char *compiler, const binary *code) {
+/* False if it could not be written, which costs only time. */
+static bool cache_put(uint64_t key, const char *compiler, const binary *code) {
     char path[PATH_MAX];
     output_file file;
     kerf_error ignored;

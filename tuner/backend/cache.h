@@ -13,8 +13,6 @@ uint64_t cache_key(const device_info *device, const program *source);
 bool cache_folder(bool create, char out[PATH_MAX], kerf_error *err);
 /* With a `compiler`, an entry made by another is a miss. Without, no compiler need be loaded. */
 bool cache_get(uint64_t key, const char *compiler, binary *out);
-/* False if it could not be written, which costs only time. */
-bool cache_put(uint64_t key, const char *compiler, const binary *code);
 /* Removes the least recently used entries beyond $KERF_CACHE_MB megabytes (default: 1024). */
 void cache_trim(void);
 

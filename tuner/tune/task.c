@@ -164,9 +164,7 @@ static bool explain_no_winner(const task *t, kerf_error *err) {
         return true;
     }
     error_set(err, KERF_LAUNCH_FAILED, "no configuration was verified");
-    size_t tried = 0;
-    for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
-        tried += result->trials[status];
+    size_t tried = new_trials(result);
     if (tried && tried == result->trials[TRIAL_COMPILE_ERROR])
         error_append(err, "; none that was tried compiles");
     else if (result->stop != STOP_EXHAUSTED)

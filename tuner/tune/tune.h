@@ -48,6 +48,13 @@ typedef struct tune_result {
     time_spent spent;
 } tune_result;
 
+static inline size_t new_trials(const tune_result *result) {
+    size_t total = 0;
+    for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
+        total += result->trials[status];
+    return total;
+}
+
 /* One problem to tune. */
 typedef struct goal {
     problem problem;
