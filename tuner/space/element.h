@@ -3,6 +3,7 @@
 
 #include "tuner/space/value.h"
 
+/* Fingerprints hold these numbers. */
 typedef enum element_type {
     TYPE_I8,
     TYPE_I16,

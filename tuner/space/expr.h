@@ -13,7 +13,7 @@ enum {
 typedef struct expr {
     const struct expr_node *root;
     const char *source; /* as written */
-    uint64_t hash;      /* of its tokens, so spacing does not count */
+    uint64_t hash;      /* of its tokens, so spacing does not count; part of fingerprints */
 } expr;
 
 /* A name stands for a slot of the array given to expr_eval(), or for another expression. */

@@ -1,5 +1,7 @@
 /* Hashes of the parts of a space that results depend on. Databases store them, so for a given file
- * they must stay the same in every later version. */
+ * they must stay the same in every later version: the enums of space.h and element.h grow only at
+ * their ends, and a new key is hashed only where a file uses it. tests/unit/fingerprint_test.c pins
+ * them. */
 #pragma once
 
 #include "tuner/space/space.h"

@@ -9,7 +9,7 @@ enum { SOURCE_MAX_BYTES = 16000000, SOURCE_MAX_NESTING = 64 };
 
 typedef struct kernel_source {
     const char *name; /* as the space gives it */
-    const char *text; /* with its comments blanked */
+    const char *text; /* with its comments blanked; fingerprints rest on every byte */
     size_t length;
     uint64_t hash;
     bool pastes_tokens;              /* so it may use a macro that it never names */

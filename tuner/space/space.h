@@ -62,6 +62,7 @@ typedef struct parameter {
     size_t value_count;
 } parameter;
 
+/* Fingerprints hold the numbers of this enum, and of the roles and kinds below. */
 typedef enum fill_kind { FILL_RANDOM, FILL_RANGE, FILL_NORMAL, FILL_VALUE, FILL_FILE } fill_kind;
 
 typedef struct fill {

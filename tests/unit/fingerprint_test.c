@@ -1,0 +1,49 @@
+/* Databases hold fingerprints, so one that changes makes every user's results stale. They rest on
+ * the order of enums, the tokens of expressions, the flattened text of sources and the spelling
+ * of a converted T1 file. The files here use all of those. For a new key, add a file. */
+#include "tuner/space/space.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+
+#undef fail /* cmocka has its own */
+#include <cmocka.h>
+
+#define FOLDER "tests/fixtures/fingerprints/"
+
+static const struct {
+    const char *path;
+    backend_id backend;
+    const char *fingerprint;
+} RELEASED[] = {
+    {FOLDER "every_key.json", BACKEND_CUDA, "d6045a4c767ea47e"},
+    {FOLDER "every_key.json", BACKEND_OPENCL, "f24531f261f1f72e"},
+    {FOLDER "kernel_tuner.json", BACKEND_CUDA, "0af1e2b1c6d5f1f5"},
+    {FOLDER "ktt.json", BACKEND_OPENCL, "91c86a3bbe2c607a"},
+};
+
+static void a_file_and_its_bundle_keep_their_fingerprint(void **state) {
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(RELEASED); i++) {
+        space *read = NULL, *stored = NULL;
+        text bundle = {0};
+        kerf_error err;
+        if (!space_open(RELEASED[i].path, RELEASED[i].backend, KERF_KERNEL_TIME, &read, &err))
+            fail_msg("%s", err.message);
+        assert_string_equal(read->fingerprint.string, RELEASED[i].fingerprint);
+        space_write_bundle(read, &bundle);
+        space_close(read);
+        assert_true(space_from_bundle(bundle.data, "", RELEASED[i].backend, KERF_END_TO_END,
+                                      &stored, &err));
+        assert_string_equal(stored->fingerprint.string, RELEASED[i].fingerprint);
+        space_close(stored);
+        text_free(&bundle);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_file_and_its_bundle_keep_their_fingerprint),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
