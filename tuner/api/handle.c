@@ -22,10 +22,11 @@ static void forget_views(held_space *held, bool spaces_too) {
 
 static void forget(kerf_db *h, bool files_too) {
     for (held_space **link = &h->spaces, *held; (held = *link);) {
-        bool gone = files_too || held->from_database;
+        bool gone = files_too || !held->document;
         forget_views(held, gone);
         if (gone) {
             *link = held->next;
+            space_document_close(held->document);
             free(held);
         } else {
             link = &held->next;
@@ -114,21 +115,23 @@ bool handle_find_space(kerf_db *h, const char *spec, held_space **out, kerf_erro
     for (*out = h->spaces; *out; *out = (*out)->next)
         if (strcmp((*out)->spec, spec) == 0)
             return true;
-    unsigned backends;
-    bool from_database = !space_backends(spec, &backends, err);
-    if (from_database && err->code != KERF_NOT_FOUND)
+    space_document *document;
+    if (!space_document_open(spec, &document, err) && err->code != KERF_NOT_FOUND)
         return false;
-    if (from_database && !find_space_backends(spec, h->file, &backends, err)) {
+    unsigned backends = document ? space_document_backends(document) : 0;
+    if (!document && !find_space_backends(spec, h->file, &backends, err)) {
         if (!h->file && err->code == KERF_BAD_INPUT)
             error_append(err, " (%s)", h->trouble.message);
         return false;
     }
     held_space *held = calloc(1, sizeof *held + strlen(spec) + 1);
-    if (!held)
+    if (!held) {
+        space_document_close(document);
         return fail_memory(err);
+    }
     held->next = h->spaces;
     held->backends = backends;
-    held->from_database = from_database;
+    held->document = document;
     memcpy(held->spec, spec, strlen(spec) + 1);
     *out = h->spaces = held;
     return true;
@@ -137,7 +140,9 @@ bool handle_find_space(kerf_db *h, const char *spec, held_space **out, kerf_erro
 bool handle_find_view(kerf_db *h, held_space *held, backend_id which, kerf_objective objective,
                       held_view **out, kerf_error *err) {
     held_view *view = *out = &held->views[which][objective];
-    if (!view->space && !find_space(held->spec, h->file, which, objective, &view->space, err))
+    if (!view->space &&
+        !(held->document ? space_from_document(held->document, which, objective, &view->space, err)
+                         : find_space(held->spec, h->file, which, objective, &view->space, err)))
         return false;
     if (!view->winners_were_read && h->file &&
         !shelf_load(&view->winners, h->file, view->space, err))

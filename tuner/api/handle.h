@@ -17,7 +17,7 @@ typedef struct held_view {
 typedef struct held_space {
     struct held_space *next;
     unsigned backends;
-    bool from_database;
+    space_document *document; /* NULL if it comes from the database */
     held_view views[BACKEND_COUNT][OBJECTIVE_COUNT];
     char spec[];
 } held_space;

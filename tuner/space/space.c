@@ -1,22 +1,11 @@
-/* Finds a space's JSON, in the binary, a file or a bundle, and hands its parts to their readers. */
-#include "base/embedded.h"
-#include "base/file.h"
+/* Hands the parts of a document to their readers, and finds names in the result. */
 #include "base/hash.h"
+#include "tuner/space/document.h"
 #include "tuner/space/fingerprint.h"
 #include "tuner/space/reader.h"
 #include "tuner/space/t1.h"
 
 #include <stdlib.h>
-
-static const char BUILTIN_FOLDER[] = "spaces/", EXTENSION[] = ".json";
-
-typedef struct document {
-    cJSON *root;
-    const char *origin, *folder;
-    size_t folder_length;
-    bool embedded, from_t1;
-    const cJSON *bundled_sources;
-} document;
 
 static bool read_work(reader *r, const cJSON *json, void *out) {
     static const char *const keys[] = {"bytes", "flop", "pixels", NULL};
@@ -35,33 +24,8 @@ static bool read_space_name(reader *r, const cJSON *json, void *out) {
     return (length && length <= LONGEST) || fail_input(r->err, "expected 1 to %d bytes", LONGEST);
 }
 
-static bool find_backends(const document *doc, unsigned *mask, kerf_error *err) {
-    static const char *const keys[] = {
-        "name",        "description", "$schema",  "source",   "include",    "options",
-        "size",        "constants",   "scalars",  "requires", "parameters", "let",
-        "constraints", "default",     "presets",  "suites",   "buffers",    "launches",
-        "reference",   "tolerance",   "pipeline", "work",     NULL};
-    if (!json_check_keys(doc->root, keys, err))
-        return false;
-    *mask = 0;
-    for (backend_id backend = 0; backend < BACKEND_COUNT; backend++)
-        *mask |= source_name_for(json_get(doc->root, "source"), backend) ? 1u << backend : 0;
-    return *mask ||
-           fail_input(err,
-                      "source: expected a .cu or .cl file, or {\"cuda\": FILE, \"opencl\": FILE}");
-}
-
-static bool read_parts(reader *r, const document *doc) {
+static bool read_parts(reader *r, const cJSON *root) {
     space *s = r->space;
-    text definition = {0};
-    json_write(&definition, doc->root);
-    if (!(s->definition = text_finish(&definition, &s->memory)) ||
-        !(s->origin = arena_string(&s->memory, doc->origin)) ||
-        !(s->folder = arena_copy(&s->memory, doc->folder, doc->folder_length)))
-        return fail_memory(r->err);
-    r->place = (source_place){.folder = s->folder, .embedded = doc->embedded};
-    r->bundled_sources = doc->bundled_sources;
-    const cJSON *root = doc->root;
     return read_required(r, root, "name", read_space_name, &s->name) &&
            read_optional(r, root, "description", read_string, &s->description) &&
            read_names(r, root) && read_compilation(r, root) && read_buffers(r, root) &&
@@ -69,20 +33,26 @@ static bool read_parts(reader *r, const document *doc) {
            read_choices(r, root) && read_optional(r, root, "work", read_work, s);
 }
 
-static bool read_document(const document *doc, backend_id backend, kerf_objective objective,
-                          space **out, kerf_error *err) {
-    unsigned mask;
-    if (!find_backends(doc, &mask, err))
-        return fail_at(err, "%s", doc->origin);
-    if (!(mask >> backend & 1))
+bool space_from_document(const space_document *doc, backend_id backend, kerf_objective objective,
+                         space **out, kerf_error *err) {
+    if (!(doc->backends >> backend & 1))
         return fail(err, KERF_NO_DEVICE,
                     "%s has no %s source; choose a device of the other back end", doc->origin,
                     BACKEND_NAMES[backend]);
     space *s = malloc(sizeof *s);
     if (!s)
         return fail_memory(err);
-    *s = (space){.backend = backend, .objective = objective, .description = ""};
-    if (!read_parts(&(reader){.space = s, .err = err}, doc)) {
+    *s = (space){.description = "",
+                 .origin = doc->origin,
+                 .folder = doc->folder,
+                 .backend = backend,
+                 .objective = objective,
+                 .document = doc};
+    reader r = {.space = s,
+                .place = {.folder = doc->folder, .embedded = doc->embedded},
+                .bundled_sources = doc->bundled_sources,
+                .err = err};
+    if (!read_parts(&r, doc->root)) {
         space_close(s);
         if (doc->from_t1)
             t1_reword(err);
@@ -93,71 +63,37 @@ static bool read_document(const document *doc, backend_id backend, kerf_objectiv
     return true;
 }
 
-static bool parse_document(const char *json, size_t length, const char *path, document *doc,
-                           kerf_error *err) {
-    const char *slash = strrchr(path, '/');
-    *doc = (document){.root = json_parse(json, length, err),
-                      .origin = path,
-                      .folder = path,
-                      .folder_length = slash ? (size_t)(slash + 1 - path) : 0};
-    if ((doc->from_t1 = t1_is_problem(doc->root))) {
-        cJSON *converted = t1_convert(doc->root, path, err);
-        cJSON_Delete(doc->root);
-        doc->root = converted;
+/* Takes over `doc`, and passes on its failure if it is NULL. */
+static bool read_own(space_document *doc, backend_id backend, kerf_objective objective, space **out,
+                     kerf_error *err) {
+    if (!doc || !space_from_document(doc, backend, objective, out, err)) {
+        space_document_close(doc);
+        return false;
     }
-    return doc->root || fail_at(err, "%s", path);
-}
-
-static bool open_document(const char *spec, document *doc, kerf_error *err) {
-    char path[sizeof BUILTIN_FOLDER + sizeof(short_text) + sizeof EXTENSION];
-    snprintf(path, sizeof path, "%s%s%s", BUILTIN_FOLDER, spec, EXTENSION);
-    const embedded_file *builtin = embedded_find(path);
-    if (builtin) {
-        bool ok = parse_document(builtin->data, builtin->bytes, builtin->path, doc, err);
-        doc->origin = spec;
-        doc->embedded = true;
-        return ok;
-    }
-    const char *extension = strrchr(spec, '.');
-    bool is_path = strchr(spec, '/') || (extension && strcasecmp(extension, EXTENSION) == 0);
-    if (!is_path && !(extension && file_exists(spec)))
-        return fail(err, KERF_NOT_FOUND, "no built-in space or file is named \"%s\"", spec);
-    if (extension && (strcasecmp(extension, ".cu") == 0 || strcasecmp(extension, ".cl") == 0))
-        return fail_input(err, "%s is a kernel, not a space; `kerf init` drafts one for it", spec);
-    text json = {0};
-    bool ok = file_read(spec, SPACE_MAX_BYTES, &json, err) &&
-              parse_document(text_string(&json), json.length, spec, doc, err);
-    text_free(&json);
-    return ok;
+    (*out)->own_document = doc;
+    return true;
 }
 
 bool space_open(const char *spec, backend_id backend, kerf_objective objective, space **out,
                 kerf_error *err) {
-    document doc = {0};
-    bool ok = open_document(spec, &doc, err) && read_document(&doc, backend, objective, out, err);
-    cJSON_Delete(doc.root);
-    return ok;
-}
-
-bool space_backends(const char *spec, unsigned *mask, kerf_error *err) {
-    document doc = {0};
-    bool ok = open_document(spec, &doc, err) &&
-              (find_backends(&doc, mask, err) || fail_at(err, "%s", spec));
-    cJSON_Delete(doc.root);
-    return ok;
+    space_document *doc;
+    return space_document_open(spec, &doc, err) && read_own(doc, backend, objective, out, err);
 }
 
 bool space_parse(const char *json, size_t length, const char *path, backend_id backend,
                  kerf_objective objective, space **out, kerf_error *err) {
-    document doc;
-    bool ok = parse_document(json, length, path, &doc, err) &&
-              read_document(&doc, backend, objective, out, err);
-    cJSON_Delete(doc.root);
-    return ok;
+    return read_own(document_parse(json, length, path, err), backend, objective, out, err);
+}
+
+bool space_from_bundle(const char *bundle, const char *folder, backend_id backend,
+                       kerf_objective objective, space **out, kerf_error *err) {
+    return read_own(document_from_bundle(bundle, folder, err), backend, objective, out, err);
 }
 
 void space_write_bundle(const space *s, text *out) {
-    text_printf(out, "{\"definition\":%s,\"sources\":{", s->definition);
+    text_add(out, "{\"definition\":");
+    json_write(out, s->document->root);
+    text_add(out, ",\"sources\":{");
     for (size_t i = 0; i < s->source_count; i++) {
         text_add(out, i ? "," : "");
         text_json_string(out, s->sources[i]->name);
@@ -167,36 +103,12 @@ void space_write_bundle(const space *s, text *out) {
     text_add(out, "}}");
 }
 
-bool space_from_bundle(const char *bundle, const char *folder, backend_id backend,
-                       kerf_objective objective, space **out, kerf_error *err) {
-    cJSON *root = json_parse(bundle, strlen(bundle), err);
-    if (!root)
-        return fail_at(err, "the stored space");
-    document doc = {.root = json_get(root, "definition"),
-                    .origin = json_string(json_get(root, "definition"), "name", "the stored space"),
-                    .folder = folder,
-                    .folder_length = strlen(folder),
-                    .bundled_sources = json_get(root, "sources")};
-    bool ok = doc.bundled_sources ? read_document(&doc, backend, objective, out, err)
-                                  : fail_input(err, "the stored space has no sources");
-    cJSON_Delete(root);
-    return ok;
-}
-
 void space_close(space *s) {
-    if (s)
-        arena_free(&s->memory);
+    if (!s)
+        return;
+    space_document_close(s->own_document);
+    arena_free(&s->memory);
     free(s);
-}
-
-bool space_builtin(size_t index, short_text *name) {
-    for (const embedded_file *file = EMBEDDED_FILES; file->path; file++)
-        if (strncmp(file->path, BUILTIN_FOLDER, strlen(BUILTIN_FOLDER)) == 0 && index-- == 0) {
-            const char *base = file->path + strlen(BUILTIN_FOLDER);
-            snprintf(name->string, sizeof name->string, "%.*s", (int)strcspn(base, "."), base);
-            return true;
-        }
-    return false;
 }
 
 int named_values_find(const named_values *list, const char *name) {

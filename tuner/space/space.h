@@ -171,7 +171,8 @@ typedef struct space {
     backend_id backend;
     kerf_objective objective;
     short_text fingerprint;
-    const char *definition; /* compact JSON */
+    const struct space_document *document;
+    struct space_document *own_document; /* the same, or NULL if it is borrowed */
 
     named_values sizes, constants, scalars;
     parameter *parameters; /* in a pipelined space the last two are STREAMS and BANDS */
@@ -206,6 +207,16 @@ bool space_open(const char *spec, backend_id backend, kerf_objective objective, 
                 kerf_error *err);
 /* Sets bit b for each back end b that the space has a source for. Fails as space_open() does. */
 bool space_backends(const char *spec, unsigned *mask, kerf_error *err);
+
+/* A space's file, parsed once for a caller that needs its back ends first and then one space or
+ * several. Opening fails as space_open() does. It must outlive the spaces that are read from it. */
+typedef struct space_document space_document;
+bool space_document_open(const char *spec, space_document **out, kerf_error *err);
+unsigned space_document_backends(const space_document *doc);
+bool space_from_document(const space_document *doc, backend_id backend, kerf_objective objective,
+                         space **out, kerf_error *err);
+void space_document_close(space_document *doc);
+
 /* Reads `length` bytes of JSON, ending in a NUL, as though they were the file `path`. */
 bool space_parse(const char *json, size_t length, const char *path, backend_id backend,
                  kerf_objective objective, space **out, kerf_error *err);
