@@ -110,10 +110,8 @@ cJSON *json_parse(const char *data, size_t length, kerf_error *err) {
         error_set(err, KERF_BAD_INPUT, "this is binary or UTF-16, not JSON text; save it as UTF-8");
         return NULL;
     }
-    if (strncmp(data, "\xEF\xBB\xBF", 3) == 0) {
-        data += 3;
-        length -= 3;
-    }
+    length -= bom_length(data);
+    data += bom_length(data);
     bool unclosed = false;
     const char *end = too_deep_at(data, &unclosed);
     if (end) {

@@ -131,6 +131,10 @@ short_text bytes_text(double bytes) {
     return out;
 }
 
+size_t bom_length(const char *string) {
+    return strncmp(string, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+}
+
 bool is_identifier(const char *string) {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
     return *string && !isdigit((unsigned char)*string) && !string[strspn(string, allowed)];

@@ -86,7 +86,6 @@ static bool read_line(params *list, const space *s, char *line, kerf_error *err)
 }
 
 bool params_read(params *list, const space *s, const char *path, kerf_error *err) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
     text file = {0};
     bool ok = file_read(path, PARAMS_MAX_BYTES, &file, err);
     size_t length = file.length;
@@ -95,8 +94,7 @@ bool params_read(params *list, const space *s, const char *path, kerf_error *err
         return false;
     if (strlen(must(rest)) != length)
         return fail_input(err, "%s is UTF-16, or not text; save it as UTF-8", path);
-    if (strncmp(rest, byte_order_mark, strlen(byte_order_mark)) == 0)
-        rest += strlen(byte_order_mark);
+    rest += bom_length(rest);
     for (size_t number = 1; *rest; number++) {
         char *line = rest, *end = line + strcspn(line, "\r\n");
         rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');

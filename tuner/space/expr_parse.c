@@ -48,6 +48,7 @@ typedef struct parser {
     size_t length; /* of the token; 0 at the end */
     const char *locals[MAX_LOCALS];
     int local_count, nesting;
+    bool may_loop; /* "for" stands somewhere, so brackets need a look ahead */
     uint64_t hash;
     kerf_error *err;
 } parser;
@@ -237,7 +238,7 @@ static const expr_node *parse_comprehension(parser *p, const char *item) {
 static const expr_node *parse_items(parser *p, const char *closing, bool *single) {
     parser ahead = *p;
     *single = false;
-    if (skip_to_for(&ahead)) {
+    if (p->may_loop && skip_to_for(&ahead)) {
         const char *item = p->token;
         *p = ahead;
         const expr_node *comprehension = parse_comprehension(p, item);
@@ -385,7 +386,12 @@ static const expr_node *parse_expression(parser *p) {
 
 const expr *expr_compile(arena *memory, const char *source, expr_scope scope, kerf_error *err) {
     enum { MAX_BYTES = 500000 };
-    parser p = {.memory = memory, .scope = scope, .source = source, .token = source, .err = err};
+    parser p = {.memory = memory,
+                .scope = scope,
+                .source = source,
+                .token = source,
+                .may_loop = strstr(source, "for"),
+                .err = err};
     advance(&p);
     const expr_node *root =
         strlen(source) > MAX_BYTES

@@ -89,6 +89,14 @@ static char *path_of(const flattener *f, arena *memory, const char *name) {
     return path;
 }
 
+static void unify_line_ends(char *code) {
+    char *out = strchrnul(code, '\r');
+    for (const char *in = out; *in; in++)
+        if (*in != '\r' || in[1] != '\n')
+            *out++ = (char)(*in == '\r' ? '\n' : *in);
+    *out = '\0';
+}
+
 static bool read_text(flattener *f, arena *memory, file_text *file) {
     const char *path = path_of(f, memory, file->name);
     if (!path)
@@ -101,16 +109,14 @@ static bool read_text(flattener *f, arena *memory, file_text *file) {
     if (ok && strlen(text_string(&raw)) != raw.length)
         ok = fail_input(f->err, "%s is binary or UTF-16, not source text; save it as UTF-8", path);
     f->bytes_read += raw.length + 1024; /* an empty file costs time too */
-    char *in = file->code = text_finish(&raw, memory), *out = in;
-    if (!ok || !in)
+    file->code = text_finish(&raw, memory);
+    if (!ok || !file->code)
         return ok && fail_memory(f->err);
     if (f->bytes_read > SOURCE_MAX_BYTES)
         return fail_input(f->err, "with its headers the source passes the limit of %s",
                           bytes_text(SOURCE_MAX_BYTES).string);
-    for (in += strncmp(in, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; *in; in++)
-        if (*in != '\r' || in[1] != '\n')
-            *out++ = (char)(*in == '\r' ? '\n' : *in);
-    *out = '\0';
+    file->code += bom_length(file->code);
+    unify_line_ends(file->code);
     blank_comments(file->code);
     return true;
 }
@@ -134,6 +140,13 @@ static bool is_pragma_once(const char *line) {
 static const char *next_line(const char *line) {
     const char *end = strchrnul(line, '\n');
     return end + (*end != '\0');
+}
+
+static bool has_pragma_once(const char *code) {
+    for (const char *line = strstr(code, "once") ? code : ""; *line; line = next_line(line))
+        if (is_pragma_once(line))
+            return true;
+    return false;
 }
 
 /* Whether all of `code` stands inside #ifndef X, #define X ... #endif. */
@@ -179,8 +192,11 @@ static bool find_header(flattener *f, arena *memory, const char *includer, const
 
 static void mark_line(flattener *f, size_t number, const char *name) {
     text_printf(&f->out, "#line %zu \"", number);
-    for (; *name; name++)
-        text_append(&f->out, strchr("\"\\\n", *name) ? "_" : name, 1);
+    while (*name) {
+        size_t plain = strcspn(name, "\"\\\n");
+        text_append(&f->out, plain ? name : "_", plain ? plain : 1);
+        name += plain ? plain : 1;
+    }
     text_add(&f->out, "\"\n");
 }
 
@@ -193,14 +209,19 @@ static bool copy_lines(flattener *f, arena *memory, const file_text *file, bool 
     bool inlined = false;
     mark_line(f, 1, file->name);
     for (const char *line = file->code; *line; line = next_line(line), number++) {
+        size_t length = (size_t)(strchrnul(line, '\n') - line);
+        while (length && line[length - 1] == ' ')
+            length--;
+        if (!memchr(line, '#', length)) {
+            text_append(&f->out, line, length);
+            text_append(&f->out, "\n", 1);
+            continue;
+        }
         const char *operand = directive(line, "include"), *header = NULL;
         if (operand && !find_header(f, memory, file->name, operand, &header))
             return false;
-        size_t length = strcspn(line, "\n");
         if (header && !flatten(f, header, certain && depth == guard_depth))
             return false;
-        while (length && line[length - 1] == ' ')
-            length--;
         if (!header && !is_pragma_once(line))
             text_append(&f->out, line, length);
         text_add(&f->out, "\n");
@@ -224,10 +245,8 @@ static bool flatten(flattener *f, const char *name, bool certain) {
                           SOURCE_MAX_NESTING);
     arena memory = {0};
     file_text file = {.name = name};
-    bool ok = read_text(f, &memory, &file), once = false;
-    for (const char *line = ok ? file.code : ""; *line && !once; line = next_line(line))
-        once = is_pragma_once(line);
-    bool guarded = ok && has_guard(file.code);
+    bool ok = read_text(f, &memory, &file);
+    bool once = ok && has_pragma_once(file.code), guarded = ok && has_guard(file.code);
     if (once)
         text_printf(&f->out, "#ifndef KERF_ONCE_%s\n#define KERF_ONCE_%s\n",
                     hash_text(identity).string, hash_text(identity).string);
