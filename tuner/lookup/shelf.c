@@ -1,5 +1,6 @@
 #include "tuner/lookup/shelf.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_RANKED = 4096 };
@@ -8,6 +9,7 @@ typedef struct loader {
     shelf *shelf;
     const space *space;
     shelf_item *item;
+    size_t capacity; /* of the shelf's items */
     bool out_of_memory;
 } loader;
 
@@ -51,6 +53,17 @@ static bool keep_config(loader *l, const char *json, double time_ms, db_reach re
     return !l->out_of_memory;
 }
 
+/* Items are large, and an arena would clear and keep every outgrown array. */
+static bool make_room(loader *l) {
+    if (l->shelf->count < l->capacity)
+        return true;
+    l->capacity = l->capacity ? 2 * l->capacity : 128;
+    shelf_item *items = reallocarray(l->shelf->items, l->capacity, sizeof *items);
+    if (items)
+        l->shelf->items = items;
+    return items;
+}
+
 static bool add_winner(void *context, const db_problem *row, const db_winner *winner) {
     loader *l = context;
     shelf *winners = l->shelf;
@@ -58,12 +71,10 @@ static bool add_winner(void *context, const db_problem *row, const db_winner *wi
         return true;
     if (l->item && l->item->id == row->id)
         return keep_config(l, winner->config, winner->time_ms, winner->reach, &l->item->general);
-    winners->items =
-        arena_grow(&winners->memory, winners->items, winners->count, sizeof(shelf_item));
-    if ((l->out_of_memory = !winners->items))
+    if ((l->out_of_memory = !make_room(l)))
         return false;
     shelf_item *item = l->item = &winners->items[winners->count++];
-    item->id = row->id;
+    *item = (shelf_item){.id = row->id};
     item->standing = *row->origin                                                  ? KERF_IMPORTED
                      : strcmp(row->fingerprint, l->space->fingerprint.string) == 0 ? KERF_CURRENT
                                                                                    : KERF_STALE;
@@ -85,6 +96,7 @@ bool shelf_load(shelf *out, db *database, const space *s, kerf_error *err) {
 }
 
 void shelf_free(shelf *winners) {
+    free(winners->items);
     arena_free(&winners->memory);
     *winners = (shelf){0};
 }
