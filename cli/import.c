@@ -11,14 +11,14 @@
 
 enum { TRIALS_AT_ONCE = 256, BULK_TRIALS = 20000 };
 
-typedef struct import {
+typedef struct import_job {
     const char *path;
     recording file;
     db_problem *problems; /* one for each of the file's */
     db *db;
-} import;
+} import_job;
 
-static bool file_problems(import *job, const args *given, kerf_error *err) {
+static bool file_problems(import_job *job, const args *given, kerf_error *err) {
     recording *file = &job->file;
     job->problems = must(arena_array(&file->memory, file->problem_count, sizeof *job->problems));
     map keys = {0};
@@ -44,7 +44,7 @@ static db_trial stored_form(const recorded_trial *trial, double now) {
                       .spread_ms = NAN,
                       .samples = trial->samples,
                       .rank_ms = NAN,
-                      .compile_ms = trial->compile_ms,
+                      .compile_ms = trial->compile_ms > 0 ? trial->compile_ms : NAN,
                       .registers = -1,
                       .shared_bytes = -1,
                       .spill_bytes = -1,
@@ -71,7 +71,7 @@ static bool store_problem(db *handle, db_problem *p, const recorded_problem *rec
 }
 
 /* A bulk transaction lets readers in, but copies the database, which a small import need not. */
-static bool begin_writing(const import *job, kerf_error *err) {
+static bool begin_writing(const import_job *job, kerf_error *err) {
     size_t trials = 0;
     for (size_t i = 0; i < job->file.problem_count; i++)
         trials += job->file.problems[i]->trial_count;
@@ -79,7 +79,7 @@ static bool begin_writing(const import *job, kerf_error *err) {
 }
 
 /* Creates the database only once nothing but writing can fail. */
-static bool store(import *job, const args *given, kerf_error *err) {
+static bool store(import_job *job, const args *given, kerf_error *err) {
     char path[PATH_MAX];
     if (!db_resolve_path(args_text(given, &FLAG_DB), path, err) ||
         (file_exists(path) && !db_open(path, DB_WRITE, &job->db, err)) ||
@@ -117,7 +117,7 @@ static void write_problem(text *out, const db_problem *p, const recorded_problem
     text_add(out, "}}");
 }
 
-static void print_json(const import *job) {
+static void print_json(const import_job *job) {
     text out = {0};
     text_printf(&out, "{\"format\":\"%s\",\"results\":[", job->file.format);
     for (size_t i = 0; i < job->file.problem_count; i++) {
@@ -129,7 +129,7 @@ static void print_json(const import *job) {
     text_free(&out);
 }
 
-static void print_text(const import *job) {
+static void print_text(const import_job *job) {
     table rows = {0};
     table_row(&rows, "space\tdevice\tback end\tsize\ttrials\tfailed\tbest ms");
     for (size_t i = 0; i < job->file.problem_count; i++) {
@@ -151,7 +151,7 @@ static void print_text(const import *job) {
 }
 
 static bool run_import(const args *given, kerf_error *err) {
-import job = {.path = given->operands[0] };
+    import_job job = {.path = given->operands[0]};
     bool ok = recording_read(job.path, &job.file, err) && store(&job, given, err);
     if (ok) {
         recording_warn(&job.file, job.path);

@@ -16,6 +16,11 @@ static double if_known(int64_t count) {
     return count < 0 ? NAN : (double)count;
 }
 
+/* For counts that an import leaves at 0. */
+static double if_given(int64_t count, bool imported) {
+    return imported && count == 0 ? NAN : if_known(count);
+}
+
 void fields_of_row(const result_row *row, row_fields *out) {
     static const result_problem no_problem;
     static const db_trial no_trial;
@@ -34,7 +39,7 @@ void fields_of_row(const result_row *row, row_fields *out) {
         {"status", FIELD_TEXT, .text = TRIAL_STATUS_NAMES[t->status]},
         {"time_ms", FIELD_NUMBER, .number = t->time_ms},
         {"spread_ms", FIELD_NUMBER, .number = t->spread_ms},
-        {"samples", FIELD_NUMBER, .number = if_known(t->samples)},
+        {"samples", FIELD_NUMBER, .number = if_given(t->samples, owner->imported)},
         {"default_ms", FIELD_NUMBER, .number = p->default_ms},
         {"finalist", FIELD_FLAG, .flag = !isnan(t->rank_ms)},
         {"reach", FIELD_TEXT, .text = DB_REACH_NAMES[t->reach]},
@@ -47,7 +52,8 @@ void fields_of_row(const result_row *row, row_fields *out) {
         {"compile_ms", FIELD_NUMBER, .number = t->compile_ms},
         {"measured_at", FIELD_TEXT, .text = out->measured_at.string},
         {"arch", FIELD_TEXT, .text = p->device.arch},
-        {"compute_units", FIELD_NUMBER, .number = if_known(p->device.compute_units)},
+        {"compute_units", FIELD_NUMBER,
+         .number = if_given(p->device.compute_units, owner->imported)},
         {"driver", FIELD_TEXT, .text = t->judge.driver},
         {"compiler", FIELD_TEXT, .text = t->judge.compiler},
         {"fingerprint", FIELD_TEXT, .text = p->fingerprint},

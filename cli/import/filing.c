@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/must.h"
 #include "cli/settings.h"
+#include "tuner/backend/devices.h"
 #include "tuner/lookup/find_space.h"
 
 #include <math.h>
@@ -20,13 +21,15 @@ const flag FLAG_IMPORT_SET = {
 /* For the sizes of a space that kerf does not know. */
 static const char *const AXES[] = {"x", "y", "z", "w", "d5", "d6", "d7", "d8"};
 
+enum { NO_EXTENT = -1 };
+
 typedef struct draft {
     const recorded_key *said;
     const args *given;
     const char *space, *device;
     int backend, objective;
-    bool known;              /* the space, whose own values are then the starting ones below */
-    cJSON *size, *constants; /* objects */
+    bool known; /* the space, which then gives the names below, and the constants' first values */
+    cJSON *size, *constants; /* objects; an extent is NO_EXTENT until something gives it */
 } draft;
 
 static bool choose_word(const args *given, const flag *which, const char *said,
@@ -55,6 +58,11 @@ static bool choose_names(draft *d, arena *memory, kerf_error *err) {
         return false;
     if (!*d->space)
         return fail_input(err, "it does not say what was tuned; give --space, --device and --size");
+    backend_id which;
+    if (args_has(d->given, &FLAG_IMPORT_DEVICE) &&
+        (devices_is_id(d->device, &which) || strcasecmp(d->device, "all") == 0))
+        return fail_input(err, "--device %s: give the model's name, as `kerf devices` shows it",
+                          d->device);
     if (!*d->device) {
         const char *path = d->given->operands[0], *file = basename(path);
         d->device = must(arena_printf(memory, "unknown (%.200s)", file));
@@ -64,11 +72,17 @@ static bool choose_names(draft *d, arena *memory, kerf_error *err) {
     return true;
 }
 
-static void add_values(cJSON *object, const named_values *list) {
-    for (const named_value *item = list->items; item < list->items + list->count; item++)
-        must(value_is_number(item->value)
-                 ? cJSON_AddNumberToObject(object, item->name, value_number(item->value))
-                 : cJSON_AddStringToObject(object, item->name, item->value.string));
+/* Keeps the place of a member that it replaces. */
+static void set_member(cJSON *object, const char *name, cJSON *item) {
+    if (json_get(object, name))
+        cJSON_ReplaceItemInObjectCaseSensitive(object, name, must(item));
+    else
+        cJSON_AddItemToObject(object, name, must(item));
+}
+
+static void set_members(cJSON *object, const cJSON *from) {
+    for (const cJSON *item = from ? from->child : NULL; item; item = item->next)
+        set_member(object, item->string, cJSON_Duplicate(item, true));
 }
 
 /* Takes the name, sizes and constants of a space that kerf knows. Any other name is fine too, but
@@ -91,8 +105,14 @@ static bool adopt_space(draft *d, db *stored, arena *memory, kerf_error *err) {
         return false;
     d->known = true;
     d->space = must(arena_string(memory, known->name));
-    add_values(d->size, &known->sizes);
-    add_values(d->constants, &known->constants);
+    for (size_t i = 0; i < known->sizes.count; i++)
+        set_member(d->size, known->sizes.items[i].name, cJSON_CreateNumber(NO_EXTENT));
+    for (size_t i = 0; i < known->constants.count; i++) {
+        const named_value *own = &known->constants.items[i];
+        set_member(d->constants, own->name,
+                   value_is_number(own->value) ? cJSON_CreateNumber(value_number(own->value))
+                                               : cJSON_CreateString(own->value.string));
+    }
     space_close(known);
     return true;
 }
@@ -130,58 +150,72 @@ static bool name_extents(draft *d, const cJSON *extents, kerf_error *err) {
     return false;
 }
 
+static bool have_same_names(const cJSON *a, const cJSON *b) {
+    for (const cJSON *item = a->child; item; item = item->next)
+        if (!json_get(b, item->string))
+            return false;
+    return cJSON_GetArraySize(a) == cJSON_GetArraySize(b);
+}
+
+/* A file whose sizes have other names is of another space that is called the same. */
+static void forget_namesake(draft *d) {
+    d->known = false;
+    cJSON *objects[] = {d->size, d->constants};
+    for (size_t i = 0; i < COUNT_OF(objects); i++)
+        while (objects[i]->child)
+            cJSON_DeleteItemFromArray(objects[i], 0);
+}
+
+static bool take_typed_size(draft *d, const char *typed, kerf_error *err) {
+    typed_size given;
+    if (!size_parse(typed, &given, err))
+        return false;
+    cJSON *extents = must(cJSON_CreateArray());
+    for (size_t i = 0; i < given.count; i++)
+        cJSON_AddItemToArray(extents, must(cJSON_CreateNumber((double)given.lengths[i])));
+    bool ok = name_extents(d, extents, err);
+    cJSON_Delete(extents);
+    return ok;
+}
+
 static bool choose_size(draft *d, kerf_error *err) {
     const char *typed = args_text(d->given, &FLAG_IMPORT_SIZE);
-    typed_size given = {{0}, 0};
-    if (typed && !size_parse(typed, &given, err))
-        return false;
-    cJSON *size = cJSON_Parse(d->said->size);
-    if (cJSON_IsObject(size) && !(d->known && typed)) {
-        cJSON_Delete(d->size);
-        d->size = size;
-        size = NULL;
-    }
-    if (typed) {
-        cJSON_Delete(size);
-        size = must(cJSON_CreateArray());
-        for (size_t i = 0; i < given.count; i++)
-            cJSON_AddItemToArray(size, must(cJSON_CreateNumber((double)given.lengths[i])));
-    }
-    bool ok = true;
-    if (are_extents(size))
-        ok = name_extents(d, size, err);
-    else if (d->size->child && *d->said->size != '{' && !args_has(d->given, &FLAG_IMPORT_SET))
-        ok = fail_input(err, "it gives no size in numbers; give one with --size");
-    cJSON_Delete(size);
-    return ok;
+    cJSON *said = cJSON_Parse(d->said->size);
+    bool named = cJSON_IsObject(said), fits = named && have_same_names(said, d->size), ok = true;
+    if (named && !fits && !typed && !args_has(d->given, &FLAG_IMPORT_SPACE))
+        forget_namesake(d);
+    if (named && (fits || !d->known))
+        set_members(d->size, said);
+    else if (!typed && are_extents(said) && said->child)
+        ok = name_extents(d, said, err);
+    cJSON_Delete(said);
+    return ok && (!typed || take_typed_size(d, typed, err));
 }
 
 static bool apply_setting(draft *d, const char *typed, kerf_error *err) {
     typed_setting parsed;
     if (!setting_parse(typed, &parsed, err))
         return false;
-    const char *name = parsed.name;
+    cJSON *owner = json_get(d->size, parsed.name) ? d->size : d->constants;
+    if (d->known && !json_get(owner, parsed.name))
+        return fail_input(err, "--set %s: %s has no such size or constant", typed, d->space);
     double number = value_number(value_from_text(parsed.value));
-    cJSON *setting =
-        must(isfinite(number) ? cJSON_CreateNumber(number) : cJSON_CreateString(parsed.value));
-    cJSON *owner = json_get(d->size, name) ? d->size : d->constants;
-    bool exists = json_get(owner, name) != NULL;
-    if (exists)
-        cJSON_ReplaceItemInObjectCaseSensitive(owner, name, setting);
-    else
-        cJSON_AddItemToObject(owner, name, setting);
-    return exists || !d->known ||
-           fail_input(err, "--set %s: %s has no such size or constant", typed, d->space);
+    set_member(owner, parsed.name,
+               isfinite(number) ? cJSON_CreateNumber(number) : cJSON_CreateString(parsed.value));
+    return true;
 }
 
 static bool choose_settings(draft *d, kerf_error *err) {
-    if (*d->said->constants == '{') {
-        cJSON_Delete(d->constants);
-        d->constants = must(cJSON_Parse(d->said->constants));
-    }
+    cJSON *said = cJSON_Parse(d->said->constants);
+    set_members(d->constants, cJSON_IsObject(said) ? said : NULL);
+    cJSON_Delete(said);
     for (size_t i = 0; args_nth(d->given, &FLAG_IMPORT_SET, i); i++)
         if (!apply_setting(d, args_nth(d->given, &FLAG_IMPORT_SET, i), err))
             return false;
+    for (const cJSON *extent = d->size->child; extent; extent = extent->next)
+        if (extent->valuedouble == NO_EXTENT)
+            return fail_input(err, "it gives no number for the size %s; give --size",
+                              extent->string);
     return are_extents(d->size) ||
            fail_input(err, "a size must be at most %d whole numbers above 0", KERF_MAX_SIZES);
 }

@@ -101,6 +101,45 @@ def test_a_known_space_names_the_size(kerf):
     assert {(row["space"], row["size"]["n"]) for row in kerf.rows()} == {("ragged", 4096)}
 
 
+def kerf_rows(size, constants):
+    row = {"space": "blur", "device": "GPU", "size": size, "constants": constants}
+    return json.dumps({"rows": [{**row, "config": {"B": 1}, "status": "ok", "time_ms": 1}]})
+
+
+@pytest.mark.parametrize("size", [{"height": 480, "width": 640}, {"x": 640, "y": 480, "z": 1}])
+def test_a_known_space_spells_the_key(kerf, size):
+    import_bytes(kerf, kerf_rows(size, {"BORDER": "ZERO"}), "--space", "gaussian")
+    (row,) = kerf.rows("--size", "640x480")
+    assert list(row["size"]) == ["width", "height"]
+    own = kerf.json("query", "gaussian", "--device", "GPU")["constants"]
+    assert list(row["constants"].items()) == list({**own, "BORDER": "ZERO"}.items())
+
+
+def test_a_namesake_of_a_known_space_keeps_its_own_key(kerf):
+    import_bytes(kerf, kerf_rows({"n": 8}, {"K": 1}).replace("blur", "gaussian"))
+    assert [(row["size"], row["constants"]) for row in kerf.rows()] == [({"n": 8}, {"K": 1})]
+
+
+def test_a_size_is_never_guessed(kerf):
+    data, options = t4(t4_result(1)), ["--space", "gaussian", "--set", "RADIUS=2"]
+    assert "--size" in import_bytes(kerf, data, *options, status=2).stderr
+    options += ["--set", "width=64"]
+    assert "height" in import_bytes(kerf, data, *options, status=2).stderr
+    import_bytes(kerf, data, *options, "--set", "height=48")
+    assert kerf.rows()[0]["size"] == {"width": 64, "height": 48}
+
+
+@pytest.mark.parametrize("device", ["cuda:0", "opencl", "all"])
+def test_a_device_is_given_by_its_name(kerf, device):
+    assert "model's name" in import_bytes(kerf, TEXT, "--device", device, status=2).stderr
+
+
+def test_what_a_file_does_not_say_is_null(kerf):
+    import_bytes(kerf, kerf_rows({}, {}))
+    (row,) = kerf.rows()
+    assert [row[key] for key in ("compile_ms", "samples", "compute_units")] == [None] * 3
+
+
 def test_imported_results_never_displace_a_measured_winner(kerf):
     space = CASES / "ragged.json"
     tuned = kerf.tune(space, "--trials", 2, "--device", "opencl")
