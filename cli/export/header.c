@@ -44,9 +44,9 @@ static const char NAME_MATCHING[] =
 
 /* The distance is size_distance() before its logarithm, which keeps the order and needs no libm. */
 static const char CHOOSING[] =
-    "    int asker = UNKNOWN, best_merit = 0, best_likeness = 0, best_tier = 0, config = -1;\n"
+    "    int asker = unknown, best_merit = 0, best_likeness = 0, best_tier = 0, config = -1;\n"
     "    double best_ratio = 0;\n"
-    "    for (int i = 0; i != UNKNOWN; i++) {\n"
+    "    for (int i = 0; i != unknown; i++) {\n"
     "        int merit = 2 * @_name_match(devices[i].name, name);\n"
     "        if (merit && merit + devices[i].tuned > best_merit) {\n"
     "            best_merit = merit + devices[i].tuned;\n"
@@ -59,12 +59,12 @@ static const char CHOOSING[] =
     "            continue;\n"
     "        int source = offers[i].source, tier = offers[i].tier, likeness = 0;\n"
     "        double ratio = 1;\n"
-    "        for (int axis = 0; axis != AXES; axis++) {\n"
+    "        for (int axis = 0; axis != axes; axis++) {\n"
     "            double a = sizes[axis] < 1 ? 1 : (double)sizes[axis];\n"
     "            double b = (double)offers[i].sizes[axis];\n"
     "            ratio *= a > b ? a / b : b / a;\n"
     "        }\n"
-    "        if (asker == UNKNOWN)\n"
+    "        if (asker == unknown)\n"
     "            likeness = @_common_start(name, devices[source].name) -\n"
     "                       1000 * devices[source].is_cpu;\n"
     "        int offered = ratio > 1 ? offers[i].general : offers[i].exact;\n"
@@ -175,7 +175,7 @@ static void write_offers(header_writer *w) {
     }
     text_printf(&w->out,
                 "        {-1, 0, 0, 0, 0, 0, {0}}\n    };\n"
-                "    const int UNKNOWN = %zu, AXES = %zu;\n",
+                "    const int unknown = %zu, axes = %zu;\n",
                 t->device_count - 1, axes);
 }
 

@@ -73,6 +73,7 @@ def run_program(kerf, body, compilers=COMPILERS[:1]):
     """Its output, the same under each compiler."""
     source = kerf.folder / "main.c"
     includes = '#include <errno.h>\n#include <stdio.h>\n#include "tuned.h"\n#include "tuned.h"\n'
+    includes = "#define UNKNOWN 0\n#define AXES 3\n" + includes  # an application's own names
     source.write_text(f"{includes}int main(void) {{\n{body}\nreturn 0;\n}}\n")
     outputs = set()
     for compiler in compilers:
