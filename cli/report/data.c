@@ -134,7 +134,10 @@ static void add_details(document *doc, const result_problem *owner, survey *s) {
     text_add(out, ",\"effects\":");
     write_effects(out, s);
     text_add(out, ",\"streams\":");
-    write_streams(out, s);
+    if (owner->stored.objective == KERF_END_TO_END)
+        write_streams(out, s);
+    else /* a parameter of that name is the kernel's own */
+        text_add(out, "null");
     text_add(out, ",\"causes\":");
     add_causes(doc, s);
     text_add(out, "}");

@@ -154,6 +154,15 @@ def test_text_has_enough_contrast(filled, dark):
         assert (high + 0.05) / (low + 0.05) >= 4.5
 
 
+def test_a_kernels_own_parameter_is_no_stream_count(kerf):
+    with drafted(kerf) as db:
+        problem = db.problem()
+        for streams in [1, 2]:
+            db.trial(problem, {"STREAMS": streams}, streams)
+    charts = evaluate(kerf, 'return all("figure").map((figure) => figure.id)')
+    assert "heat-map" in charts and "streams" not in charts
+
+
 def test_an_empty_selection_says_so(filled):
     assert "no results" in evaluate(filled, 'return texts("#notice")[0]', "--size", "7")
 
