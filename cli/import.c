@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "base/must.h"
+#include "cli/export/describe.h"
 #include "cli/export/results.h"
 #include "cli/import/filing.h"
 #include "cli/table.h"
@@ -101,15 +102,9 @@ static size_t count_status(const recorded_problem *recorded, trial_status status
 
 static void write_problem(text *out, const db_problem *p, const recorded_problem *recorded) {
     const recorded_trial *best = recorded_best(recorded);
-    text_add(out, "{\"space\":");
-    text_json_string(out, p->space);
-    text_add(out, ",\"device\":");
-    text_json_string(out, p->device.name);
-    text_printf(out,
-                ",\"backend\":\"%s\",\"objective\":\"%s\",\"size\":%s,\"constants\":%s,"
-                "\"config\":%s,\"time_ms\":",
-                BACKEND_NAMES[p->device.backend], OBJECTIVE_NAMES[p->objective], p->size,
-                p->constants, best ? best->config : "null");
+    text_add(out, "{");
+    describe_key(out, p);
+    text_printf(out, ",\"config\":%s,\"time_ms\":", best ? best->config : "null");
     json_write_number(out, best ? best->time_ms : NAN);
     for (trial_status status = 0; status < TRIAL_STATUS_COUNT; status++)
         text_printf(out, "%s\"%s\":%zu", status ? "," : ",\"trials\":{", TRIAL_STATUS_NAMES[status],

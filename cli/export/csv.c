@@ -1,6 +1,7 @@
 /* RFC 4180, with Unix line ends. A table of one space also gets a column for each size, constant
  * and parameter, named like "config.BLOCK_X", for pivoting and plotting. */
 #include "base/must.h"
+#include "cli/export/describe.h"
 #include "cli/export/fields.h"
 #include "cli/export/format.h"
 
@@ -15,8 +16,7 @@ typedef struct member_column {
 } member_column;
 
 typedef struct csv_writer {
-    const export_job *job;
-    text line, cell;
+    text cell;
     member_column members[MAX_MEMBER_COLUMNS];
     size_t member_count;
     arena memory;
@@ -38,55 +38,53 @@ static void add_text(text *out, const char *string) {
     text_add(out, quote);
 }
 
-static void add_cell(csv_writer *w) {
+static void add_cell(csv_writer *w, text *line) {
     must_succeed(!w->cell.failed);
-    add_text(&w->line, text_string(&w->cell));
+    add_text(line, text_string(&w->cell));
     text_clear(&w->cell);
 }
 
-static void add_field(csv_writer *w, const field *f) {
+static void add_field(csv_writer *w, const field *f, text *line) {
     switch (f->kind) {
     case FIELD_TEXT:
-        add_text(&w->line, f->text);
+        add_text(line, f->text);
         break;
     case FIELD_NUMBER:
-        text_add(&w->line, isfinite(f->number) ? number_text(f->number).string : "");
+        text_add(line, isfinite(f->number) ? number_text(f->number).string : "");
         break;
     case FIELD_FLAG:
-        text_add(&w->line, f->flag ? "true" : "false");
+        text_add(line, f->flag ? "true" : "false");
         break;
     case FIELD_SIZE:
     case FIELD_SETTINGS:
         (f->kind == FIELD_SIZE ? describe_size : describe_settings)(&w->cell, f->object);
-        add_cell(w);
+        add_cell(w, line);
         break;
     }
 }
 
-static void add_member(csv_writer *w, const cJSON *item) {
+static void add_member(csv_writer *w, const cJSON *item, text *line) {
     if (cJSON_IsNumber(item)) {
-        json_write(&w->line, item);
+        json_write(line, item);
     } else if (item) {
         describe_value(&w->cell, item);
-        add_cell(w);
+        add_cell(w, line);
     }
 }
 
-static bool write_row(void *context, const result_row *row) {
+static void write_row(void *context, const result_row *row, text *line) {
     csv_writer *w = context;
     row_fields fields;
     fields_of_row(row, &fields);
     for (size_t i = 0; i < FIELD_COUNT; i++) {
-        text_add(&w->line, i ? "," : "");
-        add_field(w, &fields.items[i]);
+        text_add(line, i ? "," : "");
+        add_field(w, &fields.items[i], line);
     }
     for (const member_column *m = w->members; m < w->members + w->member_count; m++) {
-        text_add(&w->line, ",");
-        add_member(w, json_get(fields.items[m->field].object, m->name));
+        text_add(line, ",");
+        add_member(w, json_get(fields.items[m->field].object, m->name), line);
     }
-    text_add(&w->line, "\n");
-    export_flush(w->job, &w->line);
-    return true;
+    text_add(line, "\n");
 }
 
 static void note_member(csv_writer *w, size_t field_index, const char *name) {
@@ -109,8 +107,7 @@ static bool note_members(void *context, const result_row *row) {
     return false;
 }
 
-static bool find_members(csv_writer *w, kerf_error *err) {
-    const results *found = w->job->found;
+static bool find_members(csv_writer *w, const results *found, kerf_error *err) {
     if (found->count > 0 && strcmp(found->problems[0].stored.space,
                                    found->problems[found->count - 1].stored.space) != 0)
         return true;
@@ -120,26 +117,27 @@ static bool find_members(csv_writer *w, kerf_error *err) {
     return true;
 }
 
-static void write_heading(csv_writer *w) {
+static void write_heading(csv_writer *w, text *line) {
     row_fields fields;
     fields_of_row(NULL, &fields);
     for (size_t i = 0; i < FIELD_COUNT; i++)
-        text_printf(&w->line, "%s%s", i ? "," : "", fields.items[i].name);
+        text_printf(line, "%s%s", i ? "," : "", fields.items[i].name);
     for (const member_column *m = w->members; m < w->members + w->member_count; m++) {
-        text_add(&w->line, ",");
+        text_add(line, ",");
         text_printf(&w->cell, "%s.%s", fields.items[m->field].name, m->name);
-        add_cell(w);
+        add_cell(w, line);
     }
-    text_add(&w->line, "\n");
-    export_flush(w->job, &w->line);
+    text_add(line, "\n");
 }
 
 bool export_csv(const export_job *job, kerf_error *err) {
-    csv_writer w = {.job = job};
-    bool ok = find_members(&w, err);
-    write_heading(&w);
-    ok = ok && export_each_row(job, write_row, &w, err);
-    text_free(&w.line);
+    csv_writer w = {0};
+    text heading = {0};
+    bool ok = find_members(&w, job->found, err);
+    write_heading(&w, &heading);
+    export_flush(job, &heading);
+    ok = ok && export_rows(job, "", write_row, &w, err);
+    text_free(&heading);
     text_free(&w.cell);
     arena_free(&w.memory);
     return ok;

@@ -11,8 +11,7 @@ static bool write_results(selection *chosen, export_job job, export_writer *writ
     return ok;
 }
 
-/* Writers wait while the results are read, so a slow pipe, such as a pager, gets them afterwards.
- */
+/* Writers wait while results are read, so a slow pipe, such as a pager, gets them afterwards. */
 static bool write_spooled(selection *chosen, export_job job, export_writer *write,
                           kerf_error *err) {
     FILE *destination = job.out, *spool = tmpfile();

@@ -1,16 +1,9 @@
 #include "cli/export/fields.h"
 
+#include "cli/export/describe.h"
+
 #include <math.h>
 #include <string.h>
-#include <time.h>
-
-short_text date_text(double unix_seconds) {
-    short_text out = {""};
-    struct tm date;
-    if (unix_seconds > 0 && unix_seconds < 1e11 && gmtime_r(&(time_t){(time_t)unix_seconds}, &date))
-        strftime(out.string, sizeof out.string, "%FT%TZ", &date);
-    return out;
-}
 
 static double if_known(int64_t count) {
     return count < 0 ? NAN : (double)count;

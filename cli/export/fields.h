@@ -31,6 +31,3 @@ typedef struct row_fields {
 
 /* The values point into `row` and into `out`. With no row, only the names mean anything. */
 void fields_of_row(const result_row *row, row_fields *out);
-
-/* "2031-05-04T12:00:00Z"; "" for a date that is unknown or out of range. */
-short_text date_text(double unix_seconds);

@@ -14,7 +14,12 @@ typedef bool export_writer(const export_job *job, kerf_error *err);
 export_writer export_csv, export_json, export_markdown, export_header, export_t4,
     export_kernel_tuner;
 
-/* Each problem's winner, or with `all` each of its trials. The visitor's result is not read. */
-bool export_each_row(const export_job *job, result_visitor *visit, void *context, kerf_error *err);
+/* Appends the text of one row. */
+typedef void row_writer(void *context, const result_row *row, text *line);
+
+/* Writes each problem's winner, or with `all` each of its trials, with `separator` between rows.
+ * Says on standard error why there is none. */
+bool export_rows(const export_job *job, const char *separator, row_writer *write, void *context,
+                 kerf_error *err);
 /* Writes the text to the job's file and empties it. */
 void export_flush(const export_job *job, text *pending);

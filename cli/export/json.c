@@ -2,12 +2,6 @@
 #include "cli/export/fields.h"
 #include "cli/export/format.h"
 
-typedef struct json_writer {
-    const export_job *job;
-    text line;
-    size_t rows;
-} json_writer;
-
 static void add_value(text *out, const field *f) {
     switch (f->kind) {
     case FIELD_TEXT:
@@ -26,27 +20,22 @@ static void add_value(text *out, const field *f) {
     }
 }
 
-static bool write_row(void *context, const result_row *row) {
-    json_writer *w = context;
+static void write_row(void *context, const result_row *row, text *line) {
+    (void)context;
     row_fields fields;
     fields_of_row(row, &fields);
-    text_add(&w->line, w->rows++ ? ",\n" : "\n");
     for (size_t i = 0; i < FIELD_COUNT; i++) {
-        text_add(&w->line, i ? ",\"" : "{\"");
-        text_add(&w->line, fields.items[i].name);
-        text_add(&w->line, "\":");
-        add_value(&w->line, &fields.items[i]);
+        text_add(line, i ? ",\"" : "\n{\"");
+        text_add(line, fields.items[i].name);
+        text_add(line, "\":");
+        add_value(line, &fields.items[i]);
     }
-    text_add(&w->line, "}");
-    export_flush(w->job, &w->line);
-    return true;
+    text_add(line, "}");
 }
 
 bool export_json(const export_job *job, kerf_error *err) {
-    json_writer w = {.job = job};
     fputs("{\"rows\":[", job->out);
-    bool ok = export_each_row(job, write_row, &w, err);
+    bool ok = export_rows(job, ",", write_row, NULL, err);
     fputs("\n]}\n", job->out);
-    text_free(&w.line);
     return ok;
 }

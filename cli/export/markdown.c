@@ -1,16 +1,12 @@
 /* One GitHub-flavoured table, with the columns that a person reads. */
 #include "base/must.h"
+#include "cli/export/describe.h"
 #include "cli/export/format.h"
 #include "cli/table.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
-
-typedef struct markdown_writer {
-    const export_job *job;
-    text line, cell;
-} markdown_writer;
 
 /* An underscore inside a word is no markup, so BLOCK_X stays legible in the source. */
 static bool is_markup(const char *string, const char *at) {
@@ -35,10 +31,11 @@ static void add_text(text *out, const char *string) {
     text_add(out, " |");
 }
 
-static void add_cell(markdown_writer *w) {
-    must_succeed(!w->cell.failed);
-    add_text(&w->line, text_string(&w->cell));
-    text_clear(&w->cell);
+/* Empties `cell`. */
+static void add_cell(text *line, text *cell) {
+    must_succeed(!cell->failed);
+    add_text(line, text_string(cell));
+    text_clear(cell);
 }
 
 static void describe_notes(text *out, const result_row *row) {
@@ -51,40 +48,37 @@ static void describe_notes(text *out, const result_row *row) {
                         notes[i]);
 }
 
-static bool write_row(void *context, const result_row *row) {
-    markdown_writer *w = context;
+static void write_row(void *context, const result_row *row, text *line) {
+    text *cell = context;
     const db_problem *p = &row->problem->stored;
-    text_add(&w->line, "|");
-    add_text(&w->line, p->space);
-    add_text(&w->line, p->device.name);
-    add_text(&w->line, BACKEND_NAMES[p->device.backend]);
-    add_text(&w->line, OBJECTIVE_NAMES[p->objective]);
-    describe_size(&w->cell, row->problem->size);
-    add_cell(w);
-    describe_settings(&w->cell, row->problem->constants);
-    add_cell(w);
-    describe_settings(&w->cell, row->config);
-    add_cell(w);
-    add_text(&w->line, TRIAL_STATUS_NAMES[row->trial->status]);
-    add_text(&w->line, figure_text(row->trial->time_ms).string);
+    text_add(line, "|");
+    add_text(line, p->space);
+    add_text(line, p->device.name);
+    add_text(line, BACKEND_NAMES[p->device.backend]);
+    add_text(line, OBJECTIVE_NAMES[p->objective]);
+    describe_size(cell, row->problem->size);
+    add_cell(line, cell);
+    describe_settings(cell, row->problem->constants);
+    add_cell(line, cell);
+    describe_settings(cell, row->config);
+    add_cell(line, cell);
+    add_text(line, TRIAL_STATUS_NAMES[row->trial->status]);
+    add_text(line, figure_text(row->trial->time_ms).string);
     double gain = p->default_ms / row->trial->time_ms;
     if (isfinite(gain))
-        text_printf(&w->cell, "%.2fx", gain);
-    add_cell(w);
-    describe_notes(&w->cell, row);
-    add_cell(w);
-    text_add(&w->line, "\n");
-    export_flush(w->job, &w->line);
-    return true;
+        text_printf(cell, "%.2fx", gain);
+    add_cell(line, cell);
+    describe_notes(cell, row);
+    add_cell(line, cell);
+    text_add(line, "\n");
 }
 
 bool export_markdown(const export_job *job, kerf_error *err) {
-    markdown_writer w = {.job = job};
+    text cell = {0};
     fputs("| space | device | backend | objective | size | constants | config | status | time_ms | "
           "gain | notes |\n|---|---|---|---|---|---|---|---|--:|--:|---|\n",
           job->out);
-    bool ok = export_each_row(job, write_row, &w, err);
-    text_free(&w.line);
-    text_free(&w.cell);
+    bool ok = export_rows(job, "", write_row, &cell, err);
+    text_free(&cell);
     return ok;
 }

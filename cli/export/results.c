@@ -5,29 +5,6 @@
 #include "base/must.h"
 #include "cli/settings.h"
 
-void describe_value(text *out, const cJSON *item) {
-    if (cJSON_IsString(item))
-        text_add(out, item->valuestring);
-    else
-        json_write(out, item);
-}
-
-void describe_size(text *out, const cJSON *size) {
-    for (const cJSON *item = size->child; item; item = item->next) {
-        describe_value(out, item);
-        text_add(out, item->next ? "x" : "");
-    }
-}
-
-void describe_settings(text *out, const cJSON *object) {
-    for (const cJSON *item = object->child; item; item = item->next) {
-        text_add(out, item->string);
-        text_add(out, "=");
-        describe_value(out, item);
-        text_add(out, item->next ? " " : "");
-    }
-}
-
 /* ---- --size and --set ---- */
 
 static bool size_matches(const typed_size *wanted, const cJSON *size) {

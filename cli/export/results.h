@@ -38,10 +38,3 @@ typedef bool result_visitor(void *context, const result_row *row);
 /* One problem's trials that agree with --set: the ok ones in rank order, then the failures. */
 bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
                         void *context, kerf_error *err);
-
-/* Appends a string as it is, and any other value as JSON. */
-void describe_value(text *out, const cJSON *item);
-/* Appends "1920x1080". */
-void describe_size(text *out, const cJSON *size);
-/* Appends "BLOCK_X=64 BLOCK_Y=4". */
-void describe_settings(text *out, const cJSON *object);

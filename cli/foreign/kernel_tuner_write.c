@@ -2,39 +2,38 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/must.h"
-#include "cli/export/fields.h"
+#include "cli/export/describe.h"
 #include "cli/foreign/single.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct cache_writer {
-    const export_job *job;
     const result_problem *owner;
     cJSON *definition; /* of the space; NULL for imported results */
     cJSON *values;     /* each parameter's list, in the order of the cache's keys */
     map seen_values;
-    text line;
-    size_t rows;
-    bool mixed; /* the trials do not all have the same parameters */
+    text scratch;
+    size_t noted; /* trials */
+    bool mixed;   /* the trials do not all have the same parameters */
 } cache_writer;
 
 static bool note_values(void *context, const result_row *row) {
     cache_writer *w = context;
     for (const cJSON *value = row->config->child; value; value = value->next) {
         cJSON *list = json_get(w->values, value->string);
-        w->mixed |= !list && w->rows > 0;
+        w->mixed |= !list && w->noted > 0;
         list = list ? list : must(cJSON_AddArrayToObject(w->values, value->string));
-        text_clear(&w->line);
-        json_write(&w->line, value);
-        uint64_t hash = hash_string(hash_string(0, value->string), text_string(&w->line));
+        text_clear(&w->scratch);
+        json_write(&w->scratch, value);
+        uint64_t hash = hash_string(hash_string(0, value->string), text_string(&w->scratch));
         if (!map_get(&w->seen_values, hash)) {
             must_succeed(map_put(&w->seen_values, hash, list));
             cJSON_AddItemToArray(list, must(cJSON_Duplicate(value, true)));
         }
     }
     w->mixed |= cJSON_GetArraySize(row->config) != cJSON_GetArraySize(w->values);
-    w->rows++;
+    w->noted++;
     return !w->mixed;
 }
 
@@ -91,7 +90,7 @@ static const char *kernel_name(const cache_writer *w) {
 }
 
 static void write_header(cache_writer *w) {
-    text *out = &w->line;
+    text *out = &w->scratch;
     text_clear(out);
     text_add(out, "{\"device_name\":");
     text_json_string(out, w->owner->stored.device.name);
@@ -114,30 +113,29 @@ static void write_header(cache_writer *w) {
     text_add(out, ",\n\"cache\":{");
 }
 
-static void write_key_and_values(cache_writer *w, const cJSON *config) {
-    text key = {0};
+static void write_key_and_values(cache_writer *w, const cJSON *config, text *line) {
+    text *key = &w->scratch;
+    text_clear(key);
     for (const cJSON *list = w->values->child; list; list = list->next) {
-        describe_value(&key, json_get(config, list->string));
-        text_add(&key, list->next ? "," : "");
+        describe_value(key, json_get(config, list->string));
+        text_add(key, list->next ? "," : "");
     }
-    must_succeed(!key.failed);
-    text_json_string(&w->line, text_string(&key));
-    text_free(&key);
-    text_add(&w->line, ":{");
+    must_succeed(!key->failed);
+    text_json_string(line, text_string(key));
+    text_add(line, ":{");
     for (const cJSON *list = w->values->child; list; list = list->next) {
-        text_json_string(&w->line, list->string);
-        text_add(&w->line, ":");
-        json_write(&w->line, json_get(config, list->string));
-        text_add(&w->line, ",");
+        text_json_string(line, list->string);
+        text_add(line, ":");
+        json_write(line, json_get(config, list->string));
+        text_add(line, ",");
     }
 }
 
-static bool write_entry(void *context, const result_row *row) {
-    cache_writer *w = context;
+static void write_entry(void *context, const result_row *row, text *line) {
     const db_trial *trial = row->trial;
     bool ok = trial->status == TRIAL_OK;
-    text_add(&w->line, w->rows++ ? ",\n" : "\n");
-    write_key_and_values(w, row->config);
+    text_add(line, "\n");
+    write_key_and_values(context, row->config, line);
     /* Older versions look for a failure under "time", and newer ones under "__error__". */
     const char *failure =
         trial->status == TRIAL_COMPILE_ERROR ? "CompilationFailedConfig" : "RuntimeFailedConfig";
@@ -145,21 +143,19 @@ static bool write_entry(void *context, const result_row *row) {
     /* Kernel Tuner passes over a time that Python reads as an integer. */
     const char *point = strpbrk(time.string, ".e") ? "" : ".0";
     if (ok)
-        text_printf(&w->line, "\"time\":%s%s,\"times\":[%s]", time.string, point, time.string);
+        text_printf(line, "\"time\":%s%s,\"times\":[%s]", time.string, point, time.string);
     else
-        text_printf(&w->line, "\"time\":\"%s\",\"__error__\":\"%s\"", failure, failure);
-    write_cost(&w->line, "compile_time", trial->compile_ms);
-    write_cost(&w->line, "benchmark_time", trial->time_ms * (double)trial->samples);
-    text_printf(&w->line,
+        text_printf(line, "\"time\":\"%s\",\"__error__\":\"%s\"", failure, failure);
+    write_cost(line, "compile_time", trial->compile_ms);
+    write_cost(line, "benchmark_time", trial->time_ms * (double)trial->samples);
+    text_printf(line,
                 ",\"verification_time\":0,\"strategy_time\":0,\"framework_time\":0,"
                 "\"timestamp\":\"%s\"}",
                 date_text(trial->measured_at).string);
-    export_flush(w->job, &w->line);
-    return true;
 }
 
-static bool write_cache(cache_writer *w, kerf_error *err) {
-    const results *found = w->job->found;
+static bool write_cache(cache_writer *w, const export_job *job, kerf_error *err) {
+    const results *found = job->found;
     if (!db_each_space(found->chosen->db, w->owner->stored.space, find_definition, w, err) ||
         !results_each_trial(found, w->owner, note_values, w, err))
         return false;
@@ -168,21 +164,22 @@ static bool write_cache(cache_writer *w, kerf_error *err) {
                                "Tuner cache needs; use --format t4");
     order_parameters(w);
     write_header(w);
-    w->rows = 0;
-    if (!results_each_trial(found, w->owner, write_entry, w, err))
-        return false;
-    text_add(&w->line, "}\n}"); /* by these three bytes Kernel Tuner knows a finished file */
-    export_flush(w->job, &w->line);
-    return true;
+    export_flush(job, &w->scratch);
+    bool ok = export_rows(job, ",", write_entry, w, err);
+    fputs("}\n}", job->out); /* by these three bytes Kernel Tuner knows a finished file */
+    return ok;
 }
 
 bool export_kernel_tuner(const export_job *job, kerf_error *err) {
-    cache_writer w = {
-        .job = job, .owner = single_problem(job, err), .values = must(cJSON_CreateObject())};
-    bool ok = w.owner && write_cache(&w, err);
+    results one;
+    if (!single_problem(job, &one, err))
+        return false;
+    export_job every_trial = {job->given, &one, true, job->out};
+    cache_writer w = {.owner = one.problems, .values = must(cJSON_CreateObject())};
+    bool ok = write_cache(&w, &every_trial, err);
     cJSON_Delete(w.definition);
     cJSON_Delete(w.values);
     map_free(&w.seen_values);
-    text_free(&w.line);
+    text_free(&w.scratch);
     return ok;
 }

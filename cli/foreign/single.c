@@ -1,36 +1,40 @@
 #include "cli/foreign/single.h"
 
+#include "cli/export/describe.h"
+
 #include <math.h>
 
-const result_problem *single_problem(const export_job *job, kerf_error *err) {
-    const result_problem *chosen = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < job->found->count; i++)
-        if (!job->found->problems[i].outranked) {
-            chosen = &job->found->problems[i];
-            count++;
-        }
-    if (count == 0)
-        error_set(err, KERF_BAD_INPUT, "there are no results to write in this format");
+bool single_problem(const export_job *job, results *out, kerf_error *err) {
+    result_problem *chosen = NULL;
+    size_t count = 0, replaced = 0;
+    for (size_t i = 0; i < job->found->count; i++) {
+        result_problem *next = &job->found->problems[i];
+        if (next->outranked)
+            continue;
+        bool again = chosen && chosen->imported && next->imported &&
+                     loose_key(&chosen->stored) == loose_key(&next->stored);
+        ++*(again ? &replaced : &count);
+        if (!again || next->stored.stored_at > chosen->stored.stored_at)
+            chosen = next;
+    }
+    if (!chosen)
+        return fail_input(err, "there are no results to write in this format");
     if (count > 1)
-        error_set(err, KERF_BAD_INPUT,
-                  "this format holds one space, device and size, but %zu are selected; narrow them "
-                  "with SPACE, --device, --backend, --size, --set or --objective",
-                  count);
-    return count == 1 ? chosen : NULL;
+        return fail_input(err,
+                          "this format holds one space, device and size, but %zu are selected; "
+                          "narrow them with SPACE, --device, --backend, --size, --set or "
+                          "--objective",
+                          count);
+    if (replaced > 0)
+        say("these results were imported in several formats; writing those imported last (%s)",
+            chosen->stored.origin);
+    *out = (results){.chosen = job->found->chosen, .problems = chosen, .count = 1};
+    return true;
 }
 
 void write_kerf_labels(text *out, const result_problem *owner) {
-    const db_problem *p = &owner->stored;
-    text_add(out, "\"kerf\":{\"space\":");
-    text_json_string(out, p->space);
-    text_add(out, ",\"device\":");
-    text_json_string(out, p->device.name);
-    text_printf(out, ",\"backend\":\"%s\",\"objective\":\"%s\",\"constants\":",
-                BACKEND_NAMES[p->device.backend], OBJECTIVE_NAMES[p->objective]);
-    json_write(out, owner->constants);
-    text_add(out, ",\"size\":");
-    json_write(out, owner->size);
+    text_add(out, "\"kerf\":{");
+    describe_key(out, &owner->stored);
     text_add(out, "}");
 }
 

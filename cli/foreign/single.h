@@ -3,8 +3,9 @@
 
 #include "cli/export/format.h"
 
-/* The one selected problem; an error says how to narrow the selection. */
-const result_problem *single_problem(const export_job *job, kerf_error *err);
+/* The selection's one problem, as results of their own that borrow the job's. Of several imports
+ * of it, the one stored last. An error says how to narrow the selection. */
+bool single_problem(const export_job *job, results *out, kerf_error *err);
 /* Appends "kerf":{...}, the problem's key, which other tuners ignore and `kerf import` reads. */
 void write_kerf_labels(text *out, const result_problem *owner);
 /* Appends ,"name":number, with 0 for a number that is not known. */

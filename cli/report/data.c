@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/must.h"
-#include "cli/export/fields.h"
+#include "cli/export/describe.h"
 #include "cli/report/figures.h"
 
 #include <math.h>

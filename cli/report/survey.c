@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/must.h"
+#include "cli/export/describe.h"
 
 #include <ctype.h>
 #include <math.h>

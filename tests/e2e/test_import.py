@@ -251,6 +251,20 @@ def test_several_problems(kerf):
     assert "2 problems" in kerf("replay", "both.json", status=2).stderr
 
 
+def test_of_two_imports_of_one_problem_the_later_is_written(kerf):
+    import_bytes(kerf, TEXT)
+    import_bytes(kerf, t4(t4_result(7)), *T4_FLAGS)
+    written = kerf("export", "--format", "t4")
+    assert [entry["configuration"] for entry in json.loads(written.stdout)["results"]] == [{"X": 7}]
+    assert "imported last" in written.stderr
+
+
+@pytest.mark.parametrize("name", ["t4", "kernel-tuner"])
+def test_a_setting_that_nothing_has_is_pointed_out(kerf, name):
+    import_bytes(kerf, TEXT)
+    assert "no result has" in kerf("export", "--format", name, "--set", "tiel=4").stderr
+
+
 @pytest.mark.parametrize("options, count", [([], 1), (["--all"], len(cache()["cache"]))])
 def test_t4_meets_the_published_schema(kerf, options, count):
     import_bytes(kerf, TEXT)
