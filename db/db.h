@@ -87,8 +87,7 @@ typedef struct db_trial {
     const char *message; /* the cause of a failure */
     double time_ms, spread_ms; /* median and interquartile range; NaN unless ok */
     int64_t samples;
-    /* NaN unless a finalist. Then its time, or just under the best for a winner kept within noise.
-     */
+    /* A finalist's time, or just under the best for a winner kept within noise; else NaN. */
     double rank_ms;
     db_reach reach;
     double compile_ms;
@@ -143,9 +142,6 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
 /* Ok trials in rank order, then failures by configuration. */
 bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
                    kerf_error *err);
-/* The same trials, faster. */
-bool db_each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
-                             kerf_error *err);
 /* Adds to `counts`, by status. */
 bool db_count_trials(db *handle, int64_t problem_id, int64_t counts[TRIAL_STATUS_COUNT],
                      kerf_error *err);

@@ -86,8 +86,8 @@ static bool merge_problem(void *context, const db_problem *found) {
             insert_problem(m->target, MERGE_PROBLEM, &problem, m->err) &&
             insert_problem(m->target, MERGE_LIMITS, &problem, m->err);
     m->problem_id = problem.id;
-    return m->ok = m->ok && db_each_trial_by_config(m->source, found->id, merge_trial, m, m->err) &&
-                   m->ok;
+    return m->ok =
+               m->ok && each_trial_by_config(m->source, found->id, merge_trial, m, m->err) && m->ok;
 }
 
 static bool merge_file(db *handle, const char *path, kerf_error *err) {
@@ -118,6 +118,5 @@ bool db_merge(db *handle, char *const *paths, size_t count, kerf_error *err) {
 
 bool db_total_trials(db *handle, int64_t *out, kerf_error *err) {
     query q = query_start(handle, "SELECT count(*) FROM trials", err);
-    *out = query_row(&q) ? column_integer(&q, 0) : 0;
-    return query_end(&q);
+    return query_integer(&q, out);
 }

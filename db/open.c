@@ -88,6 +88,13 @@ static bool check_path(const db *handle, kerf_error *err) {
     return file_make_parents(path, 0777, err);
 }
 
+void connection_configure(sqlite3 *connection) {
+    sqlite3_extended_result_codes(connection, 1);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+}
+
 /* A reader asks for write access too, to undo what a killed writer left. Where that is denied,
  * SQLite opens the file read-only. */
 static bool connect_file(db *handle, kerf_error *err) {

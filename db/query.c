@@ -35,8 +35,20 @@ query query_start(db *handle, const char *sql, kerf_error *err) {
     return q;
 }
 
+query query_start_reading(db *handle, const char *sql, kerf_error *err) {
+    if (!db_begin_read(handle, err))
+        return (query){.failed = true};
+    query q = handle->format ? query_start(handle, sql, err) : (query){.handle = handle};
+    q.reading = true;
+    return q;
+}
+
+static bool is_live(const query *q) {
+    return q->statement && !q->failed;
+}
+
 bool query_row(query *q) {
-    if (q->failed)
+    if (!is_live(q))
         return false;
     q->column = 0;
     int code = sqlite3_step(q->statement);
@@ -52,11 +64,18 @@ bool query_end(query *q) {
     } else {
         sqlite3_finalize(q->statement);
     }
+    if (q->reading)
+        db_end_read(q->handle);
     return !q->failed;
 }
 
 bool query_run(query *q) {
     query_row(q);
+    return query_end(q);
+}
+
+bool query_integer(query *q, int64_t *out) {
+    *out = query_row(q) ? column_integer(q, 0) : 0;
     return query_end(q);
 }
 
@@ -73,17 +92,17 @@ void query_cache_clear(db *handle) {
 }
 
 void bind_text(query *q, const char *string) {
-    if (!q->failed)
+    if (is_live(q))
         check(q, sqlite3_bind_text(q->statement, ++q->parameter, string, -1, SQLITE_STATIC));
 }
 
 void bind_integer(query *q, int64_t number) {
-    if (!q->failed)
+    if (is_live(q))
         check(q, sqlite3_bind_int64(q->statement, ++q->parameter, number));
 }
 
 void bind_real(query *q, double number) {
-    if (!q->failed)
+    if (is_live(q))
         check(q, sqlite3_bind_double(q->statement, ++q->parameter, number));
 }
 

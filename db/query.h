@@ -11,16 +11,20 @@ typedef struct query {
     sqlite3_stmt *statement;
     cached_statement *cached;
     int parameter, column;
-    bool failed;
+    bool failed, reading; /* `reading`: it holds a read transaction */
 } query;
 
 /* `sql` is a static string: its address is the key of the handle's cache. */
 query query_start(db *handle, const char *sql, kerf_error *err);
+/* The same, in a read transaction that lasts until query_end(). An empty file gives no rows. */
+query query_start_reading(db *handle, const char *sql, kerf_error *err);
 /* Moves to the next row. False after the last one, and on failure. */
 bool query_row(query *q);
 bool query_end(query *q);
 /* Runs a statement that gives no rows, and ends it. */
 bool query_run(query *q);
+/* Runs a statement that gives one integer, and ends it. *out is 0 if it gives none. */
+bool query_integer(query *q, int64_t *out);
 /* Fails the query for a value that kerf never stores. */
 void query_damaged(query *q, const char *cause);
 void query_cache_clear(db *handle);

@@ -16,23 +16,6 @@ const char *const DB_REACH_NAMES[DB_REACH_COUNT] = {"untested", "exact-size", "a
     "SELECT config, first_tried_at, " TRIAL_COLUMNS ", " JUDGE_COLUMNS                             \
     " FROM trials LEFT JOIN judges ON id = judge_id WHERE problem_id = ? "
 
-/* Starts a query in a read transaction. False if there is nothing to read; *ok then says why. */
-static bool start_reading(db *handle, const char *sql, query *q, bool *ok, kerf_error *err) {
-    *ok = db_begin_read(handle, err);
-    if (!*ok)
-        return false;
-    if (handle->format == 0)
-        return db_end_read(handle), false;
-    *q = query_start(handle, sql, err);
-    return true;
-}
-
-static bool end_reading(query *q) {
-    bool ok = query_end(q);
-    db_end_read(q->handle);
-    return ok;
-}
-
 cJSON *db_parse_object(const db *handle, const char *json, kerf_error *err) {
     cJSON *object = json_parse(json, strlen(json), err);
     if (cJSON_IsObject(object))
@@ -122,11 +105,9 @@ bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *
     static const char sql[] =
         "SELECT name, backend, fingerprint, stale, stored_at, id FROM spaces s WHERE " NAMED_SPACE
         " ORDER BY name, fingerprint = '', stored_at DESC, backend, fingerprint";
-    query q;
-    bool ok;
-    if (!start_reading(handle, sql, &q, &ok, err))
-        return ok;
+    query q = query_start_reading(handle, sql, err);
     bind_text(&q, name);
+    bool ok = true;
     for (bool more = true; more && query_row(&q);) {
         db_space space;
         space.name = column_text(&q);
@@ -140,21 +121,18 @@ bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *
         more = !q.failed && !bundle.failed && visit(context, &space);
         ok = query_end(&bundle);
     }
-    return end_reading(&q) && ok;
+    return query_end(&q) && ok;
 }
 
 bool db_each_device(db *handle, db_device_visitor *visit, void *context, kerf_error *err) {
     static const char sql[] = "SELECT " DEVICE " FROM devices d ORDER BY 1, 2, 3, 4";
-    query q;
-    bool ok;
-    if (!start_reading(handle, sql, &q, &ok, err))
-        return ok;
+    query q = query_start_reading(handle, sql, err);
     for (bool more = true; more && query_row(&q);) {
         device_model device = {0};
         column_device(&q, &device);
         more = !q.failed && visit(context, &device);
     }
-    return end_reading(&q);
+    return query_end(&q);
 }
 
 bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, void *context,
@@ -166,10 +144,7 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
         "default_config AND status = 'ok') FROM " PROBLEM_TABLES " WHERE " NAMED_SPACE
         " ORDER BY s.name, d.backend, d.name, arch, compute_units, objective DESC, "
         "length(constants), constants, length(size), size, origin, fingerprint";
-    query q;
-    bool ok;
-    if (!start_reading(handle, sql, &q, &ok, err))
-        return ok;
+    query q = query_start_reading(handle, sql, err);
     bind_text(&q, name);
     for (bool more = true; more && query_row(&q);) {
         db_problem problem;
@@ -183,23 +158,20 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
         problem.default_ms = column_real(&q, NAN);
         more = !q.failed && visit(context, &problem);
     }
-    return end_reading(&q);
+    return query_end(&q);
 }
 
 /* Clears *more when the visitor stops. */
 static bool visit_trials(db *handle, const char *sql, int64_t problem_id, db_trial_visitor *visit,
                          void *context, bool *more, kerf_error *err) {
-    query q;
-    bool ok;
-    if (!start_reading(handle, sql, &q, &ok, err))
-        return ok;
+    query q = query_start_reading(handle, sql, err);
     bind_integer(&q, problem_id);
     while (*more && query_row(&q)) {
         db_trial trial;
         column_trial(&q, &trial);
         *more = !q.failed && visit(context, &trial);
     }
-    return end_reading(&q);
+    return query_end(&q);
 }
 
 bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
@@ -215,8 +187,8 @@ bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void
     return ok;
 }
 
-bool db_each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
-                             kerf_error *err) {
+bool each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
+                          kerf_error *err) {
     bool more = true;
     return visit_trials(handle, SELECT_TRIALS "ORDER BY config", problem_id, visit, context, &more,
                         err);
@@ -224,14 +196,11 @@ bool db_each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *v
 
 bool db_count_trials(db *handle, int64_t problem_id, int64_t counts[TRIAL_STATUS_COUNT],
                      kerf_error *err) {
-    query q;
-    bool ok;
-    if (!start_reading(handle, "SELECT status FROM trials WHERE problem_id = ?", &q, &ok, err))
-        return ok;
+    query q = query_start_reading(handle, "SELECT status FROM trials WHERE problem_id = ?", err);
     bind_integer(&q, problem_id);
     while (query_row(&q))
         counts[column_choice(&q, TRIAL_STATUS_NAMES, TRIAL_STATUS_COUNT)]++;
-    return end_reading(&q);
+    return query_end(&q);
 }
 
 bool db_each_winner(db *handle, const char *name, db_winner_visitor *visit, void *context,
@@ -239,10 +208,7 @@ bool db_each_winner(db *handle, const char *name, db_winner_visitor *visit, void
     static const char sql[] =
         "SELECT " PROBLEM_KEY ", config, time_ms, reach, any_size_config, any_size_time_ms "
         "FROM " PROBLEM_TABLES " CROSS JOIN winners ON problem_id = p.id WHERE " NAMED_SPACE;
-    query q;
-    bool ok;
-    if (!start_reading(handle, sql, &q, &ok, err))
-        return ok;
+    query q = query_start_reading(handle, sql, err);
     bind_text(&q, name);
     for (bool more = true; more && query_row(&q);) {
         db_problem problem;
@@ -257,5 +223,5 @@ bool db_each_winner(db *handle, const char *name, db_winner_visitor *visit, void
         more = !q.failed && visit(context, &problem, &winner) &&
                (!has_fallback || visit(context, &problem, &fallback));
     }
-    return end_reading(&q);
+    return query_end(&q);
 }

@@ -59,3 +59,7 @@ bool insert_trial(db *handle, const char *sql, int64_t problem_id, const db_tria
 query start_on_versions(db *handle, const char *sql, const db_space *space, kerf_error *err);
 bool refresh_staleness(db *handle, const db_space *space, kerf_error *err);
 bool refresh_winners(db *handle, int64_t problem_id, kerf_error *err);
+
+/* As db_each_trial(), in the table's own order, which is faster. */
+bool each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
+                          kerf_error *err);

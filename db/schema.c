@@ -49,8 +49,7 @@ enum { CURRENT_FORMAT = COUNT_OF(MIGRATIONS) };
 
 static bool read_integer(db *handle, const char *sql, int64_t *out, kerf_error *err) {
     query q = query_start(handle, sql, err);
-    *out = query_row(&q) ? column_integer(&q, 0) : 0;
-    return query_end(&q);
+    return query_integer(&q, out);
 }
 
 /* SQLite notices missing pages, but reads the missing end of the last one as zeros. */

@@ -1,13 +1,6 @@
 /* Transactions. They nest, and only the outermost one reaches SQLite. */
 #include "db/query.h"
 
-void connection_configure(sqlite3 *connection) {
-    sqlite3_extended_result_codes(connection, 1);
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-}
-
 static void roll_back(sqlite3 *connection) {
     if (!sqlite3_get_autocommit(connection))
         sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);

@@ -132,8 +132,7 @@ bool insert_problem(db *handle, const char *sql, db_problem *problem, kerf_error
                                   "SELECT id FROM problems WHERE space_id = ? AND device_id = ? "
                                   "AND objective = ? AND constants = ? AND size = ? AND origin = ?",
                                   owners, problem, err);
-    problem->id = query_row(&find) ? column_integer(&find, 0) : 0;
-    return query_end(&find);
+    return query_integer(&find, &problem->id);
 }
 
 bool db_put_problem(db *handle, db_problem *problem, kerf_error *err) {
