@@ -3,8 +3,6 @@
 #include "cli/table.h"
 #include "db/maintain.h"
 
-#include <string.h>
-
 static const flag FLAG_DRY_RUN = {
     .name = "dry-run", .help = "list what would be deleted, and change nothing", .letter = 'n'};
 
@@ -21,33 +19,19 @@ typedef struct pruning {
     kerf_error *err;
 } pruning;
 
-static bool count_problem(void *context, const db_problem *found) {
-    pruning *p = context;
-    stale_version *version = &p->versions[p->count - 1];
-    if (found->device.backend != version->space.backend ||
-        strcmp(found->fingerprint, version->space.fingerprint) != 0)
-        return true;
-    int64_t counts[TRIAL_STATUS_COUNT] = {0};
-    p->ok = db_count_trials(p->chosen.db, found->id, counts, p->err);
-    version->problems++;
-    for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
-        version->trials += counts[status];
-    return p->ok;
-}
-
 static bool note_if_stale(void *context, const db_space *found) {
     pruning *p = context;
     if (!selection_is_stale(&p->chosen, found->backend, found->fingerprint, found->superseded))
         return true;
     arena *memory = &p->chosen.memory;
     p->versions = must(arena_grow(memory, p->versions, p->count, sizeof *p->versions));
-    p->versions[p->count++] =
+    stale_version *version = &p->versions[p->count++];
+    *version =
         (stale_version){.space = {.name = must(arena_string(memory, found->name)),
                                   .backend = found->backend,
                                   .fingerprint = must(arena_string(memory, found->fingerprint))}};
-    if (!db_each_problem(p->chosen.db, found->name, count_problem, p, p->err))
-        p->ok = false;
-    return p->ok;
+    return p->ok =
+               db_count_space(p->chosen.db, found, &version->problems, &version->trials, p->err);
 }
 
 static bool find_stale(pruning *p) {

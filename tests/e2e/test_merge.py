@@ -121,7 +121,8 @@ def test_prune_deletes_stale_results_and_nothing_else(kerf):
     before = kerf.db.read_bytes()
     assert "Would delete 1001 stale trials" in kerf("prune", "--dry-run").stdout
     assert kerf.db.read_bytes() == before
-    assert [entry["trials"] for entry in kerf.json("prune", "sum")["stale"]] == [1]
+    gone = {"space": "sum", "backend": "cuda", "fingerprint": "1", "problems": 1, "trials": 1}
+    assert kerf.json("prune", "sum") == {"dry_run": False, "stale": [gone]}
     assert "Deleted 1000 stale trials" in kerf("prune").stdout
     assert contents(kerf.db) == contents(kerf.folder / "current.db")
     assert sql(kerf.db, "SELECT DISTINCT name, driver FROM devices, judges") == [("GPU One", "1.0")]
