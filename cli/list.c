@@ -79,10 +79,13 @@ static void add_builtin(text *out, const space *s, unsigned backends, bool json)
     for (size_t i = 0, count = 0; i < BACKEND_COUNT; i++)
         if (backends & 1u << i)
             add_name(out, count++, BACKEND_NAMES[i], json);
-    text_add(out, json ? "],\"size\":[" : "\n    size:    ");
-    for (size_t i = 0; i < s->sizes.count; i++)
+    text_add(out, json ? "],\"size\":{" : "\n    size:    ");
+    for (size_t i = 0; i < s->sizes.count; i++) {
         add_name(out, i, s->sizes.items[i].name, json);
-    text_add(out, json ? "],\"suites\":[" : s->suite_count ? "\n    suites:  " : "");
+        if (json)
+            text_printf(out, ":%s", number_text(value_number(s->sizes.items[i].value)).string);
+    }
+    text_add(out, json ? "},\"suites\":[" : s->suite_count ? "\n    suites:  " : "");
     for (size_t i = 0; i < s->suite_count; i++)
         add_name(out, i, s->suites[i].name, json);
     text_add(out, json ? "],\"presets\":[" : s->preset_count ? "\n    presets: " : "");

@@ -11,6 +11,7 @@ def test_every_built_in_is_listed_with_no_database(kerf):
     listed = {space["name"]: space for space in kerf.json("list")["spaces"]}
     assert listed.keys() == {file["name"] for file in files}
     for file in files:
+        assert listed[file["name"]]["size"] == file["size"]
         assert listed[file["name"]]["suites"] == list(file.get("suites", {}))
         assert listed[file["name"]]["presets"] == list(file.get("presets", {}))
     assert "holds no results" in kerf("list").stdout
