@@ -21,6 +21,19 @@ bool entry_add_values(entry *out, const cJSON *json, const char *key, kerf_error
     return true;
 }
 
+bool read_status(const cJSON *json, const char *key, const char *const words[TRIAL_STATUS_COUNT],
+                 trial_status *out, kerf_error *err) {
+    const char *word = json_string(json, key, "");
+    int status = name_index(word, words, TRIAL_STATUS_COUNT);
+    if (status < 0) {
+        error_set(err, KERF_BAD_INPUT, "unknown \"%s\" \"%s\"", key, word);
+        error_suggest(err, word, words, TRIAL_STATUS_COUNT);
+        return false;
+    }
+    *out = (trial_status)status;
+    return true;
+}
+
 double number_in(const cJSON *item) {
     const char *string = cJSON_GetStringValue(item);
     if (!string)

@@ -19,6 +19,7 @@ typedef struct dialect {
     bool numbers_may_be_strings;
     /* Optional. Checks the file's other members, and may add what read_entry() needs to them. */
     bool (*read_header)(cJSON *header, recording *out, kerf_error *err);
+    /* `out` starts zeroed. */
     bool (*read_entry)(const cJSON *header, const cJSON *json, entry *out, kerf_error *err);
 } dialect;
 
@@ -29,6 +30,9 @@ extern const char *const T4_INVALIDITIES[TRIAL_STATUS_COUNT];
 bool entry_add_value(entry *out, const cJSON *member, kerf_error *err);
 /* Adds each member of the object under `key`. */
 bool entry_add_values(entry *out, const cJSON *json, const char *key, kerf_error *err);
+/* The status whose word among `words` stands under `key`. */
+bool read_status(const cJSON *json, const char *key, const char *const words[TRIAL_STATUS_COUNT],
+                 trial_status *out, kerf_error *err);
 /* A number, or a string that is wholly a decimal one; else NaN. */
 double number_in(const cJSON *item);
 /* That member's number if it is finite and above 0, else 0. */

@@ -3,21 +3,14 @@
 
 static bool read_entry(const cJSON *header, const cJSON *json, entry *out, kerf_error *err) {
     (void)header;
-    const char *word = json_string(json, "status", "");
-    int status = name_index(word, TRIAL_STATUS_NAMES, TRIAL_STATUS_COUNT);
-    if (status < 0) {
-        error_set(err, KERF_BAD_INPUT, "unknown \"status\" \"%s\"", word);
-        error_suggest(err, word, TRIAL_STATUS_NAMES, TRIAL_STATUS_COUNT);
-        return false;
-    }
     double samples = positive_member(json, "samples");
     out->labels = json;
-    out->trial = (recorded_trial){.status = (trial_status)status,
-                                  .message = json_string(json, "message", ""),
+    out->trial = (recorded_trial){.message = json_string(json, "message", ""),
                                   .time_ms = positive_member(json, "time_ms"),
                                   .compile_ms = positive_member(json, "compile_ms"),
                                   .samples = samples < INT32_MAX ? (int64_t)samples : 0};
-    return entry_add_values(out, json, "config", err);
+    return read_status(json, "status", TRIAL_STATUS_NAMES, &out->trial.status, err) &&
+           entry_add_values(out, json, "config", err);
 }
 
 const dialect KERF_DIALECT = {

@@ -62,17 +62,11 @@ static bool read_times(const cJSON *metadata, const cJSON *json, recorded_trial 
 }
 
 static bool read_entry(const cJSON *header, const cJSON *json, entry *out, kerf_error *err) {
-    const char *word = json_string(json, "invalidity", "");
-    int status = name_index(word, T4_INVALIDITIES, TRIAL_STATUS_COUNT);
-    if (status < 0) {
-        error_set(err, KERF_BAD_INPUT, "unknown \"invalidity\" \"%s\"", word);
-        error_suggest(err, word, T4_INVALIDITIES, TRIAL_STATUS_COUNT);
-        return false;
-    }
     const cJSON *metadata = json_get(header, "metadata");
     out->labels = json_get(metadata, "kerf");
-    out->trial = (recorded_trial){.status = (trial_status)status, .message = word};
-    return entry_add_values(out, json, "configuration", err) &&
+    out->trial.message = json_string(json, "invalidity", "");
+    return read_status(json, "invalidity", T4_INVALIDITIES, &out->trial.status, err) &&
+           entry_add_values(out, json, "configuration", err) &&
            read_times(metadata, json, &out->trial, err);
 }
 
