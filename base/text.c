@@ -135,6 +135,16 @@ size_t bom_length(const char *string) {
     return strncmp(string, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }
 
+const char *find_bad_utf8(const char *string) {
+    for (const unsigned char *at = (const unsigned char *)string; *at;) {
+        size_t length = *at < 0x80 ? 1 : utf8_length(at);
+        if (!length)
+            return (const char *)at;
+        at += length;
+    }
+    return NULL;
+}
+
 bool is_identifier(const char *string) {
     static const char allowed[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789";
     return *string && !isdigit((unsigned char)*string) && !string[strspn(string, allowed)];

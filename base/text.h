@@ -33,6 +33,8 @@ short_text bytes_text(double bytes);
 
 /* 3 if it starts with UTF-8's byte order mark, else 0. */
 size_t bom_length(const char *string);
+/* The first byte that is not well-formed UTF-8, or NULL. */
+const char *find_bad_utf8(const char *string);
 bool is_identifier(const char *string);
 
 /* Appends "; did you mean ...?" with the nearest of `names` to the message, or lists them all. */

@@ -101,6 +101,14 @@ def test_a_template_in_a_namespace_with_a_plain_reference(kerf):
     assert_compiles(kerf, write(kerf, source, launch, reference={"launches": [plain]}))
 
 
+def test_only_comments_may_be_in_another_encoding(kerf):
+    space = write(kerf)
+    (kerf.folder / "k.cu").write_text(f"// Größe\n{PLAIN}", encoding="latin-1")
+    kerf("check", space, "--count-only")
+    (kerf.folder / "k.cu").write_text(f'{PLAIN}auto name = "Größe";', encoding="latin-1")
+    assert "k.cu: line 2, column 16: this is not UTF-8" in kerf("check", space, status=2).stderr
+
+
 def test_host_code_gets_its_remedy(kerf):
     host = "int main() { float *y; cudaMalloc(&y, 4); k<<<1, 1>>>(y, 1); }\n"
     assert "#ifndef __CUDACC_RTC__" in kerf("check", write(kerf, PLAIN + host), status=1).stderr

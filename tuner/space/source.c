@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "base/map.h"
 
 #include <ctype.h>
@@ -118,7 +119,13 @@ static bool read_text(flattener *f, arena *memory, file_text *file) {
     file->code += bom_length(file->code);
     unify_line_ends(file->code);
     blank_comments(file->code);
-    return true;
+    /* A bundle is JSON, which would not give such a byte back. */
+    const char *bad = find_bad_utf8(file->code);
+    if (!bad)
+        return true;
+    error_set(f->err, KERF_BAD_INPUT, "this is not UTF-8; save the file as UTF-8");
+    json_prefix_place(file->code, bad, f->err);
+    return fail_at(f->err, "%s", path);
 }
 
 /* If `line` is a directive that starts with `word`, what follows the word; else NULL. */
