@@ -109,6 +109,10 @@ def test_only_comments_may_be_in_another_encoding(kerf):
     assert "k.cu: line 2, column 16: this is not UTF-8" in kerf("check", space, status=2).stderr
 
 
+def test_a_backslash_continues_a_line_comment(kerf):
+    assert_compiles(kerf, write(kerf, "// #define OLD(x) \\\n    no code (x)\n" + PLAIN))
+
+
 def test_host_code_gets_its_remedy(kerf):
     host = "int main() { float *y; cudaMalloc(&y, 4); k<<<1, 1>>>(y, 1); }\n"
     assert "#ifndef __CUDACC_RTC__" in kerf("check", write(kerf, PLAIN + host), status=1).stderr

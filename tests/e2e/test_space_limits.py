@@ -71,6 +71,12 @@ def test_a_large_source_is_refused(kerf):
     assert "16 MB" in refusal(kerf, SPACE, " " * 16_000_001)
 
 
+def test_a_directive_full_of_comments_does_not_delay_a_refusal(kerf):
+    source = "#define A" + " /*\n*/" * 1_000_000 + '\n#include "big.h"'
+    (kerf.folder / "big.h").write_text(" " * 11_000_000)
+    assert "16 MB" in refusal(kerf, SPACE, source)
+
+
 @pytest.mark.parametrize("depth, copies, cause", [(70, 1, "limit of 64"), (40, 2, "16 MB")])
 def test_deep_or_multiplying_headers_are_refused(kerf, depth, copies, cause):
     for i in range(depth):

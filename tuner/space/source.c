@@ -34,13 +34,15 @@ const char *find_word(const char *code, const char *word) {
     return NULL;
 }
 
-static bool is_in_directive(const char *code, const char *at) {
-    while (at > code && (at[-1] != '\n' || (at - 1 > code && at[-2] == '\\')))
+/* `known` is an earlier place that is in one, or NULL. */
+static bool is_in_directive(const char *code, const char *known, const char *at) {
+    while (at != known && at > code && (at[-1] != '\n' || (at - 1 > code && at[-2] == '\\')))
         at--;
-    return at[strspn(at, " \t")] == '#';
+    return at == known || at[strspn(at, " \t")] == '#';
 }
 
 static void blank_comments(char *code) {
+    const char *known = NULL;
     for (char *at = code; *(at += strcspn(at, "/\"'"));) {
         char *end = at + 1;
         if (*at != '/') {
@@ -50,7 +52,9 @@ static void blank_comments(char *code) {
             continue;
         }
         if (*end == '/') {
-            end = strchrnul(end, '\n');
+            do
+                end = strchrnul(end + 1, '\n');
+            while (*end && end[-1] == '\\');
         } else if (*end == '*') {
             char *closing = strstr(end + 1, "*/");
             end = closing ? closing + 2 : strchr(end, '\0');
@@ -58,7 +62,9 @@ static void blank_comments(char *code) {
             at = end;
         }
         /* A comment's line breaks stay; inside a directive they must not end it. */
-        bool in_directive = memchr(at, '\n', (size_t)(end - at)) && is_in_directive(code, at);
+        bool in_directive =
+            memchr(at, '\n', (size_t)(end - at)) && is_in_directive(code, known, at);
+        known = in_directive ? end : known;
         for (; at < end; at++)
             if (*at != '\n')
                 *at = in_directive && at + 1 < end && at[1] == '\n' ? '\\' : ' ';
