@@ -52,6 +52,15 @@ def test_each_constraint_has_its_share_and_settings_count(kerf):
     assert "B <= n" in kerf("check", space, "--size", 4, status=2).stderr
 
 
+def test_a_number_in_quotes_keeps_its_spelling_and_can_be_pinned(kerf):
+    seed = 6364136223846793005
+    assert "put it in quotes" in kerf("check", write(kerf, constants={"S": seed}), status=2).stderr
+    source = f"static_assert(S == {seed} && 1 / F == 0.5);\n{PLAIN}"
+    parameters = {"B": [32], "F": ["1.0", "2.0"]}
+    space = write(kerf, source, constants={"S": str(seed)}, parameters=parameters)
+    assert_compiles(kerf, space, "--set", "F=2.0")
+
+
 def test_the_architecture_sets_the_limits_and_the_compiler(kerf):
     source = "static_assert(__CUDA_ARCH__ == 750);\n" + PLAIN
     space = write(kerf, source, constraints=["B * 2000 <= device.max_shared"])

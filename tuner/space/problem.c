@@ -34,6 +34,13 @@ static bool pin(problem *p, size_t index, value v, kerf_error *err) {
     const parameter *param = &p->space->parameters[index];
     if ((p->pins[index] = parameter_find(param, v)) != NO_VALUE)
         return true;
+    /* Typed, the string "2.0" arrives as the number 2. */
+    for (size_t i = 0; i < param->value_count; i++)
+        if (param->values[i].kind == VALUE_STRING &&
+            value_equal(value_from_text(param->values[i].string), v)) {
+            p->pins[index] = (value_index)i;
+            return true;
+        }
     short_text digits;
     error_set(err, KERF_BAD_INPUT, "%s is not among the values of %s:", value_text(v, &digits),
               param->name);

@@ -18,9 +18,17 @@ static bool read_size(reader *r, const cJSON *json, void *out) {
     return declare_member(r, json, size, SLOT_SIZES + r->space->sizes.count);
 }
 
+/* A JSON number is a double, so a long integer would reach the source rounded, and as a float. */
+static bool read_macro_value(reader *r, const cJSON *json, void *out) {
+    if (cJSON_IsNumber(json) && fabs(json->valuedouble) >= 0x1p53 &&
+        fabs(json->valuedouble) <= 0x1p64)
+        return fail_input(r->err, "JSON cannot hold so long an integer exactly; put it in quotes");
+    return read_value(r, json, out);
+}
+
 static bool read_constant(reader *r, const cJSON *json, void *out) {
     named_value *constant = out;
-    return read_value(r, json, &constant->value) &&
+    return read_macro_value(r, json, &constant->value) &&
            declare_member(r, json, constant, SLOT_CONSTANTS + r->space->constants.count);
 }
 
@@ -89,7 +97,7 @@ static bool drop_repeats(reader *r, parameter *p) {
 static bool read_values(reader *r, const cJSON *json, void *out) {
     parameter *p = out;
     const expr *formula;
-    list_shape shape = {false, sizeof *p->values, MAX_VALUES, read_value};
+    list_shape shape = {false, sizeof *p->values, MAX_VALUES, read_macro_value};
     if (cJSON_IsString(json) ? !read_expr(r, json, &formula) || !evaluate_values(r, formula, p)
                              : !read_list(r, json, shape, &p->values, &p->value_count))
         return false;
