@@ -122,6 +122,11 @@ def test_a_backslash_continues_a_line_comment(kerf):
     assert_compiles(kerf, write(kerf, "// #define OLD(x) \\\n    no code (x)\n" + PLAIN))
 
 
+def test_a_reference_function_must_exist(kerf):
+    space = write(kerf, reference={"function": "mine"})
+    assert 'no function "mine"' in kerf("check", space, status=2).stderr
+
+
 def test_host_code_gets_its_remedy(kerf):
     host = "int main() { float *y; cudaMalloc(&y, 4); k<<<1, 1>>>(y, 1); }\n"
     assert "#ifndef __CUDACC_RTC__" in kerf("check", write(kerf, PLAIN + host), status=1).stderr
