@@ -63,6 +63,12 @@ def test_a_space_past_a_limit_is_refused(kerf, limit):
     assert cause in refusal(kerf, SPACE | changes)
 
 
+@pytest.mark.parametrize("name", ["device.l2_bytes", "for"])
+def test_a_space_cannot_take_a_name_that_is_kerfs(kerf, name):
+    for changes in {"let": {name: 1}}, {"launches": [repeats(1, 2)[0] | {"index": name}]}:
+        assert "a name is made of" in refusal(kerf, SPACE | changes)
+
+
 def test_deep_json_is_refused(kerf):
     assert "64" in refusal(kerf, "[" * 1_000_000)
 

@@ -102,7 +102,7 @@ static bool read_repeat(reader *r, const cJSON *json, step *s) {
     s->index_slot = SLOT_LOOPS + r->loop_depth++;
     bool ok = read_required(r, json, "repeat", read_expr, &s->value) &&
               read_optional(r, json, "swap", read_swap, s) &&
-              read_optional(r, json, "index", read_string, &index) &&
+              read_optional(r, json, "index", read_name, &index) &&
               (!index || reader_declare(r, index, s->index_slot, NULL)) &&
               read_required(r, json, "steps", read_steps, &s->body);
     r->loop_depth--;

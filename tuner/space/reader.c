@@ -63,10 +63,18 @@ static bool keep_string(reader *r, const char *string, const char **out) {
     return (*out = arena_string(&r->space->memory, string)) || fail_memory(r->err);
 }
 
-bool read_key(reader *r, const cJSON *member, const char **out) {
-    if (!expr_name_is_allowed(member->string))
+static bool keep_name(reader *r, const char *name, const char **out) {
+    if (!name || !expr_name_is_allowed(name))
         return fail_input(r->err, "a name is made of letters, digits and _, and is no keyword");
-    return keep_string(r, member->string, out);
+    return keep_string(r, name, out);
+}
+
+bool read_key(reader *r, const cJSON *member, const char **out) {
+    return keep_name(r, member->string, out);
+}
+
+bool read_name(reader *r, const cJSON *json, void *out) {
+    return keep_name(r, cJSON_GetStringValue(json), out);
 }
 
 bool read_string(reader *r, const cJSON *json, void *out) {

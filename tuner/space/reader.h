@@ -42,6 +42,7 @@ bool read_key(reader *r, const cJSON *member, const char **out);
 
 /* Member readers, by what `out` points to. */
 bool read_string(reader *r, const cJSON *json, void *out);      /* const char *, of one line */
+bool read_name(reader *r, const cJSON *json, void *out);        /* const char *, an identifier */
 bool read_bool(reader *r, const cJSON *json, void *out);        /* bool */
 bool read_amount(reader *r, const cJSON *json, void *out);      /* double, at least 0 */
 bool read_value(reader *r, const cJSON *json, void *out);       /* value: a number or a string */
