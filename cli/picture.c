@@ -8,15 +8,6 @@ static int channels_slot(const space *s) {
     return index < 0 ? -1 : SLOT_CONSTANTS + index;
 }
 
-static bool axis_is(const buffer *b, size_t axis, int slot) {
-    value slots[SLOT_COUNT] = {{0}};
-    const int64_t mark = 10007;
-    int64_t length;
-    kerf_error ignored;
-    slots[slot] = value_int(mark);
-    return expr_count(b->shape.items[axis], slots, 1, &length, &ignored) && length == mark;
-}
-
 bool picture_find_buffer(const problem *p, size_t *index, kerf_error *err) {
     const space *s = p->space;
     for (*index = 0; *index < s->buffer_count && !buffer_is_input(&s->buffers[*index]);)
@@ -24,8 +15,9 @@ bool picture_find_buffer(const problem *p, size_t *index, kerf_error *err) {
     const buffer *b = *index < s->buffer_count ? &s->buffers[*index] : NULL;
     int channels = channels_slot(s);
     if (b && s->sizes.count >= 2 && b->shape.count == 2u + (channels >= 0) &&
-        axis_is(b, 0, SLOT_SIZES + 1) && axis_is(b, 1, SLOT_SIZES) &&
-        (channels < 0 || axis_is(b, 2, channels)))
+        expr_is_slot(b->shape.items[0], SLOT_SIZES + 1) &&
+        expr_is_slot(b->shape.items[1], SLOT_SIZES) &&
+        (channels < 0 || expr_is_slot(b->shape.items[2], channels)))
         return true;
     return fail_input(
         err,

@@ -9,6 +9,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+from harness import ROOT
 from imaging import (
     assert_same_picture,
     noise,
@@ -201,6 +202,18 @@ def test_bad_params_are_refused_by_name(kerf, folder, params, causes):
 )
 def test_bad_arguments(kerf, folder, args, cause):
     assert cause in refused(kerf, *args)
+
+
+def test_an_image_needs_the_sizes_themselves_as_its_shape(kerf, folder):
+    space = json.loads((ROOT / "spaces/gaussian.json").read_text())
+    space["source"] = str(ROOT / "kernels/gaussian.cl")
+    space["buffers"]["src"]["shape"] = ["(height)", "width"]
+    (folder / "g.json").write_text(json.dumps(space))
+    kerf("check", "g.json", "--count-only")
+    space["buffers"]["src"]["shape"] = ["height", "min(width, 16384)"]
+    (folder / "g.json").write_text(json.dumps(space))
+    said = kerf("tune", "g.json", "--image", "in.raw", "--trials", 1, status=2).stderr
+    assert "takes no image" in said
 
 
 def test_the_better_match_of_the_two_objectives_runs(kerf, folder):

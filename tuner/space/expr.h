@@ -32,6 +32,8 @@ typedef struct expr_scope {
 const expr *expr_compile(arena *memory, const char *source, expr_scope scope, kerf_error *err);
 /* Whether a space may define a name that is spelt so. */
 bool expr_name_is_allowed(const char *name);
+/* Whether it is that slot's name and nothing more. */
+bool expr_is_slot(const expr *e, int slot);
 /* Bit i is set if it may read slot `first` + i, for i below `count` (at most 64). */
 uint64_t expr_slots_read(const expr *e, int first, int count);
 

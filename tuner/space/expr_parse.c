@@ -413,6 +413,10 @@ bool expr_name_is_allowed(const char *name) {
     return is_identifier(name) && name_index(name, KEYWORDS, COUNT_OF(KEYWORDS)) < 0;
 }
 
+bool expr_is_slot(const expr *e, int slot) {
+    return e->root->op == OP_SLOT && e->root->slot == slot;
+}
+
 static uint64_t slots_read(const expr_node *node, int first, int count) {
     bool wanted = node->op == OP_SLOT && node->slot >= first && node->slot < first + count;
     uint64_t mask = wanted ? UINT64_C(1) << (node->slot - first) : 0;

@@ -75,9 +75,10 @@ static bool check_banding(reader *r, buffer *b) {
     if (!s->halo || !buffer_is_external(b))
         return true;
     const char *split = s->sizes.items[s->split].name;
-    b->banded = b->shape.count && strcmp(b->shape.items[0]->source, split) == 0;
+    int slot = SLOT_SIZES + (int)s->split;
+    b->banded = b->shape.count && expr_is_slot(b->shape.items[0], slot);
     for (size_t axis = b->banded; axis < b->shape.count; axis++)
-        if (expr_slots_read(b->shape.items[axis], SLOT_SIZES + (int)s->split, 1))
+        if (expr_slots_read(b->shape.items[axis], slot, 1))
             return fail_input(r->err, "shape: a pipeline needs \"%s\" alone, as the first axis",
                               split);
     return b->banded || !buffer_is_output(b) ||
