@@ -14,23 +14,17 @@ static char *trim(char *string) {
 }
 
 static bool is_set_by_image(const space *s, const char *name) {
-    bool is_side = false;
-    for (size_t i = 0; i < 2; i++)
-        is_side |= strcasecmp(name, s->sizes.items[i].name) == 0;
-    return is_side || strcasecmp(name, "CHANNELS") == 0;
+    return strcasecmp(name, s->sizes.items[0].name) == 0 ||
+           strcasecmp(name, s->sizes.items[1].name) == 0 || strcasecmp(name, "CHANNELS") == 0;
 }
 
-/* The space's own spelling of a constant or scalar; NULL if there is none. */
+/* The space's own spelling of a setting; NULL if there is none. */
 static const char *find_name(const space *s, const char *typed, kerf_error *err) {
-    const named_values *groups[] = {&s->constants, &s->scalars};
-    const char *names[MAX_CONSTANTS + MAX_SCALARS], *found = NULL;
-    size_t count = 0;
-    for (size_t group = 0; group < COUNT_OF(groups); group++)
-        for (size_t i = 0; i < groups[group]->count; i++) {
-            const char *name = names[count++] = groups[group]->items[i].name;
-            if (strcmp(name, typed) == 0 || (!found && strcasecmp(name, typed) == 0))
-                found = name;
-        }
+    const char *names[MAX_SETTINGS], *found = NULL;
+    size_t count = space_setting_names(s, names);
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(names[i], typed) == 0 || (!found && strcasecmp(names[i], typed) == 0))
+            found = names[i];
     if (!found) {
         error_set(err, KERF_BAD_INPUT, "%s has no setting \"%.100s\"", s->name, typed);
         error_suggest(err, typed, names, count);
@@ -47,7 +41,7 @@ static bool parse(char *line, const space *s, kerf_setting *out, kerf_error *err
     const char *name = trim(line), *typed = trim(equals + 1);
     if (is_set_by_image(s, name))
         return fail_input(err, "%s comes from the image, and cannot be set", name);
-    if (space_find_parameter(s, name) < 0 && !(name = find_name(s, name, err)))
+    if (!(name = find_name(s, name, err)))
         return false;
     *out = (kerf_setting){.name = name, .text = typed};
     device_model any = model_assumed(s->backend, "");

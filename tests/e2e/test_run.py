@@ -172,6 +172,7 @@ def test_params_as_people_type_them(kerf, folder):
         (b"sigma_color = nan", ["p.txt:1", "sigma_color"]),
         (b"radius =", ["p.txt:1", "RADIUS"]),
         (b"width = 9", ["p.txt:1", "from the image"]),
+        (b"block_x = 7", ["p.txt:1", "not among the values of BLOCK_X"]),
         (b"radius = 0", ["RADIUS is 0"]),
         (b"radius = 17", ["RADIUS is 17"]),
         (b"radius = 2.5", ["RADIUS is 2.5"]),

@@ -50,17 +50,11 @@ static bool pin(problem *p, size_t index, value v, kerf_error *err) {
 }
 
 static bool fail_unknown(const space *s, const char *name, kerf_error *err) {
-    const named_values *groups[] = {&s->sizes, &s->constants, &s->scalars};
-    const char *names[SLOT_BACKEND];
-    size_t count = 0;
-    for (size_t group = 0; group < COUNT_OF(groups); group++)
-        for (size_t i = 0; i < groups[group]->count; i++)
-            names[count++] = groups[group]->items[i].name;
-    for (size_t i = 0; i < s->parameter_count; i++)
-        names[count++] = s->parameters[i].name;
+    const char *names[MAX_SETTINGS];
+    size_t count = space_setting_names(s, names);
     error_set(err, KERF_BAD_INPUT, "%s has no size, constant, scalar or parameter \"%s\"", s->name,
               name);
-    if (s->halo && (strcmp(name, "STREAMS") == 0 || strcmp(name, "BANDS") == 0))
+    if (space_lacks_for_objective(s, name))
         error_append(err, " under the kernel objective; ask for end-to-end");
     else
         error_suggest(err, name, names, count);

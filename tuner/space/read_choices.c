@@ -3,11 +3,6 @@
 
 #include <string.h>
 
-/* Under the kernel objective, a pipeline's parameters are known but absent. */
-static bool is_absent_pipeline_parameter(const space *s, const char *name) {
-    return s->halo && !s->pipelined && (strcmp(name, "STREAMS") == 0 || strcmp(name, "BANDS") == 0);
-}
-
 static bool read_change(reader *r, const cJSON *member, value_index *config) {
     const space *s = r->space;
     const char *names[MAX_PARAMETERS];
@@ -29,7 +24,7 @@ static bool read_changes(reader *r, const cJSON *json, void *out) {
     if (!cJSON_IsObject(json))
         return fail_input(r->err, "expected an object, {...}");
     for (const cJSON *member = json->child; member; member = member->next)
-        if (!is_absent_pipeline_parameter(r->space, member->string) && !read_change(r, member, out))
+        if (!space_lacks_for_objective(r->space, member->string) && !read_change(r, member, out))
             return fail_at(r->err, "%s", member->string);
     return true;
 }
@@ -45,7 +40,7 @@ static bool read_preset(reader *r, const cJSON *json, void *out) {
     if (!read_changes(r, json, p->config))
         return false;
     for (const cJSON *member = json->child; member; member = member->next)
-        if (is_absent_pipeline_parameter(r->space, member->string))
+        if (space_lacks_for_objective(r->space, member->string))
             return true;
     return read_label(r, json, &p->name);
 }

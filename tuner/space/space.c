@@ -132,6 +132,21 @@ int space_find_buffer(const space *s, const char *name) {
     return -1;
 }
 
+size_t space_setting_names(const space *s, const char *names[MAX_SETTINGS]) {
+    const named_values *groups[] = {&s->sizes, &s->constants, &s->scalars};
+    size_t count = 0;
+    for (size_t group = 0; group < COUNT_OF(groups); group++)
+        for (size_t i = 0; i < groups[group]->count; i++)
+            names[count++] = groups[group]->items[i].name;
+    for (size_t i = 0; i < s->parameter_count; i++)
+        names[count++] = s->parameters[i].name;
+    return count;
+}
+
+bool space_lacks_for_objective(const space *s, const char *name) {
+    return s->halo && !s->pipelined && (strcmp(name, "STREAMS") == 0 || strcmp(name, "BANDS") == 0);
+}
+
 value_index parameter_find(const parameter *p, value wanted) {
     for (size_t i = 0; i < p->value_count; i++)
         if (value_equal(p->values[i], wanted))

@@ -12,6 +12,7 @@ enum {
     MAX_SIZES = KERF_MAX_SIZES,
     MAX_CONSTANTS = 64,
     MAX_SCALARS = 64,
+    MAX_SETTINGS = MAX_SIZES + MAX_CONSTANTS + MAX_SCALARS + MAX_PARAMETERS,
     MAX_LETS = 256,
     MAX_BUFFERS = 64,
     MAX_AXES = 8,
@@ -235,5 +236,9 @@ bool space_builtin(size_t index, short_text *name);
 int named_values_find(const named_values *list, const char *name);
 int space_find_parameter(const space *s, const char *name);
 int space_find_buffer(const space *s, const char *name);
+/* Lists the sizes, constants, scalars and parameters, and returns how many there are. */
+size_t space_setting_names(const space *s, const char *names[MAX_SETTINGS]);
+/* Whether `name` is a parameter of its pipeline, which the kernel objective leaves out. */
+bool space_lacks_for_objective(const space *s, const char *name);
 /* The index of a value in a parameter's list, or NO_VALUE. */
 value_index parameter_find(const parameter *p, value wanted);
