@@ -2,6 +2,7 @@
 #include "tuner/space/expr_tree.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool need_number(evaluation *ev, value v) {
     return value_is_number(v) || fail_input(ev->err, "it needs a number");
@@ -161,7 +162,7 @@ FUNCTION(range) {
     return items;
 }
 
-const expr_function EXPR_FUNCTIONS[] = {
+static const expr_function FUNCTIONS[] = {
     {"min", 1, SIZE_MAX, call_min},    {"max", 1, SIZE_MAX, call_max},
     {"abs", 1, 1, call_abs},           {"sum", 1, 1, call_sum},
     {"len", 1, 1, call_len},           {"any", 1, 1, call_any},
@@ -171,5 +172,16 @@ const expr_function EXPR_FUNCTIONS[] = {
     {"ceil", 1, 1, call_ceil},         {"floor", 1, 1, call_floor},
     {"ceil_div", 2, 2, call_ceil_div}, {"exp", 1, 1, call_exp},
     {"sqrt", 1, 1, call_sqrt},         {"log2", 1, 1, call_log2},
-    {"pow", 2, 2, call_pow},           {0},
+    {"pow", 2, 2, call_pow},
 };
+
+const expr_function *expr_find_function(const char *name, kerf_error *err) {
+    const char *names[COUNT_OF(FUNCTIONS)],
+        *bare = strncmp(name, "math.", 5) == 0 ? name + 5 : name;
+    for (size_t i = 0; i < COUNT_OF(FUNCTIONS); i++)
+        if (strcmp(bare, names[i] = FUNCTIONS[i].name) == 0)
+            return &FUNCTIONS[i];
+    error_set(err, KERF_BAD_INPUT, "unknown function \"%s\"", name);
+    error_suggest(err, bare, names, COUNT_OF(names));
+    return NULL;
+}

@@ -91,16 +91,17 @@ static bool spend_on(evaluation *ev, value v) {
 static bool compare(evaluation *ev, expr_op op, value a, value b, value *out) {
     bool less, equal, greater;
     if (a.kind == VALUE_INT && b.kind == VALUE_INT) {
-        less = a.integer<b.integer, greater = a.integer> b.integer, equal = !less && !greater;
+        less = a.integer < b.integer, equal = a.integer == b.integer,
+        greater = b.integer < a.integer;
     } else if (value_is_number(a) && value_is_number(b)) {
         long double x = a.kind == VALUE_INT ? (long double)a.integer : a.real;
         long double y = b.kind == VALUE_INT ? (long double)b.integer : b.real;
-        less = x<y, greater = x> y, equal = x == y;
+        less = x < y, equal = x == y, greater = y < x;
     } else if (!spend_on(ev, a)) {
         return false;
     } else if (a.kind == VALUE_STRING && b.kind == VALUE_STRING) {
         int order = strcmp(a.string, b.string);
-        less = order<0, greater = order> 0, equal = order == 0;
+        less = order < 0, equal = order == 0, greater = 0 < order;
     } else if (op == OP_EQUAL || op == OP_NOT_EQUAL) {
         less = greater = false, equal = value_equal(a, b);
     } else {

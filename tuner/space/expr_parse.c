@@ -254,17 +254,9 @@ static const expr_node *parse_items(parser *p, const char *closing, bool *single
 }
 
 static const expr_node *parse_call(parser *p, const char *name) {
-    const char *names[32], *bare = strncmp(name, "math.", 5) == 0 ? name + 5 : name;
-    size_t count = 0;
-    for (; EXPR_FUNCTIONS[count].name; count++)
-        names[count] = EXPR_FUNCTIONS[count].name;
-    int index = name_index(bare, names, count);
-    if (index < 0) {
-        error_set(p->err, KERF_BAD_INPUT, "unknown function \"%s\"", name);
-        error_suggest(p->err, bare, names, count);
+    const expr_function *function = expr_find_function(name, p->err);
+    if (!function)
         return NULL;
-    }
-    const expr_function *function = &EXPR_FUNCTIONS[index];
     bool single;
     const expr_node *args = parse_items(p, ")", &single);
     if (args && args->op != OP_LIST)

@@ -65,9 +65,8 @@ typedef struct expr_node {
     size_t depth, terms; /* of this subtree */
 } expr_node;
 
-/* Ends with a NULL name. */
-extern const expr_function EXPR_FUNCTIONS[];
-
+/* NULL if there is none of that name. */
+const expr_function *expr_find_function(const char *name, kerf_error *err);
 bool expr_apply(evaluation *ev, expr_op op, value a, value b, value *out);
 /* Counts work against EXPR_MAX_STEPS. */
 bool expr_spend(evaluation *ev, uint64_t steps);
