@@ -12,7 +12,13 @@ typedef struct image {
     uint8_t *pixels; /* interleaved rows, with no padding */
 } image;
 
-/* A truncated, oversized or unknown file is KERF_BAD_INPUT, with the path and the cause. */
+/* 1 or 3: the channels without alpha. */
+static inline int image_colours(const image *in) {
+    return in->channels < 3 ? 1 : 3;
+}
+
+/* The caller frees *out with image_free(), which is harmless after a failure.
+ * A truncated, oversized or unknown file is KERF_BAD_INPUT, with the path and the cause. */
 bool image_read(const char *path, image *out, kerf_error *err);
 /* Whether the name ends as an image's does, in any letter case. */
 bool image_has_extension(const char *path);

@@ -8,8 +8,11 @@ static int channels_slot(const space *s) {
     return index < 0 ? -1 : SLOT_CONSTANTS + index;
 }
 
-bool picture_find_buffer(const problem *p, size_t *index, kerf_error *err) {
-    const space *s = p->space;
+bool picture_has_channels(const space *s) {
+    return channels_slot(s) >= 0;
+}
+
+bool picture_find_buffer(const space *s, size_t *index, kerf_error *err) {
     for (*index = 0; *index < s->buffer_count && !buffer_is_input(&s->buffers[*index]);)
         ++*index;
     const buffer *b = *index < s->buffer_count ? &s->buffers[*index] : NULL;
@@ -29,8 +32,8 @@ bool picture_apply(const image *picture, problem *p, kerf_error *err) {
     const space *s = p->space;
     return problem_set(p, s->sizes.items[0].name, value_int(picture->width), err) &&
            problem_set(p, s->sizes.items[1].name, value_int(picture->height), err) &&
-           (channels_slot(s) < 0 ||
-            problem_set(p, "CHANNELS", value_int(picture->channels < 3 ? 1 : 3), err));
+           (!picture_has_channels(s) ||
+            problem_set(p, "CHANNELS", value_int(image_colours(picture)), err));
 }
 
 static size_t mirrored(size_t at, size_t length) {

@@ -4,8 +4,10 @@
 #include "cli/image.h"
 #include "tuner/space/problem.h"
 
+/* Whether the space takes a pixel's channels together, by its constant CHANNELS. */
+bool picture_has_channels(const space *s);
 /* The buffer that takes an image. Fails, saying why, if the space has none. */
-bool picture_find_buffer(const problem *p, size_t *index, kerf_error *err);
+bool picture_find_buffer(const space *s, size_t *index, kerf_error *err);
 /* Sets the width and height, and CHANNELS if the space has it. */
 bool picture_apply(const image *picture, problem *p, kerf_error *err);
 /* Fills the buffer from an `image`, cropped or mirrored to the problem's size, and made grey or

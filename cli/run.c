@@ -1,3 +1,4 @@
+/* kerf run */
 #include "base/clock.h"
 #include "base/must.h"
 #include "cli/args.h"
@@ -22,7 +23,6 @@ typedef struct session {
 } session;
 
 static void report(session *s, const job *files, const image *picture, double ms) {
-
     const kerf_answer *answer = kerf_plan_answer(s->filter.plan);
     const char *reason = kerf_answer_reason(answer);
     if (strcmp(reason, s->last_reason.message) != 0)

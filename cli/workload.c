@@ -143,7 +143,7 @@ static bool add_goal(builder *b, const image *picture, const suite_entry *entry,
     problem_init(p, b->space, &b->team->devices[0]->model);
     if (picture) {
         g.image = (goal_image){.render = picture_render, .picture = picture};
-        if (!picture_find_buffer(p, &g.image.buffer_index, b->err) ||
+        if (!picture_find_buffer(p->space, &g.image.buffer_index, b->err) ||
             !picture_apply(picture, p, b->err))
             return false;
     }

@@ -34,12 +34,8 @@ static bool fail_not_a_filter(const space *s, kerf_error *err) {
 bool filter_check_space(const space *s, kerf_error *err) {
     ports found;
     size_t index;
-    return (picture_find_buffer(&(problem){.space = s}, &index, err) && find_ports(s, &found)) ||
+    return (picture_find_buffer(s, &index, err) && find_ports(s, &found)) ||
            fail_not_a_filter(s, err);
-}
-
-static bool takes_channels(const space *s) {
-    return named_values_find(&s->constants, "CHANNELS") >= 0;
 }
 
 /* Host memory goes to host memory here, so an end-to-end winner is as good as its match. */
@@ -57,13 +53,9 @@ static kerf_objective better_objective(kerf_db *db, kerf_request request) {
     return is_better ? KERF_END_TO_END : KERF_KERNEL_TIME;
 }
 
-static int colour_count(const image *picture) {
-    return picture->channels < 3 ? 1 : 3;
-}
-
 bool filter_prepare(filter *f, const image *picture, kerf_error *err) {
     int width = picture->width, height = picture->height;
-    int channels = takes_channels(f->space) ? colour_count(picture) : 1;
+    int channels = picture_has_channels(f->space) ? image_colours(picture) : 1;
     if (f->plan && f->width == width && f->height == height && f->channels == channels)
         return true;
     kerf_setting all[COUNT_OF(f->params->items) + 1];
@@ -73,7 +65,7 @@ bool filter_prepare(filter *f, const image *picture, kerf_error *err) {
     f->channels = channels;
     request.settings = memcpy(all, f->params->items, sizeof f->params->items);
     request.setting_count = f->params->count;
-    if (takes_channels(f->space))
+    if (picture_has_channels(f->space))
         all[request.setting_count++] = (kerf_setting){.name = "CHANNELS", .number = channels};
     if (!f->has_objective)
         request.objective = better_objective(f->db, request);
@@ -106,7 +98,7 @@ static bool filter_channels(filter *f, channel_range channels, kerf_error *err) 
 
 bool filter_apply(filter *f, image *picture, kerf_error *err) {
     bool ok = true;
-    for (int first = 0; ok && first < colour_count(picture); first += f->channels)
+    for (int first = 0; ok && first < image_colours(picture); first += f->channels)
         ok = filter_channels(f, (channel_range){picture, first, f->channels}, err);
     return ok;
 }
