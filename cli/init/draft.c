@@ -30,6 +30,7 @@ PRINTF_LIKE(3) static void add_item(text *list, const char *separator, const cha
     free(item);
 }
 
+static const char AXES[] = "xyz";
 static const char INLINE[] = ", ", OWN_LINE[] = ",\n    ";
 
 static const char *claim_name(drafter *d, const char *name) {
@@ -92,8 +93,8 @@ static void draft_block_size(drafter *d, const knob *n) {
         if (n->block_axes >> axis & 1) {
             d->block[axis] = n->is_fixed ? n->usual : n->name;
             d->block_names[axis] = n->name;
-            text_printf(d->guesses, "%s is the block's size along %c%s\n", n->name, "xyz"[axis],
-                        n -> is_fixed ? "; to tune it, put its #define under #ifndef" : "");
+            text_printf(d->guesses, "%s is the block's size along %c%s\n", n->name, AXES[axis],
+                        n->is_fixed ? "; to tune it, put its #define under #ifndef" : "");
         }
 }
 
@@ -143,8 +144,8 @@ static void draft_block(drafter *d) {
             continue;
         d->block[axis] = claim_name(d, names[axis]);
         add_parameter(d, d->block[axis], *block_choices(d, axis), block_choices(d, axis));
-        text_printf(d->guesses, "any block size works along %c, so %s is a parameter\n",
-                    "xyz"[axis], d -> block[axis]);
+        text_printf(d->guesses, "any block size works along %c, so %s is a parameter\n", AXES[axis],
+                    d->block[axis]);
     }
 }
 

@@ -53,6 +53,5 @@ knob *sketch_find_knob(const kernel_sketch *k, const char *name);
 /* Fills `definitions`. */
 void types_index(kernel_sketch *k);
 bool types_names_a_type(const kernel_sketch *k, const token *t);
-/* Reads declarations that `separator` divides into the fields of `out`. */
-bool types_read_list(kernel_sketch *k, token_list list, const char *separator, variable *out,
-                     kerf_error *err);
+/* Fills `arguments` from what stands between the kernel's brackets. */
+bool types_read_arguments(kernel_sketch *k, token_list list, kerf_error *err);

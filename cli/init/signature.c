@@ -111,6 +111,6 @@ bool sketch_read(kernel_sketch *k, const char *code, const char *wanted, kerf_er
     k->name = name->text;
     k->body = (token_list){closing + 1, closing[1].closing};
     return (read_template(k, keyword, err) &&
-            types_read_list(k, (token_list){name + 2, closing}, ",", &k->arguments, err)) ||
+            types_read_arguments(k, (token_list){name + 2, closing}, err)) ||
            fail_at(err, "%s", k->name);
 }

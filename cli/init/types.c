@@ -188,7 +188,6 @@ static bool read_list(kernel_sketch *k, token_list list, const char *separator, 
     return true;
 }
 
-bool types_read_list(kernel_sketch *k, token_list list, const char *separator, variable *out,
-                     kerf_error *err) {
-    return read_list(k, list, separator, 0, out, err);
+bool types_read_arguments(kernel_sketch *k, token_list list, kerf_error *err) {
+    return read_list(k, list, ",", 0, &k->arguments, err);
 }

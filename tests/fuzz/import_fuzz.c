@@ -1,17 +1,9 @@
 /* The reader of `kerf import` and `kerf replay`, and a few trials on whatever it accepts. */
 #include "base/json.h"
 #include "cli/replay/simulation.h"
+#include "tests/fuzz/fuzz.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool condition) {
-    if (!condition)
-        abort();
-}
 
 static void check_trials(const recorded_problem *problem) {
     require(problem->trial_count > 0);
@@ -42,9 +34,7 @@ static void replay_briefly(const recording *read) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    char *ended = calloc(size + 1, 1);
-    require(ended != NULL);
-    memcpy(ended, data, size);
+    char *ended = ended_copy(data, size);
     recording read;
     kerf_error err = {0};
     if (recording_parse(ended, size, &read, &err)) {
@@ -52,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             check_trials(read.problems[i]);
         replay_briefly(&read);
     } else {
-        require(err.code == KERF_BAD_INPUT && *err.message);
+        require_refusal(&err);
     }
     recording_free(&read);
     free(ended);
