@@ -35,7 +35,7 @@ $(BUILD)/obj/%.o: %.c
 
 # The C references are also the CPU side of `kerf bench`; the search's model is dense arithmetic.
 $(BUILD)/obj/kernels/%.o: COMPILE += -O3 -fopenmp -ffp-contract=fast -fno-math-errno
-$(BUILD)/obj/tuner/search/%.o: COMPILE += -O3 -fopenmp-simd -fno-math-errno
+$(BUILD)/obj/tuner/search/%.o: COMPILE += -O3 -fno-math-errno -fno-trapping-math
 $(BUILD)/obj/cli/worker_tools.o: COMPILE += -fopenmp
 
 $(BUILD)/EMBEDDED_FILES.c: $(LIBRARY_FILES)

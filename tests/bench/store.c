@@ -1,6 +1,5 @@
 /* Usage: store KERF, in an empty folder. Times the commands that read or write every trial, and the
- * calls that must not, at three sizes. All trials belong to one problem, which is the worst case.
- */
+ * calls that must not, at three sizes. All trials belong to one problem: the worst case. */
 #include "base/clock.h"
 #include "base/rng.h"
 #include "cli/table.h"

@@ -38,7 +38,7 @@ static inline float *points_column(const points *all, size_t f) {
 }
 
 /* For loops along points. Each point's sum has one order at any vector width, so the answers do
- * not depend on the processor. */
+ * not depend on the processor. gcc vectorises min(1, distance) only with -fno-trapping-math. */
 #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
 #define WIDE_LOOPS __attribute__((target_clones("avx2", "default")))
 #else

@@ -20,8 +20,7 @@ typedef struct prior {
     float quality[PRIOR_QUANTILES]; /* at even steps of the score */
 } prior;
 
-/* False if it says nothing about this domain. Otherwise call prior_free() before freeing the arena.
- */
+/* False if it says nothing about this domain. Else call prior_free() before freeing the arena. */
 bool prior_learn(prior *out, const search_prior *given, const feature_set *usual, arena *memory);
 void prior_free(prior *known);
 

@@ -1,7 +1,5 @@
 /* Chooses the candidate with the highest expected improvement. It works in rounds: each fits the
- * model to a digest of the history and gathers a shortlist of candidates, then serves several
- * choices.
- */
+ * model to a digest of the history, gathers a shortlist, and then serves several choices. */
 #pragma once
 
 #include "tuner/search/prior.h"
