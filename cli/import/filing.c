@@ -188,6 +188,8 @@ static bool choose_size(draft *d, kerf_error *err) {
         set_members(d->size, said);
     else if (!typed && are_extents(said) && said->child)
         ok = name_extents(d, said, err);
+    else if (!typed && !d->known && cJSON_GetArraySize(said) > 0)
+        ok = fail_input(err, "the size %.80s is not in whole numbers; give --size", d->said->size);
     cJSON_Delete(said);
     return ok && (!typed || take_typed_size(d, typed, err));
 }
