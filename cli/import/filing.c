@@ -81,7 +81,7 @@ static void set_member(cJSON *object, const char *name, cJSON *item) {
 }
 
 static void set_members(cJSON *object, const cJSON *from) {
-    for (const cJSON *item = from ? from->child : NULL; item; item = item->next)
+    for (const cJSON *item = from->child; item; item = item->next)
         set_member(object, item->string, cJSON_Duplicate(item, true));
 }
 
@@ -184,12 +184,13 @@ static bool choose_size(draft *d, kerf_error *err) {
     bool named = cJSON_IsObject(said), fits = named && have_same_names(said, d->size), ok = true;
     if (named && !fits && !typed && !args_has(d->given, &FLAG_IMPORT_SPACE))
         forget_namesake(d);
-    if (named && (fits || !d->known))
+    if (named && (fits || !d->known) && are_extents(said))
         set_members(d->size, said);
     else if (!typed && are_extents(said) && said->child)
         ok = name_extents(d, said, err);
     else if (!typed && !d->known && cJSON_GetArraySize(said) > 0)
-        ok = fail_input(err, "the size %.80s is not in whole numbers; give --size", d->said->size);
+        ok = fail_input(err, "the size %.80s is not up to %d whole numbers; give --size",
+                        d->said->size, KERF_MAX_SIZES);
     cJSON_Delete(said);
     return ok && (!typed || take_typed_size(d, typed, err));
 }
@@ -209,8 +210,12 @@ static bool apply_setting(draft *d, const char *typed, kerf_error *err) {
 
 static bool choose_settings(draft *d, kerf_error *err) {
     cJSON *said = cJSON_Parse(d->said->constants);
-    set_members(d->constants, cJSON_IsObject(said) ? said : NULL);
+    bool too_many = cJSON_GetArraySize(said) > MAX_CONSTANTS;
+    if (cJSON_IsObject(said) && !too_many)
+        set_members(d->constants, said);
     cJSON_Delete(said);
+    if (too_many)
+        return fail_input(err, "more constants than the limit of %d", MAX_CONSTANTS);
     for (size_t i = 0; args_nth(d->given, &FLAG_IMPORT_SET, i); i++)
         if (!apply_setting(d, args_nth(d->given, &FLAG_IMPORT_SET, i), err))
             return false;

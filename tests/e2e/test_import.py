@@ -188,7 +188,8 @@ BAD = {
     'lacks the parameter "tile"': TEXT.replace('"tile": 8,', ""),
     "neither a time above 0 nor a failure": TEXT.replace('"time": 2.0', '"time": -1'),
     "not valid JSON": json.dumps(cache()).replace('"threads": 512,', '"threads: 512,', 1),
-    'size ["n",480] is not in whole numbers': TEXT.replace("640", '"n"'),
+    'size ["n",480] is not up to 8 whole numbers': TEXT.replace("640", '"n"'),
+    "more constants than": kerf_rows({}, {f"K{i}": 1 for i in range(999)}),
     'did you mean "correct"': t4(t4_result(1, "corect")),
     "unknown unit of time": t4(t4_result(1), unit="days"),
 }
