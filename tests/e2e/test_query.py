@@ -65,7 +65,8 @@ def test_an_edited_header_makes_results_stale_and_a_comment_does_not(tuned):
     space = variant(tuned.folder, "ragged", parameters=PARAMETERS)
     header = tuned.folder / "portable.h"
     original = header.read_text()
-    header.write_bytes(original.replace("Lets", "Allows").replace("\n", "\r\n").encode())
+    commented = "// Two more\n// lines\n" + original.replace("#define ", "  #define /* why */ ")
+    header.write_bytes(commented.replace("\n", "\r\n").encode())
     assert gist(tuned.json("query", space)) == ("exact", False, 128)
     header.write_text(original + "#define EXTRA 1\n")
     assert gist(tuned.json("query", space)) == ("exact", True, 128)

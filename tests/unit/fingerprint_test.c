@@ -16,10 +16,10 @@ static const struct {
     backend_id backend;
     const char *fingerprint;
 } RELEASED[] = {
-    {FOLDER "every_key.json", BACKEND_CUDA, "d6045a4c767ea47e"},
-    {FOLDER "every_key.json", BACKEND_OPENCL, "f24531f261f1f72e"},
-    {FOLDER "kernel_tuner.json", BACKEND_CUDA, "0af1e2b1c6d5f1f5"},
-    {FOLDER "ktt.json", BACKEND_OPENCL, "91c86a3bbe2c607a"},
+    {FOLDER "every_key.json", BACKEND_CUDA, "4f75072b822f74b8"},
+    {FOLDER "every_key.json", BACKEND_OPENCL, "f702d1d2a16cde84"},
+    {FOLDER "kernel_tuner.json", BACKEND_CUDA, "b6d935edd332d340"},
+    {FOLDER "ktt.json", BACKEND_OPENCL, "761bf620bbed0440"},
 };
 
 static void a_file_and_its_bundle_keep_their_fingerprint(void **state) {

@@ -29,7 +29,8 @@ static uint64_t hash_argument(uint64_t hash, const argument *arg) {
 uint64_t fingerprint_steps(uint64_t hash, const step_list *steps) {
     for (size_t i = 0; i < steps->count; i++) {
         const step *s = &steps->items[i];
-        const uint64_t fields[] = {s->kind, s->buffer, s->other, s->source ? s->source->hash : 0};
+        const uint64_t fields[] = {s->kind, s->buffer, s->other,
+                                   s->source ? s->source->code_hash : 0};
         hash = hash_string(hash_bytes(hash, fields, sizeof fields), s->kernel ? s->kernel : "");
         hash = hash_expr(hash_expr(hash_expr(hash, s->when), s->shared), s->value);
         hash = hash_exprs(hash_exprs(hash_names(hash, s->defines), s->block), s->grid);

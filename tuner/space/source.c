@@ -303,17 +303,40 @@ static char *list_template_parameters(arena *memory, const char *code) {
     return text_finish(&names, memory);
 }
 
+/* Leaves out what a comment or a move to another file would change. False if memory ran out. */
+static bool hash_code(const char *flat, uint64_t *out) {
+    text code = {0};
+    for (const char *line = flat, *next; *line; line = next) {
+        next = next_line(line);
+        bool continued = line - flat >= 2 && line[-2] == '\\';
+        const char *at = line + (continued ? 0 : strspn(line, " \t"));
+        if (!continued && (*at == '\n' || strncmp(at, "#line ", 6) == 0))
+            continue;
+        const char *literal = at + strcspn(at, "\"'\n");
+        for (const char *gap; (gap = memmem(at, (size_t)(literal - at), "  ", 2));
+             at = gap + strspn(gap, " "))
+            text_append(&code, at, (size_t)(gap + 1 - at));
+        text_append(&code, at, (size_t)(next - at));
+    }
+    bool ok = !code.failed;
+    *out = hash_bytes(0, text_string(&code), code.length);
+    text_free(&code);
+    return ok;
+}
+
 kernel_source *source_from_text(arena *memory, const char *name, const char *flat,
                                 kerf_error *err) {
     kernel_source *result = arena_array(memory, 1, sizeof *result);
     const char *copy = arena_string(memory, flat), *name_copy = arena_string(memory, name);
     const char *template_parameters = list_template_parameters(memory, flat);
-    if (!result || !copy || !name_copy || !template_parameters)
+    uint64_t code_hash;
+    if (!result || !copy || !name_copy || !template_parameters || !hash_code(flat, &code_hash))
         return (void)fail_memory(err), NULL;
     *result = (kernel_source){.name = name_copy,
                               .text = copy,
                               .length = strlen(copy),
                               .hash = hash_string(0, copy),
+                              .code_hash = code_hash,
                               .pastes_tokens = strstr(copy, "##") != NULL,
                               .template_parameters = template_parameters};
     return result;

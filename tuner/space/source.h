@@ -9,10 +9,11 @@ enum { SOURCE_MAX_BYTES = 16000000, SOURCE_MAX_NESTING = 64 };
 
 typedef struct kernel_source {
     const char *name; /* as the space gives it */
-    const char *text; /* with its comments blanked; fingerprints rest on every byte */
+    const char *text; /* with its comments blanked */
     size_t length;
-    uint64_t hash;
-    bool pastes_tokens;              /* so it may use a macro that it never names */
+    uint64_t hash;      /* of all of `text` */
+    uint64_t code_hash; /* for fingerprints: without line numbers, blank lines and indentation */
+    bool pastes_tokens; /* so it may use a macro that it never names */
     const char *template_parameters; /* their names, which a macro would ruin, between spaces */
 } kernel_source;
 
