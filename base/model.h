@@ -1,5 +1,4 @@
-/* The few terms that every layer shares. Their names are stored in databases and printed in JSON.
- */
+/* The few terms that every layer shares. Databases and JSON output hold their names. */
 #pragma once
 
 #include "base/error.h"

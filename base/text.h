@@ -35,6 +35,7 @@ short_text bytes_text(double bytes);
 size_t bom_length(const char *string);
 /* The first byte that is not well-formed UTF-8, or NULL. */
 const char *find_bad_utf8(const char *string);
+/* As in C, and ASCII alone. */
 bool is_identifier(const char *string);
 
 /* Appends "; did you mean ...?" with the nearest of `names` to the message, or lists them all. */

@@ -13,4 +13,5 @@ void config_describe(const space *s, const value_index *config, text *out);
  */
 bool config_read_json(const space *s, const char *json, value_index *config, bool *whole,
                       kerf_error *err);
+/* Of the indices, so it holds for one open space and must not be stored. */
 uint64_t config_hash(const space *s, const value_index *config);
