@@ -136,10 +136,15 @@ size_t bom_length(const char *string) {
 }
 
 const char *find_bad_utf8(const char *string) {
-    for (const unsigned char *at = (const unsigned char *)string; *at;) {
-        size_t length = *at < 0x80 ? 1 : utf8_length(at);
+    for (const char *at = string, *end = strchr(string, '\0'); at < end;) {
+        uint64_t eight = UINT64_MAX; /* nearly all is ASCII, and passes eight bytes at a time */
+        if (end - at >= 8)
+            memcpy(&eight, at, 8);
+        size_t length = !(eight & 0x8080808080808080u) ? 8
+                        : !(*at & 0x80)                ? 1
+                                                       : utf8_length((const unsigned char *)at);
         if (!length)
-            return (const char *)at;
+            return at;
         at += length;
     }
     return NULL;

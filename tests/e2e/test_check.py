@@ -112,9 +112,10 @@ def test_a_template_in_a_namespace_with_a_plain_reference(kerf):
 
 def test_only_comments_may_be_in_another_encoding(kerf):
     space = write(kerf)
-    (kerf.folder / "k.cu").write_text(f"// Größe\n{PLAIN}", encoding="latin-1")
+    code = f'{PLAIN}auto name = "Größe";'
+    (kerf.folder / "k.cu").write_bytes("// Größe\n".encode("latin-1") + code.encode())
     kerf("check", space, "--count-only")
-    (kerf.folder / "k.cu").write_text(f'{PLAIN}auto name = "Größe";', encoding="latin-1")
+    (kerf.folder / "k.cu").write_bytes(code.encode("latin-1"))
     assert "k.cu: line 2, column 16: this is not UTF-8" in kerf("check", space, status=2).stderr
 
 

@@ -335,6 +335,8 @@ static const expr_node *parse_unary(parser *p) {
 }
 
 static const struct binary *next_binary(const parser *p, enum level least) {
+    if (!p->length || *p->token == ')' || *p->token == ']' || *p->token == ',')
+        return NULL;
     for (size_t i = 0; i < COUNT_OF(BINARIES); i++)
         if (BINARIES[i].level >= least && looking_at(p, BINARIES[i].token))
             return &BINARIES[i];
