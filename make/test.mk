@@ -5,7 +5,7 @@ PYTEST = KERF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 PYTHON_SOURCES = $(shell git ls-files '*.py' ':!tests')
 C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
 
-.PHONY: test test-unit test-gpu sanitized lint format
+.PHONY: test test-unit test-gpu test-winners sanitized lint format
 
 # Everything but main(), for test and benchmark programs.
 $(BUILD)/internals.a: $(filter-out %/cli/main.o,$(CLI_OBJECTS)) $(LIBRARY_OBJECTS)
@@ -27,6 +27,9 @@ test: all sanitized
 
 test-gpu: all
 	$(PYTEST) tests/gpu
+
+test-winners: all
+	$(PYTEST) tests/winners
 
 format:
 	clang-format -i $(C_FILES)

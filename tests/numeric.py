@@ -1,8 +1,6 @@
 """Cases for sum_squares, broadcast_sub and conv2d, shared by the tests with and without a GPU."""
 
-import copy
 import json
-import shlex
 
 import numpy as np
 from harness import ROOT
@@ -54,24 +52,20 @@ def assert_all_right(kerf, space, sizes, trials, *args, **options):
     return done
 
 
-def assert_tool_finds_nothing(kerf, tool, space, size, trials, *args):
-    """Tunes under a checker, whose complaints come from kerf's workers."""
-    log, wrapper = kerf.folder / "workers.log", kerf.folder / "checked-kerf"
-    wrapper.write_text(f'#!/bin/sh\nexec {tool} {shlex.quote(str(kerf.binary))} "$@"\n')
-    wrapper.chmod(0o755)
-    checked = copy.copy(kerf)
-    checked.binary = wrapper
-    assert_all_right(checked, space, [size], trials, *args, env={"KERF_WORKER_LOG": str(log)})
-    assert log.read_text() == ""
+def write_space(folder, space):
+    """Writes a changed built-in, with paths to its sources that hold from there."""
+    for holder in [space, *space["launches"]]:
+        for backend, file in holder.get("source", {}).items():
+            holder["source"][backend] = str(ROOT / "spaces" / file)
+    path = folder / f"{space['name']}.json"
+    path.write_text(json.dumps(space))
+    return path
 
 
 def write_variant(folder, name, inputs, expected=None):
     """A copy of a built-in that reads `inputs`, and is judged by `expected` if that is given."""
     space = load_space(name)
     space["name"] = f"{name}_by_{'numpy' if expected else 'c'}"
-    for holder in [space, *space["launches"]]:
-        for backend, file in holder.get("source", {}).items():
-            holder["source"][backend] = str(ROOT / "spaces" / file)
 
     def save(stem, array):
         np.save(folder / f"{stem}.npy", array)
@@ -82,9 +76,7 @@ def write_variant(folder, name, inputs, expected=None):
     if expected:
         files = {buffer: save(f"expected_{buffer}", array) for buffer, array in expected.items()}
         space["reference"] = {"expected": files}
-    path = folder / f"{space['name']}.json"
-    path.write_text(json.dumps(space))
-    return path
+    return write_space(folder, space)
 
 
 def large_squares(n):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from checkers import assert_finds_nothing, complaints_of_a_faulty_kernel
 from numeric import (
     AWKWARD,
     CLUSTERED_POINTWISE,
@@ -9,7 +10,6 @@ from numeric import (
     SLICED_POINTWISE,
     SMALL_WINOGRAD,
     assert_all_right,
-    assert_tool_finds_nothing,
     flags,
     large_squares,
     load_space,
@@ -38,8 +38,11 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
     ],
 )
 def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, trials, pins):
-    oclgrind = "oclgrind --data-races --local-mem-size 65536"
-    assert_tool_finds_nothing(kerf, oclgrind, name, size, trials, *flags(pins))
+    assert_finds_nothing(kerf, "oclgrind", name, [size], trials, *flags(pins))
+
+
+def test_oclgrind_sees_into_the_workers(kerf):
+    assert "data race" in complaints_of_a_faulty_kernel(kerf, "oclgrind")
 
 
 @pytest.mark.parametrize(

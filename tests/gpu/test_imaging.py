@@ -1,13 +1,14 @@
 """gaussian and bilateral on an NVIDIA GPU, through CUDA and OpenCL."""
 
 import pytest
+from checkers import SANITIZERS, assert_finds_nothing
 from imaging import (
     KERNELS,
     assert_kernel_matches_opencv,
     assert_run_matches_opencv,
     presets,
 )
-from numeric import assert_all_right, assert_tool_finds_nothing, flags
+from numeric import assert_all_right, flags
 
 # Smaller than the radius; several strips at each alignment of the width.
 AWKWARD_SIZES = ["1x1", "3x2", "1301x70", "1500x131"]
@@ -15,14 +16,10 @@ on_both_backends = pytest.mark.parametrize("backend", ["cuda", "opencl"])
 for_both_spaces = pytest.mark.parametrize("space", ["gaussian", "bilateral"])
 
 
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+@pytest.mark.parametrize("tool", SANITIZERS)
 @for_both_spaces
 def test_compute_sanitizer_finds_nothing(kerf, space, tool):
-    report = kerf.folder / "sanitizer.log"
-    sanitizer = f"compute-sanitizer --tool {tool} --target-processes all --log-file {report}"
-    trials = len(presets(space))
-    assert_tool_finds_nothing(kerf, sanitizer, space, "533x21", trials, "--device", "cuda")
-    assert " 0 errors" in report.read_text() or "(0 errors, 0 warnings)" in report.read_text()
+    assert_finds_nothing(kerf, tool, space, ["533x21"], len(presets(space)))
 
 
 @on_both_backends

@@ -1,12 +1,12 @@
 """sum_squares, broadcast_sub and conv2d on an NVIDIA GPU, through CUDA and OpenCL."""
 
 import pytest
+from checkers import SANITIZERS, assert_finds_nothing, complaints_of_a_faulty_kernel
 from numeric import (
     AWKWARD,
     CLUSTERED_POINTWISE,
     CLUSTERED_WINOGRAD,
     assert_all_right,
-    assert_tool_finds_nothing,
     flags,
     large_squares,
     load_space,
@@ -33,7 +33,7 @@ def test_broadcast_sub_has_more_lines_than_a_grid(kerf):
     assert_all_right(kerf, "broadcast_sub", ["70001x3", "3x70001"], 4, *CUDA)
 
 
-@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+@pytest.mark.parametrize("tool", SANITIZERS)
 @pytest.mark.parametrize(
     ("name", "size", "pins"),
     [
@@ -45,8 +45,10 @@ def test_broadcast_sub_has_more_lines_than_a_grid(kerf):
     ],
 )
 def test_compute_sanitizer_finds_nothing(kerf, tool, name, size, pins):
-    report = kerf.folder / "sanitizer.log"
-    sanitizer = f"compute-sanitizer --tool {tool} --target-processes all --log-file {report}"
     trials = 2 if pins else len(load_space(name)["presets"])
-    assert_tool_finds_nothing(kerf, sanitizer, name, size, trials, *CUDA, *flags(pins))
-    assert " 0 errors" in report.read_text() or "(0 errors, 0 warnings)" in report.read_text()
+    assert_finds_nothing(kerf, tool, name, [size], trials, *flags(pins))
+
+
+@pytest.mark.parametrize(("tool", "fault"), [("memcheck", "Invalid"), ("racecheck", "Race")])
+def test_compute_sanitizer_sees_into_the_workers(kerf, tool, fault):
+    assert fault in complaints_of_a_faulty_kernel(kerf, tool)

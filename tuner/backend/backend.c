@@ -69,6 +69,7 @@ bool driver_fail_compile(const char *log, kerf_error *err) {
         }
     error_set(err, KERF_COMPILE_FAILED, "%s",
               *start ? start : "the compiler failed, and said nothing");
+    /* NVRTC ends with a count of errors, in a file that the user never wrote. */
     char *summary = strstr(err->message, " detected in the compilation of ");
     if (summary && (summary = memrchr(err->message, '\n', (size_t)(summary - err->message))))
         *summary = '\0';

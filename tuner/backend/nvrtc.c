@@ -232,14 +232,6 @@ static bool collect(arena *memory, const nvrtc *rtc, void *unit, const string_li
     return !(out->code.failed || out->entries.failed) || fail_memory(err);
 }
 
-/* A log ends with a count of errors, in a file that the user never wrote. */
-static void drop_tally(char *log) {
-    char *at = log ? strstr(log, " detected in the compilation of") : NULL;
-    char *line = at ? memrchr(log, '\n', (size_t)(at - log)) : NULL;
-    if (line)
-        *line = '\0';
-}
-
 static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
                        const program *source, binary *out, kerf_error *err) {
     string_list options = {0}, header_names = {0}, headers = {0}, names = {0};
@@ -261,9 +253,8 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
     if (ok) {
         ok = collect(memory, rtc, unit, &names, kernel_count, out, err);
     } else {
-        char *log =
+        const char *log =
             fetch(memory, unit, rtc->nvrtcGetProgramLogSize, rtc->nvrtcGetProgramLog, &bytes);
-        drop_tally(log);
         driver_fail_compile(log ? log : "", err);
         if (strncmp(err->message, "__nv_name_map", 13) == 0)
             error_prefix(err, "%s lacks a kernel that the space names", source->source_name);
