@@ -1,5 +1,6 @@
 #include "base/model.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +14,16 @@ const char *const TRIAL_STATUS_NAMES[TRIAL_STATUS_COUNT] = {
 bool model_same(const device_model *a, const device_model *b) {
     return a->backend == b->backend && a->compute_units == b->compute_units &&
            strcmp(a->name, b->name) == 0 && strcmp(a->arch, b->arch) == 0;
+}
+
+int model_name_match(const char *whole, const char *typed) {
+    size_t length = strlen(typed);
+    const char *at = length ? strcasestr(whole, typed) : NULL;
+    if (at != whole)
+        return at != NULL;
+    return !at[length]
+               ? 2
+               : !isdigit((unsigned char)at[length - 1]) || !isalnum((unsigned char)at[length]);
 }
 
 device_model model_assumed(backend_id backend, const char *name) {

@@ -38,6 +38,9 @@ typedef struct device_model {
 } device_model;
 
 bool model_same(const device_model *a, const device_model *b);
+/* 2 for a model's whole name and 1 for part of it, in any letter case. A start that ends inside a
+ * model number is another device's name: an "NVIDIA H20" is no "NVIDIA H200". */
+int model_name_match(const char *whole, const char *typed);
 /* A device known by its name alone, with the limits that any GPU of that back end meets. */
 device_model model_assumed(backend_id backend, const char *name);
 

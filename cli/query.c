@@ -154,12 +154,12 @@ static bool read_size(const args *given, kerf_request *request, kerf_error *err)
 static bool read_request(const args *given, arena *memory, kerf_request *request, kerf_error *err) {
     int objective = KERF_KERNEL_TIME;
     kerf_setting *settings = must(arena_array(memory, given->flag_count, sizeof *settings));
-    *request =
-        (kerf_request){.space = given->operands[0],
-                       .settings = settings,
-                       .device = args_text(given, &FLAG_DEVICE),
-                       .backend = args_text(given, &FLAG_BACKEND),
-                       .flags = KERF_HINTS | (args_has(given, &FLAG_EXACT) ? KERF_EXACT : 0)};
+    *request = (kerf_request){.space = given->operands[0],
+                              .settings = settings,
+                              .device = args_text(given, &FLAG_DEVICE),
+                              .backend = args_text(given, &FLAG_BACKEND),
+                              .flags = KERF_ALLOW_HINTS |
+                                       (args_has(given, &FLAG_EXACT) ? KERF_REQUIRE_EXACT : 0)};
     if (request->device && strcasecmp(request->device, "all") == 0)
         return fail_input(err, "query answers for one device; kerf export lists them all");
     for (const char *typed; (typed = args_nth(given, &FLAG_SET, request->setting_count));

@@ -11,7 +11,7 @@
 enum { READER_PATIENCE_S = 10, WRITER_PATIENCE_S = 30, STAMP_OFFSET = 16, WAL_VERSION = 2 };
 
 bool db_resolve_path(const char *given, char out[PATH_MAX], kerf_error *err) {
-    const char *path = given ? given : getenv("KERF_DB");
+    const char *path = given && *given ? given : getenv("KERF_DB");
     if (path && *path)
         return snprintf(out, PATH_MAX, "%s", path) < PATH_MAX ||
                fail_input(err, "the database's path is longer than %d bytes", PATH_MAX - 1);

@@ -35,11 +35,12 @@ extern "C" {
 typedef enum kerf_status {
     KERF_OK = 0,
     KERF_BAD_INPUT,      /* a request, a space or a file that the caller must correct */
-    KERF_NOT_FOUND,      /* no such database, or no match for KERF_EXACT */
+    KERF_NOT_FOUND,      /* no such database, or no match for KERF_REQUIRE_EXACT */
     KERF_NO_MEMORY,      /* on the host or on the device */
     KERF_IO_ERROR,       /* a full disk, a read-only folder, a lock held too long */
     KERF_BAD_DATABASE,   /* not kerf's, damaged, or from a newer version */
-    KERF_NO_DEVICE,      /* no such device, driver or compiler */
+    KERF_NO_DEVICE,      /* no such device or driver */
+    KERF_NO_COMPILER,    /* a CUDA device, but no NVRTC that supports it */
     KERF_COMPILE_FAILED, /* the message holds the compiler's errors */
     KERF_LAUNCH_FAILED,  /* the device refused the launch, and is still usable */
     KERF_DEVICE_LOST     /* a kernel faulted; the context is unusable */
@@ -75,8 +76,8 @@ typedef enum kerf_objective {
 } kerf_objective;
 
 enum {
-    KERF_EXACT = 1, /* fail with KERF_NOT_FOUND unless this device and size have a current result */
-    KERF_HINTS = 2  /* lookups only: prefer a stale or imported result to the default */
+    KERF_REQUIRE_EXACT = 1, /* KERF_NOT_FOUND unless this device and size have a current result */
+    KERF_ALLOW_HINTS = 2    /* lookups only: prefer a stale or imported result to the default */
 };
 
 /* Sets a size, constant or scalar, or pins a parameter. */
@@ -89,7 +90,9 @@ typedef struct kerf_setting {
 /* Start from all zeros: a field left out means the default. Nothing in it is kept by a call. */
 typedef struct kerf_request {
     const char *space; /* a built-in's name, a path to a space file, or a name in the database */
-    int64_t size[KERF_MAX_SIZES]; /* in the order of the space's "size"; 0: the space's own */
+    /* In the order of the space's "size". A plan needs each, here or as a setting; a lookup takes 0
+     * as the space's own. */
+    int64_t size[KERF_MAX_SIZES];
     const kerf_setting *settings;
     size_t setting_count;
     /* "cuda:N" for CUDA ordinal N, "opencl:N", "cuda", "opencl", or a model's name or part of it.
@@ -107,6 +110,7 @@ typedef struct kerf_request {
 
 typedef struct kerf_answer kerf_answer;
 
+/* Later versions may add to these two at their ends, so compare for equality. */
 typedef enum kerf_match {
     KERF_MATCH_EXACT = 0,
     KERF_MATCH_NEAREST_SIZE,
@@ -168,7 +172,8 @@ typedef struct kerf_plan kerf_plan;
 
 /* Looks up, then loads the kernels from the compile cache or compiles them. A stored configuration
  * that this device refuses gives way to the default. On CUDA the plan lives in the calling thread's
- * current context if that is on the device, else in the device's primary context.
+ * current context if that is on the device, else in the device's primary context. Where NVRTC is
+ * missing and the request names no device or back end, the plan is made through OpenCL.
  * `db` may be NULL, for the default database. */
 KERF_API kerf_status kerf_plan_create(kerf_db *db, const kerf_request *request, kerf_plan **out,
                                       kerf_error *err);
@@ -186,12 +191,14 @@ KERF_API size_t kerf_plan_buffer_bytes(const kerf_plan *plan, size_t index);
 /* Queues the steps and returns without waiting. CUDA: device pointers, aligned to 16 bytes, and a
  * CUstream or cudaStream_t (NULL: the default stream). OpenCL: cl_mem handles and an in-order
  * cl_command_queue of the request's context. Runs of one plan share its scratch memory, so they
- * must not overlap: use one stream, or one plan for each. */
+ * must not overlap: use one stream, or one plan for each. An output shares no memory with another
+ * buffer. */
 KERF_API kerf_status kerf_plan_run(kerf_plan *plan, void *const *buffers, size_t count, void *queue,
                                    kerf_error *err);
 
 /* Uploads, runs and downloads, and returns when the outputs are complete. A KERF_END_TO_END plan
- * overlaps the three. Any host memory works; pinned memory is several times faster. */
+ * overlaps the three. Any host memory works; pinned memory is several times faster. An output may
+ * be an input's memory. */
 KERF_API kerf_status kerf_plan_run_host(kerf_plan *plan, void *const *buffers, size_t count,
                                         kerf_error *err);
 

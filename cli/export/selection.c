@@ -77,7 +77,7 @@ static bool choose_stored_device(selection *chosen, const char *typed, kerf_erro
     if (!db_each_device(chosen->db, add_device_name, &stored, err))
         return false;
     for (size_t i = 0; i < stored.count; i++) {
-        if (strcasestr(stored.names[i], typed))
+        if (model_name_match(stored.names[i], typed))
             chosen->device = typed;
         chosen->whole_device_name |= strcasecmp(stored.names[i], typed) == 0;
     }
@@ -158,5 +158,5 @@ bool selection_has_device(const selection *chosen, const device_model *device) {
         return false;
     return !chosen->device ||
            (chosen->whole_device_name ? strcasecmp(device->name, chosen->device) == 0
-                                      : strcasestr(device->name, chosen->device) != NULL);
+                                      : model_name_match(device->name, chosen->device));
 }

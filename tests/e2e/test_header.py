@@ -24,6 +24,7 @@ DEVICES = [
     ("pthread-skylake", "Intel", 8, 1, 4096),
 ]
 UNKNOWN = ["NVIDIA GeForce RTX 3090", "NVIDIA Grace 2", "mali-G710", "Radeon", "pthread-zen"]
+UNKNOWN += ["NVIDIA H10", "Mali-G7"]  # other models, though stored names start so
 PARTS = ["nvidia h100", "pcie", "rtx 4090", "G78"]
 
 

@@ -98,6 +98,14 @@ def test_the_opencl_example(installed, kerf):
     assert not kerf.db.exists()
 
 
+def test_a_plan_refuses_device_buffers_that_it_would_spoil(installed, kerf):
+    program = installed.build(PROGRAMS / "bad_buffers.c", f"-I{ROOT}", "-lOpenCL")
+    assert installed.run(kerf, program).splitlines() == [
+        "the output dst shares memory with src",
+        "the buffer dst has 1020 bytes, but needs 1024",
+    ]
+
+
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="needs nvcc")
 def test_the_cuda_example_links(installed):
     program = installed.build(EXAMPLES / "plan_cuda.cu", compiler=["nvcc"])

@@ -2,6 +2,7 @@
 
 from applications import CENTRE, EXAMPLES, PROGRAMS, run, with_libraries
 from harness import BUILD, ROOT
+from imaging import assert_same_picture, noise, opencv_bilateral, raw_bytes, read_raw
 
 
 def build_and_run(kerf, source):
@@ -17,3 +18,14 @@ def test_the_example_blurs_on_its_own_stream_and_from_host_memory(kerf):
 
 def test_the_callers_context_is_left_alone(kerf):
     assert build_and_run(kerf, PROGRAMS / "context.cu") == ""
+
+
+def test_without_nvrtc_a_plan_goes_through_opencl(kerf):
+    for version in ("13", "12", "11.2"):  # these load in its place, and lack its functions
+        run("gcc", "-shared", "-xc", "/dev/null", "-o", kerf.folder / f"libnvrtc.so.{version}")
+    env = with_libraries(kerf.env, kerf.folder) | {"KERF_CACHE": str(kerf.folder / "cache")}
+    (kerf.folder / "in.raw").write_bytes(raw_bytes(pixels := noise(37, 19, 3)))
+    kerf("run", "bilateral", "in.raw", "out.raw", env=env)
+    assert_same_picture(read_raw(kerf.folder / "out.raw"), opencv_bilateral(pixels))
+    named = ["run", "bilateral", "in.raw", "other.raw", "--device", "cuda"]
+    assert "NVRTC" in kerf(*named, env=env, status=1).stderr

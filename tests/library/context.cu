@@ -51,7 +51,8 @@ static void run_on_own_memory() {
     require(!cuMemAlloc(&src, BYTES) && !cuMemAlloc(&dst, BYTES) && !cuStreamCreate(&stream, 0));
     require(!cuMemcpyHtoD(src, frame.data(), BYTES) && !cuMemsetD8(dst, 0, BYTES));
     kerf_plan *plan = make_plan();
-    void *buffers[] = {(void *)src, (void *)dst};
+    void *buffers[] = {(void *)src, (void *)dst}, *overlapping[] = {(void *)src, (void *)(src + 16)};
+    require(kerf_plan_run(plan, overlapping, 2, stream, &err) == KERF_BAD_INPUT);
     require_ok(kerf_plan_run(plan, buffers, 2, stream, &err));
     require(current() == before && !cuStreamSynchronize(stream));
     kerf_plan_destroy(plan);

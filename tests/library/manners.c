@@ -52,6 +52,8 @@ static void run_plan(void) {
     require_ok(kerf_plan_create(db, &request, &plan, &err));
     kerf_close(db);
     require(kerf_plan_run_host(plan, (void *[]){src}, 1, NULL) == KERF_BAD_INPUT);
+    require(kerf_plan_run(plan, (void *[]){src, dst}, 2, src, &err) == KERF_BAD_INPUT);
+    require(strstr(err.message, "host memory only"));
     require_ok(kerf_plan_run_host(plan, (void *[]){src, dst}, 2, &err));
     kerf_plan_destroy(plan);
     printf("centre %.5f\n", dst[CENTRE]);
@@ -63,8 +65,12 @@ static void make_mistakes(void) {
             KERF_BAD_INPUT);
     require(!answer && strstr(err.message, "gaussian"));
     require(kerf_lookup(NULL, NULL, &answer, NULL) == KERF_BAD_INPUT);
-    kerf_request exact = {.space = "gaussian", .device = "GPU", .flags = KERF_EXACT};
+    kerf_request exact = {.space = "gaussian", .device = "GPU", .flags = KERF_REQUIRE_EXACT};
     require(kerf_lookup(NULL, &exact, &answer, &err) == KERF_NOT_FOUND && !answer);
+    kerf_plan *plan;
+    kerf_request empty = {.space = "gaussian", .size = {0, SIDE}};
+    require(kerf_plan_create(NULL, &empty, &plan, &err) == KERF_BAD_INPUT);
+    require(!plan && strstr(err.message, "width"));
 }
 
 int main(int argc, char **argv) {

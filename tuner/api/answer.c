@@ -69,10 +69,12 @@ static bool copy_launches(kerf_answer *a, const schedule *whole) {
 }
 
 static const char *why_default(const choice *chosen) {
+    bool end_to_end = chosen->outline.problem.space->objective == KERF_END_TO_END;
     return chosen->has_refused ? "no stored configuration is valid and verified for this size"
            : chosen->has_stale ? "the stored results are stale, since the space has changed"
            : chosen->has_other_constants ? "only other constants have been tuned"
-                                         : "nothing has been tuned for this kind of device";
+           : end_to_end ? "nothing has been tuned end to end for this kind of device"
+                        : "no kernel time has been tuned for this kind of device";
 }
 
 static const char *explain(kerf_answer *a, const choice *chosen, const char *trouble) {

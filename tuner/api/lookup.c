@@ -8,11 +8,11 @@
 bool answer_look_up(kerf_db *h, held_view *view, const problem *p, unsigned flags,
                     value_index *config, kerf_answer **out, kerf_error *err) {
     choice chosen;
-    bool ok = choose(&view->winners, h->file, p, flags & KERF_HINTS, &chosen, err) &&
+    bool ok = choose(&view->winners, h->file, p, flags & KERF_ALLOW_HINTS, &chosen, err) &&
               answer_make(&chosen, h->file ? NULL : h->trouble.message, out, err);
     recipe_free(&chosen.outline);
     memcpy(config, chosen.config, sizeof chosen.config);
-    if (!ok || !(flags & KERF_EXACT) ||
+    if (!ok || !(flags & KERF_REQUIRE_EXACT) ||
         (chosen.match == KERF_MATCH_EXACT && chosen.item->standing == KERF_CURRENT))
         return ok;
     error_set(err, KERF_NOT_FOUND,

@@ -17,6 +17,7 @@ struct kerf_plan {
     gpu_context ctx;
     recipe recipe;
     plan *plan;
+    bool has_callers_context;
     size_t externals[MAX_BUFFERS], external_count;
     host_memory pinned[MAX_BUFFERS];
 };
@@ -39,6 +40,20 @@ static bool copy_space(const space *s, space **out, kerf_error *err) {
     return ok;
 }
 
+/* The caller's buffers have the size that it meant, so an empty image must not become the space's.
+ */
+static bool check_sizes_given(const kerf_request *request, const space *s, kerf_error *err) {
+    for (size_t i = 0; i < s->sizes.count; i++) {
+        bool given = request->size[i];
+        for (size_t j = 0; j < request->setting_count; j++)
+            given |= strcmp(request->settings[j].name, s->sizes.items[i].name) == 0;
+        if (!given)
+            return fail_input(err, "%s: a plan needs a %s above 0", s->name,
+                              s->sizes.items[i].name);
+    }
+    return true;
+}
+
 static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_error *err) {
     kerf_plan *p = out;
     held_space *held;
@@ -46,10 +61,11 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
     if (!handle_find_space(h, request->space, &held, err) ||
         !request_find_present(h, request, held->backends, &p->device, err) ||
         !handle_find_view(h, held, p->device.model.backend, request->objective, &view, err) ||
+        !check_sizes_given(request, view->space, err) ||
         !request_make_problem(request, view->space, &p->device.model, &p->strings, &p->problem,
                               err) ||
-        !answer_look_up(h, view, &p->problem, request->flags & KERF_EXACT, p->config, &p->answer,
-                        err))
+        !answer_look_up(h, view, &p->problem, request->flags & KERF_REQUIRE_EXACT, p->config,
+                        &p->answer, err))
         return false;
     return copy_space(view->space, &p->space, err) &&
            request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
@@ -86,13 +102,36 @@ static bool make_runnable(kerf_plan *p, const kerf_request *request, kerf_error 
             p->device.model.name);
     if (!context_open(&p->ctx, &p->device, request->cl_context, err))
         return false;
+    p->has_callers_context = request->cl_context;
     bool entered = enter(p);
-    bool ok = build(p, err) || (!(request->flags & KERF_EXACT) && fall_back_to_default(p, err));
+    bool ok =
+        build(p, err) || (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(p, err));
     leave(p, entered);
     for (size_t i = 0; i < p->space->buffer_count; i++)
         if (buffer_is_external(&p->space->buffers[i]))
             p->externals[p->external_count++] = i;
     return ok;
+}
+
+static bool create(kerf_db *h, const kerf_request *request, kerf_plan **out, kerf_error *err) {
+    kerf_plan *p = calloc(1, sizeof *p);
+    bool ok = (p || fail_memory(err)) && with_handle(h, request, look_up, p, err) &&
+              make_runnable(p, request, err);
+    if (!ok)
+        kerf_plan_destroy(p);
+    *out = ok ? p : NULL;
+    return ok;
+}
+
+/* NVIDIA's driver comes with OpenCL but without NVRTC, and that is all that most machines have. */
+static bool create_without_nvrtc(kerf_db *h, const kerf_request *request, kerf_plan **out,
+                                 const kerf_error *failure) {
+    if (failure->code != KERF_NO_COMPILER || request->device || request->backend)
+        return false;
+    kerf_request through_opencl = *request;
+    through_opencl.backend = BACKEND_NAMES[BACKEND_OPENCL];
+    kerf_error ignored;
+    return create(h, &through_opencl, out, &ignored);
 }
 
 kerf_status kerf_plan_create(kerf_db *h, const kerf_request *request, kerf_plan **out,
@@ -101,15 +140,11 @@ kerf_status kerf_plan_create(kerf_db *h, const kerf_request *request, kerf_plan 
     call_begin(&call);
     if (!out)
         return call_end(&call, fail_input(&call.err, "kerf_plan_create: `out` is NULL"), err);
-    kerf_plan *p = calloc(1, sizeof *p);
     saved_signals signals;
     signals_save(&signals);
-    bool ok = (p || fail_memory(&call.err)) && with_handle(h, request, look_up, p, &call.err) &&
-              make_runnable(p, request, &call.err);
+    bool ok =
+        create(h, request, out, &call.err) || create_without_nvrtc(h, request, out, &call.err);
     signals_restore(&signals);
-    if (!ok)
-        kerf_plan_destroy(p);
-    *out = ok ? p : NULL;
     return call_end(&call, ok, err);
 }
 
@@ -143,18 +178,51 @@ size_t kerf_plan_buffer_bytes(const kerf_plan *p, size_t index) {
 }
 
 /* From the caller's list to one entry for each of the space's buffers. */
-static bool place_buffers(const kerf_plan *p, void *const *buffers, size_t count,
-                          bool need_alignment, void **placed, kerf_error *err) {
-    if (!buffers)
-        return fail_input(err, "the list of buffers is NULL");
+static bool place_buffers(const kerf_plan *p, void *const *buffers, size_t count, void **placed,
+                          kerf_error *err) {
+    if (!p || !buffers)
+        return fail_input(err, "the %s is NULL", p ? "list of buffers" : "plan");
     if (count != p->external_count)
         return fail_input(err, "%s takes %zu buffers, not %zu", p->space->name, p->external_count,
                           count);
-    for (size_t i = 0; i < count; i++) {
-        if (!buffers[i] || (need_alignment && (uintptr_t)buffers[i] % 16))
-            return fail_input(err, "the buffer %s is %s", kerf_plan_buffer_name(p, i),
-                              buffers[i] ? "not aligned to 16 bytes" : "NULL");
-        placed[p->externals[i]] = buffers[i];
+    for (size_t i = 0; i < count; i++)
+        if (!(placed[p->externals[i]] = buffers[i]))
+            return fail_input(err, "the buffer %s is NULL", kerf_plan_buffer_name(p, i));
+    return true;
+}
+
+static bool check_queue(const kerf_plan *p, const void *queue, kerf_error *err) {
+    if (p->device.model.backend != BACKEND_OPENCL)
+        return true;
+    if (!p->has_callers_context)
+        return fail_input(
+            err,
+            "this plan is OpenCL's, in a context of its own, so it runs on host memory only; give the request a cl_context, or name a CUDA device");
+    return queue || fail_input(err, "OpenCL needs a command queue");
+}
+
+/* No configuration was verified in place, and a kernel would run past a buffer that is too short.
+ */
+static bool check_device_buffer(const kerf_plan *p, void *const *buffers, size_t index,
+                                kerf_error *err) {
+    size_t (*memory_bytes)(void *) = p->ctx.backend->memory_bytes;
+    const char *name = kerf_plan_buffer_name(p, index);
+    size_t bytes = kerf_plan_buffer_bytes(p, index);
+    uintptr_t start = (uintptr_t)buffers[index];
+    if (memory_bytes && memory_bytes(buffers[index]) < bytes)
+        return fail_input(err, "the buffer %s has %zu bytes, but needs %zu", name,
+                          memory_bytes(buffers[index]), bytes);
+    if (!memory_bytes && start % 16)
+        return fail_input(err, "the buffer %s is not aligned to 16 bytes", name);
+    if (!buffer_is_output(&p->space->buffers[p->externals[index]]))
+        return true;
+    for (size_t i = 0; i < p->external_count; i++) {
+        uintptr_t other = (uintptr_t)buffers[i];
+        if (i != index &&
+            (memory_bytes ? other == start
+                          : other < start + bytes && start < other + kerf_plan_buffer_bytes(p, i)))
+            return fail_input(err, "the output %s shares memory with %s", name,
+                              kerf_plan_buffer_name(p, i));
     }
     return true;
 }
@@ -163,13 +231,13 @@ kerf_status kerf_plan_run(kerf_plan *p, void *const *buffers, size_t count, void
                           kerf_error *err) {
     kerf_error own;
     void *placed[MAX_BUFFERS];
-    if (!p)
-        return call_status(fail_input(&own, "the plan is NULL"), &own, err);
-    bool cuda = p->device.model.backend == BACKEND_CUDA;
-    if (!place_buffers(p, buffers, count, cuda, placed, &own) ||
-        (!cuda && !queue && !fail_input(&own, "OpenCL needs a command queue")))
+    bool ok = place_buffers(p, buffers, count, placed, &own) && check_queue(p, queue, &own);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = check_device_buffer(p, buffers, i, &own);
+    if (!ok)
         return call_status(false, &own, err);
-    bool entered = enter(p), ok = plan_run(p->plan, placed, queue, &own);
+    bool entered = enter(p);
+    ok = plan_run(p->plan, placed, queue, &own);
     leave(p, entered);
     return call_status(ok, &own, err);
 }
@@ -177,8 +245,7 @@ kerf_status kerf_plan_run(kerf_plan *p, void *const *buffers, size_t count, void
 kerf_status kerf_plan_run_host(kerf_plan *p, void *const *buffers, size_t count, kerf_error *err) {
     kerf_error own;
     void *placed[MAX_BUFFERS];
-    if (p ? !place_buffers(p, buffers, count, false, placed, &own)
-          : !fail_input(&own, "the plan is NULL"))
+    if (!place_buffers(p, buffers, count, placed, &own))
         return call_status(false, &own, err);
     bool entered = enter(p), ok = plan_run_host(p->plan, placed, &own);
     leave(p, entered);

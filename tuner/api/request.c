@@ -11,7 +11,7 @@ bool request_check(const kerf_request *request, kerf_error *err) {
         return fail_input(err, "the request names no space");
     if ((unsigned)request->objective >= OBJECTIVE_COUNT)
         return fail_input(err, "the request's objective is unknown");
-    bool newer = request->flags & ~(unsigned)(KERF_EXACT | KERF_HINTS);
+    bool newer = request->flags & ~(unsigned)(KERF_REQUIRE_EXACT | KERF_ALLOW_HINTS);
     for (size_t i = 0; i < COUNT_OF(request->reserved); i++)
         newer |= request->reserved[i] != NULL;
     if (newer)
@@ -77,11 +77,6 @@ static bool has_results(kerf_db *h, const kerf_request *request, held_space *hel
     return true;
 }
 
-/* 2 for the whole name, 1 for part of it. */
-static int name_match(const device_model *device, const char *name) {
-    return strcasecmp(device->name, name) == 0 ? 2 : *name && strcasestr(device->name, name);
-}
-
 /* Of the devices with the name, one with results for the space comes first, and then CUDA. */
 static bool search_names(kerf_db *h, const kerf_request *request, held_space *held,
                          const char *name, unsigned backends, const device_model **found,
@@ -90,7 +85,7 @@ static bool search_names(kerf_db *h, const kerf_request *request, held_space *he
     int best = 0;
     for (size_t i = 0; i < h->stored_device_count; i++) {
         const device_model *device = &h->stored_devices[i];
-        int match = backends >> device->backend & 1 ? name_match(device, name) : 0;
+        int match = backends >> device->backend & 1 ? model_name_match(device->name, name) : 0;
         bool tuned = false;
         if (!match)
             continue;

@@ -80,7 +80,7 @@ typedef struct backend {
     bool (*list)(device_info *out, size_t *count, kerf_error *err);
     /* Optional: describes a device from the driver's handle. */
     bool (*describe)(void *handle, device_info *out, kerf_error *err);
-    /* Names the compiler and its version; KERF_NO_DEVICE if there is none for this device. */
+    /* Names the compiler and its version; KERF_NO_COMPILER if there is none for this device. */
     bool (*compiler)(const device_info *device, char out[128], kerf_error *err);
     bool compiler_needs_context; /* otherwise `compile` reads only ctx->device */
     bool (*compile)(gpu_context *ctx, const program *source, binary *out, kerf_error *err);
@@ -103,6 +103,8 @@ typedef struct backend {
 
     bool (*allocate)(gpu_context *ctx, size_t bytes, void **memory, kerf_error *err);
     void (*release)(void *memory);
+    /* Optional: the size of an allocation, for a back end whose handles are no addresses. */
+    size_t (*memory_bytes)(void *memory);
     /* Part of an allocation, from an offset that is a multiple of 4096. */
     bool (*view)(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err);
     void (*release_view)(void *view); /* optional */

@@ -65,9 +65,7 @@ static int match(const device_info *device, const char *selector, bool is_id) {
         return device->model.is_cpu ? 1 : 2;
     if (is_id)
         return strcasecmp(selector, device_id(device).string) == 0;
-    return strcasecmp(device->model.name, selector) == 0
-               ? 2
-               : strcasestr(device->model.name, selector) != NULL;
+    return model_name_match(device->model.name, selector);
 }
 
 bool devices_select(const char *selector, unsigned backends, const device_info **out,

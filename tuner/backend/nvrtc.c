@@ -102,12 +102,12 @@ static const nvrtc *choose(const device_info *device, kerf_error *err) {
             return &loaded[i];
     }
     if (any)
-        error_set(err, KERF_NO_DEVICE,
+        error_set(err, KERF_NO_COMPILER,
                   "the installed NVRTC does not support %s; install a CUDA toolkit that does",
                   device->model.arch);
     else
         error_set(
-            err, KERF_NO_DEVICE,
+            err, KERF_NO_COMPILER,
             "NVRTC (libnvrtc.so.%d or older) was not found; install the CUDA toolkit, or point CUDA_HOME at it",
             driver_major);
     return NULL;

@@ -101,6 +101,12 @@ static void opencl_release(void *memory) {
     cl.clReleaseMemObject(memory);
 }
 
+static size_t opencl_memory_bytes(void *memory) {
+    size_t bytes = 0;
+    cl.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    return bytes;
+}
+
 static bool opencl_view(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err) {
     cl_int status;
     *out = cl.clCreateSubBuffer(memory, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
@@ -253,6 +259,7 @@ const backend OPENCL_BACKEND = {
     .release_kernel = opencl_release_kernel,
     .allocate = opencl_allocate,
     .release = opencl_release,
+    .memory_bytes = opencl_memory_bytes,
     .view = opencl_view,
     .release_view = opencl_release,
     .allocate_host = opencl_allocate_host,

@@ -17,7 +17,7 @@
     X(clReleaseMemObject) X(clEnqueueNDRangeKernel) X(clEnqueueFillBuffer) X(clEnqueueCopyBuffer) \
     X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueMapBuffer) \
     X(clEnqueueUnmapMemObject) X(clFlush) X(clFinish) X(clGetEventProfilingInfo) \
-    X(clReleaseEvent)
+    X(clReleaseEvent) X(clGetMemObjectInfo)
 // clang-format on
 
 #define OPENCL_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -19,8 +19,8 @@ measurement measurement_from_error(const kerf_error *err) {
                           : err->code == KERF_DEVICE_LOST  ? TRIAL_CRASHED
                                                            : TRIAL_LAUNCH_ERROR;
     measurement m = measurement_failure(status, "%s", err->message);
-    m.transient =
-        err->code == KERF_NO_MEMORY || err->code == KERF_NO_DEVICE || err->code == KERF_IO_ERROR;
+    m.transient = err->code == KERF_NO_MEMORY || err->code == KERF_NO_DEVICE ||
+                  err->code == KERF_NO_COMPILER || err->code == KERF_IO_ERROR;
     m.space_is_bad = err->code == KERF_BAD_INPUT;
     return m;
 }

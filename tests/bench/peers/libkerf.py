@@ -4,7 +4,7 @@ import ctypes as c
 
 import torch
 
-EXACT = 1
+REQUIRE_EXACT = 1
 
 
 class Error(c.Structure):
@@ -48,7 +48,7 @@ class Plan:
             setting_count=len(listed),
             device=b"cuda:0",
             objective=end_to_end,
-            flags=EXACT if exact else 0,
+            flags=REQUIRE_EXACT if exact else 0,
         )
         db, self.plan = c.c_void_p(), c.c_void_p()
         self.call("kerf_open", bytes(db_path), c.byref(db))
