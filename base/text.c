@@ -175,9 +175,11 @@ static size_t edit_distance(const char *a, const char *b) {
 
 void error_suggest(kerf_error *err, const char *word, const char *const *names, size_t count) {
     const char *nearest = NULL;
-    size_t least = strlen(word) / 2 + 2;
+    size_t length = strlen(word), least = length / 3 + 2;
     for (size_t i = 0; i < count; i++) {
+        bool starts_it = length >= 3 && strncasecmp(word, names[i], length) == 0;
         size_t distance = edit_distance(word, names[i]);
+        distance = starts_it && distance > 1 ? 1 : distance;
         if (distance < least) {
             least = distance;
             nearest = names[i];

@@ -31,6 +31,10 @@ short_text number_text(double number);
 /* "1.92 GB" */
 short_text bytes_text(double bytes);
 
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
 /* 3 if it starts with UTF-8's byte order mark, else 0. */
 size_t bom_length(const char *string);
 /* The first byte that is not well-formed UTF-8, or NULL. */

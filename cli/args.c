@@ -73,7 +73,8 @@ bool args_parse(const command *cmd, int argc, char **argv, args *out, kerf_error
         if (f->letter)
             letter += sprintf(letter, "%c%s", f->letter, f->value ? ":" : "");
     }
-    for (int code; (code = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
+    for (int code, index = -1; (code = getopt_long(argc, argv, letters, options, &index)) != -1;
+         index = -1) {
         if (code == 'h')
             return out->wants_help = true;
         if (code == ':')
@@ -84,6 +85,10 @@ bool args_parse(const command *cmd, int argc, char **argv, args *out, kerf_error
             f = options[i + 1].val == code ? cmd->flags[i] : f;
         if (!f)
             return fail_unknown(cmd, argv[optind - 1], err);
+        const char *typed = argv[optind - 1 - (f->value && optarg == argv[optind - 1])];
+        /* An abbreviation would stop working once a later version had a flag that starts alike. */
+        if (index >= 0 && strcspn(typed + 2, "=") != strlen(f->name))
+            return fail_unknown(cmd, typed, err);
         if (f->value && !f->repeatable && args_has(out, f))
             return fail_input(err, "--%s is given twice", f->name);
         if (f->value && !*optarg)

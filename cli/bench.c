@@ -25,7 +25,7 @@ static bool bench_goals(const args *given, const bench_tools *tools, const team 
     sheet *sheets = must(arena_array(tools->memory, t->goal_count, sizeof *sheets));
     const char *cpu = name_cpu(tools->memory);
     limits measured;
-    if (runner_measure_limits(tools->runner, &measured.gflops, &measured.gbps, err) != RUN_DONE)
+    if (runner_measure_limits(tools->runner, &measured.gflops, &measured.gb_per_s, err) != RUN_DONE)
         return false;
     for (size_t i = 0; i < t->goal_count; i++) {
         if (json || is_suite)

@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "cli/check/targets.h"
 #include "cli/check/trial_build.h"
+#include "cli/constant_arrays.h"
 #include "cli/picture.h"
 #include "cli/settings.h"
 #include "cli/table.h"
@@ -145,6 +146,7 @@ static bool check_space(checker *c, const space *s, const target *t, bool first)
         return false;
     if (c->count_only)
         return true;
+    constant_arrays_warn(s, &c->warnings);
     if (t->no_compiler.code != KERF_OK)
         text_printf(&c->warnings, "not compiled for %s: %s\n", BACKEND_NAMES[s->backend],
                     t->no_compiler.message);
@@ -184,7 +186,7 @@ static void finish_report(checker *c) {
         text_json_string(&list, line);
     }
     if (c->json && c->members.length)
-        printf("{%s, \"compiled\": [%s], \"warnings\": [%s]}\n", text_string(&c->members),
+        printf("{%s, \"compiled_for\": [%s], \"warnings\": [%s]}\n", text_string(&c->members),
                text_string(&c->compiled), text_string(&list));
     text *const used[] = {&list, &c->members, &c->compiled, &c->warnings};
     for (size_t i = 0; i < COUNT_OF(used); i++)

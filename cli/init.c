@@ -18,6 +18,12 @@ static const flag FLAG_DRAFT = {.name = "output",
                                 .letter = 'o',
                                 .help = "default: the kernel's file, as .json; - prints it"};
 
+static const flag FLAG_INCLUDE = {.name = "include",
+                                  .value = "DIR",
+                                  .letter = 'I',
+                                  .repeatable = true,
+                                  .help = "a folder to search for #include"};
+
 static const char *file_name_of(const char *path) {
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
@@ -73,6 +79,29 @@ static void say_guesses(const kernel_sketch *k, const char *path, const text *gu
     say("correct what is wrong, then run `kerf check` and `kerf tune` on it");
 }
 
+/* From the folders of -I to the space's "include". */
+static bool list_includes(kernel_sketch *k, const source_place *place, const char *path,
+                          kerf_error *err) {
+    k->includes = must(arena_array(&k->memory, place->include_count, sizeof *k->includes));
+    for (; k->include_count < place->include_count; k->include_count++) {
+        const char *inside =
+            must(arena_printf(&k->memory, "%s/", place->include_folders[k->include_count]));
+        const char *relative = path_from(&k->memory, path, inside, err);
+        if (!relative)
+            return false;
+        k->includes[k->include_count] = *relative ? relative : ".";
+    }
+    return true;
+}
+
+/* Whatever they define is unknown to the guesses. */
+static void say_missing_headers(const kernel_source *source) {
+    const char *at = strstr(source->text, "#include \"");
+    if (at)
+        say("cannot find the header %.*s; if it is your own, give its folder with -I",
+            (int)strcspn(at + 10, "\"\n"), at + 10);
+}
+
 static bool draft(kernel_sketch *k, const char *kernel_path, const char *path, kerf_error *err) {
     const char *relative = path_from(&k->memory, path, kernel_path, err);
     if (!relative)
@@ -97,10 +126,15 @@ static bool init_from(const args *given, kernel_sketch *k, kerf_error *err) {
     const char *kernel_path = given->operands[0], *path = args_text(given, &FLAG_DRAFT);
     const char *name = file_name_of(kernel_path), *extension = strrchr(name, '.');
     extension = extension ? extension : strchr(name, '\0');
-    const kernel_source *source =
-        source_read(&k->memory, &(source_place){.folder = ""}, kernel_path, err);
+    source_place place = {.folder = "",
+                          .include_folders =
+                              must(arena_array(&k->memory, given->flag_count, sizeof(char *)))};
+    for (const char *folder; (folder = args_nth(given, &FLAG_INCLUDE, place.include_count));)
+        place.include_folders[place.include_count++] = folder;
+    const kernel_source *source = source_read(&k->memory, &place, kernel_path, err);
     if (!source)
         return false;
+    say_missing_headers(source);
     if (source->length > INIT_MAX_BYTES)
         return fail_input(err,
                           "%s: with its headers it passes the limit of %s; write the space by hand",
@@ -117,7 +151,7 @@ static bool init_from(const args *given, kernel_sketch *k, kerf_error *err) {
     if (!path)
         path = must(
             arena_printf(&k->memory, "%.*s.json", (int)(extension - kernel_path), kernel_path));
-    return draft(k, kernel_path, path, err);
+    return list_includes(k, &place, path, err) && draft(k, kernel_path, path, err);
 }
 
 static bool run_init(const args *given, kerf_error *err) {
@@ -138,8 +172,8 @@ const command init_command = {
         "Buffers, sizes and scalars come from the kernel's signature. Parameters come from its\n"
         "template parameters, and from macros that are undefined or under #ifndef. Says what\n"
         "it guessed, and never overwrites a file.",
-    .examples = "kerf init stencil.cu\n"
+    .examples = "kerf init src/stencil.cu -I include\n"
                 "kerf init filters.cl --kernel blur -o blur.json",
-    .flags = (const flag *const[]){&FLAG_DRAFT, &FLAG_KERNEL, &FLAG_BACKEND, NULL},
+    .flags = (const flag *const[]){&FLAG_DRAFT, &FLAG_KERNEL, &FLAG_INCLUDE, &FLAG_BACKEND, NULL},
     .run = run_init,
 };

@@ -43,7 +43,7 @@ bool size_apply(const char *typed, problem *p, kerf_error *err) {
         return false;
     if (size.count != sizes->count) {
         error_set(err, KERF_BAD_INPUT, "--size %s: %s has %zu size%s", typed, p->space->name,
-                  sizes->count, sizes->count == 1 ? "" : "s");
+                  sizes->count, plural(sizes->count));
         for (size_t i = 0; i < sizes->count; i++)
             error_append(err, "%s%s", i ? " x " : ": ", sizes->items[i].name);
         return false;

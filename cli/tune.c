@@ -111,6 +111,7 @@ static bool tune_workload(const args *given, workload *work, const tune_options 
     fflush(stdout);
     summary_print_failures(work, json || !has_winner(work) ? stderr : stdout);
     fflush(stdout);
+    summary_warn_of_unfinished(work);
     if (interrupt_was_requested())
         say("interrupted; the trials so far are stored, and the same command goes on from there");
     return report_goals(work, ok, err);
@@ -130,8 +131,13 @@ static bool run_tune(const args *given, kerf_error *err) {
         !shard_parse(args_text(given, &FLAG_SHARD), &own, err) ||
         !db_resolve_path(args_text(given, &FLAG_DB), path, err))
         return false;
-    if (args_has(given, &FLAG_SHARD))
+    if (args_has(given, &FLAG_SHARD)) {
         shard_name_database(own, path);
+        say("shard %zu/%zu, into %s", own.index, own.count, path);
+    } else if (strstr(path, "%s")) {
+        return fail_input(err, "%%s in %s stands for a shard's number, but there is no --shard",
+                          path);
+    }
     bool ok = read_workload(given, path, &work, err);
     if (ok) {
         interrupt_catch(); /* again: an OpenCL driver may have put its own handlers in place */

@@ -1,6 +1,7 @@
 #include "cli/workload.h"
 
 #include "base/must.h"
+#include "cli/constant_arrays.h"
 #include "cli/picture.h"
 #include "tuner/backend/devices.h"
 #include "tuner/lookup/find_space.h"
@@ -204,6 +205,20 @@ static bool add_goals(builder *b) {
     return true;
 }
 
+/* Once for each space, whatever its devices and objectives. */
+static void warn_of_space(const char *spec, const space *s) {
+    unsigned backends;
+    kerf_error err;
+    if (!space_backends(spec, &backends, &err))
+        say("using %s as the database holds it; give its file for edits to count", spec);
+    text warnings = {0};
+    constant_arrays_warn(s, &warnings);
+    char *rest = warnings.data;
+    for (const char *line; (line = strsep(&rest, "\n")) && *line;)
+        say("warning: %s", line);
+    text_free(&warnings);
+}
+
 static bool add_space(builder *b, const char *spec, db *database, kerf_objective objective) {
     workload *w = b->work;
     space *opened;
@@ -211,6 +226,8 @@ static bool add_space(builder *b, const char *spec, db *database, kerf_objective
         return false;
     w->spaces = must(arena_grow(&w->memory, w->spaces, w->space_count, sizeof opened));
     b->space = w->spaces[w->space_count++] = opened;
+    if (!b->everything && b->team == w->teams)
+        warn_of_space(spec, opened);
     if (b->everything && objective == KERF_END_TO_END && !opened->halo)
         return true;
     bool added = add_goals(b);
@@ -244,6 +261,23 @@ static bool read_images(const args *given, workload *w, kerf_error *err) {
     return true;
 }
 
+/* People name a suite where its space belongs. Returns false. */
+static bool suggest_suite(const args *given, const char *spec, kerf_error *err) {
+    short_text name;
+    kerf_error ignored;
+    space *s;
+    for (size_t i = 0; space_builtin(i, &name) &&
+                       space_open(name.string, BACKEND_OPENCL, KERF_KERNEL_TIME, &s, &ignored);
+         i++) {
+        for (size_t j = 0; j < s->suite_count; j++)
+            if (strcasecmp(s->suites[j].name, spec) == 0)
+                error_set(err, KERF_BAD_INPUT, "%s is a suite; try kerf %s %s --suite %s", spec,
+                          given->command->name, s->name, spec);
+        space_close(s);
+    }
+    return false;
+}
+
 bool workload_read(const args *given, db *database, workload *out, kerf_error *err) {
     *out = (workload){0};
     const char **specs = (const char **)given->operands;
@@ -255,7 +289,7 @@ bool workload_read(const args *given, db *database, workload *out, kerf_error *e
     unsigned backends = ALL_BACKENDS, own;
     for (size_t i = 0; i < count; backends &= own, i++)
         if (!find_space_backends(specs[i], database, &own, err))
-            return false;
+            return suggest_suite(given, specs[i], err);
     if (!backends)
         return fail_input(err, "these spaces have no back end in common; give them one at a time");
     if (!settings_backends(given, &backends, err) || !read_images(given, out, err) ||

@@ -52,9 +52,9 @@ typedef struct db_problem {
     const char *constants, *size; /* {"RADIUS":8}, {"width":640,"height":480}; "{}" for none */
     const char *origin;           /* "" if kerf measured it here, else the format imported from */
 
-    const char *default_config;      /* "" if unknown */
-    double work_bytes, work_flop;    /* of one run; 0 if the space does not say */
-    double limit_gbps, limit_gflops; /* the device's measured limits; 0 if unknown */
+    const char *default_config;          /* "" if unknown */
+    double work_bytes, work_flop;        /* of one run; 0 if the space does not say */
+    double limit_gb_per_s, limit_gflops; /* the device's measured limits; 0 if unknown */
 
     /* Set by readers. */
     int64_t id;

@@ -34,7 +34,7 @@ static const char MERGE_PROBLEM[] = INSERT_PROBLEM
     "WHERE " PROBLEM_ORDER("excluded.") " > " PROBLEM_ORDER("");
 
 static const char MERGE_LIMITS[] = INSERT_PROBLEM
-    "UPDATE SET " KEEP_GREATER("limit_gbps") ", " KEEP_GREATER("limit_gflops");
+    "UPDATE SET " KEEP_GREATER("limit_gb_per_s") ", " KEEP_GREATER("limit_gflops");
 
 static const char MERGE_TRIAL[] = INSERT_TRIAL REPLACE_TRIAL
     " WHERE " TRIAL_ORDER("excluded.") " > " TRIAL_ORDER("");

@@ -139,7 +139,8 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
                      kerf_error *err) {
     /* Shorter texts first puts 640 before 1920. */
     static const char sql[] =
-        "SELECT " PROBLEM_KEY ", p.stored_at, default_config, work_bytes, work_flop, limit_gbps, "
+        "SELECT " PROBLEM_KEY
+        ", p.stored_at, default_config, work_bytes, work_flop, limit_gb_per_s, "
         "limit_gflops, (SELECT time_ms FROM trials WHERE problem_id = p.id AND config = "
         "default_config AND status = 'ok') FROM " PROBLEM_TABLES " WHERE " NAMED_SPACE
         " ORDER BY s.name, d.backend, d.name, arch, compute_units, objective DESC, "
@@ -153,7 +154,7 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
         problem.default_config = column_text(&q);
         problem.work_bytes = column_real(&q, 0);
         problem.work_flop = column_real(&q, 0);
-        problem.limit_gbps = column_real(&q, 0);
+        problem.limit_gb_per_s = column_real(&q, 0);
         problem.limit_gflops = column_real(&q, 0);
         problem.default_ms = column_real(&q, NAN);
         more = !q.failed && visit(context, &problem);

@@ -32,10 +32,10 @@ static inline bool is_time(double time_ms) {
     "INSERT INTO devices(backend, name, arch, " DEVICE_COLUMNS ") "                                \
     "VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "                                         \
     "ON CONFLICT(backend, name, arch, compute_units) DO "
-#define INSERT_PROBLEM                                                                             \
-    "INSERT INTO problems(space_id, device_id, objective, constants, size, origin, stored_at, "    \
-    "default_config, work_bytes, work_flop, limit_gbps, limit_gflops) VALUES(?, ?, ?, ?, ?, ?, "   \
-    "?, nullif(?, ''), nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0)) "                   \
+#define INSERT_PROBLEM                                                                               \
+    "INSERT INTO problems(space_id, device_id, objective, constants, size, origin, stored_at, "      \
+    "default_config, work_bytes, work_flop, limit_gb_per_s, limit_gflops) VALUES(?, ?, ?, ?, ?, ?, " \
+    "?, nullif(?, ''), nullif(?, 0), nullif(?, 0), nullif(?, 0), nullif(?, 0)) "                     \
     "ON CONFLICT(space_id, device_id, objective, constants, size, origin) DO "
 #define INSERT_TRIAL                                                                               \
     "INSERT INTO trials(problem_id, config, first_tried_at, judge_id, " TRIAL_COLUMNS ") "         \

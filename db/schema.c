@@ -19,7 +19,7 @@ static const char FORMAT_1[] =
 
     "CREATE TABLE problems(id INTEGER PRIMARY KEY AUTOINCREMENT, space_id INT, device_id INT,\n"
     " objective TEXT, constants TEXT, size TEXT, origin TEXT, stored_at REAL,\n"
-    " default_config TEXT, work_bytes REAL, work_flop REAL, limit_gbps REAL, limit_gflops REAL,\n"
+    " default_config TEXT, work_bytes REAL, work_flop REAL, limit_gb_per_s REAL, limit_gflops REAL,\n"
     " UNIQUE(space_id, device_id, objective, constants, size, origin));"
 
     "CREATE TABLE judges(id INTEGER PRIMARY KEY, reference TEXT, tolerance TEXT, inputs TEXT,\n"

@@ -124,7 +124,7 @@ bool insert_problem(db *handle, const char *sql, db_problem *problem, kerf_error
     bind_text(&insert, problem->default_config);
     bind_real(&insert, problem->work_bytes);
     bind_real(&insert, problem->work_flop);
-    bind_real(&insert, problem->limit_gbps);
+    bind_real(&insert, problem->limit_gb_per_s);
     bind_real(&insert, problem->limit_gflops);
     if (!query_run(&insert))
         return false;
@@ -143,7 +143,7 @@ bool db_put_problem(db *handle, db_problem *problem, kerf_error *err) {
                        "default_config = ifnull(excluded.default_config, default_config), "
                        "work_bytes = ifnull(excluded.work_bytes, work_bytes), "
                        "work_flop = ifnull(excluded.work_flop, work_flop), "
-                       "limit_gbps = ifnull(excluded.limit_gbps, limit_gbps), "
+                       "limit_gb_per_s = ifnull(excluded.limit_gb_per_s, limit_gb_per_s), "
                        "limit_gflops = ifnull(excluded.limit_gflops, limit_gflops)";
     problem->stored_at = clock_unix();
     return db_begin(handle, err) &&

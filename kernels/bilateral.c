@@ -1,7 +1,7 @@
 /* The bilateral filter on padded planes, so that each tap is one vector loop along a row. */
+#include "base/simd.h"
 #include "kernels/border.h"
 #include "kernels/references.h"
-#include "kernels/simd.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* conv2d as a matrix product. The output's pixels are taken a panel at a time: the inputs under
  * them are gathered into rows, one per weight of a filter, which all the filters then share. */
+#include "base/simd.h"
 #include "kernels/references.h"
-#include "kernels/simd.h"
 
 #include <stdint.h>
 #include <stdlib.h>

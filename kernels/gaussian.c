@@ -1,7 +1,7 @@
 /* The Gaussian blur, a row at a time: down the columns into one padded line, then along it. */
+#include "base/simd.h"
 #include "kernels/border.h"
 #include "kernels/references.h"
-#include "kernels/simd.h"
 
 #include <math.h>
 #include <stdlib.h>

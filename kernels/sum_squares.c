@@ -1,5 +1,5 @@
+#include "base/simd.h"
 #include "kernels/references.h"
-#include "kernels/simd.h"
 
 #include <stdint.h>
 

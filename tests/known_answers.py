@@ -46,7 +46,7 @@ def check_inplace(kerf, device):
 
 def check_ragged(kerf, device):
     result = kerf.tune(CASES / "ragged.json", "--device", device, *LONG)
-    assert result["config"]["WHOLE_TILES"] == 1 and result["exact_size_only"]
+    assert result["config"]["WHOLE_TILES"] == 1 and result["reach"] == "exact-size"
     assert result["time_ms"] <= result["default_ms"]
     exact = kerf.json("query", "ragged", "--device", device)
     assert (exact["match"], exact["config"]) == ("exact", result["config"])
@@ -94,7 +94,7 @@ def box_space(folder, halo, in_place=False):
 def check_pipeline(kerf, device, in_place):
     space = box_space(kerf.folder, 2, in_place)
     result = kerf.tune(space, "--objective", "end-to-end", "--device", device, *LONG)
-    assert result["trials"]["ok"] == 6 and not result["exact_size_only"]
+    assert result["trials"]["ok"] == 6 and result["reach"] == "any-size"
     assert set(result["config"]) == {"STREAMS", "BANDS"}
     assert kerf.tune(space, "--device", device, *LONG)["config"] == {}
 

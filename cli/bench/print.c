@@ -20,7 +20,7 @@ static rate rate_of(const totals *t) {
         return (rate){"Mpix/s", "mpix_per_s", 1e-3 * t->pixels};
     if (t->arithmetic_ms > t->memory_ms)
         return (rate){"GFLOP/s", "gflops", 1e-6 * t->flop};
-    return (rate){"GB/s", "gbps", t->bytes ? 1e-6 * t->bytes : NAN};
+    return (rate){"GB/s", "gb_per_s", t->bytes ? 1e-6 * t->bytes : NAN};
 }
 
 static short_text share_text(const totals *t, double ms) {
@@ -39,7 +39,7 @@ static void add_timed_row(table *rows, const totals *t, const char *name, double
 
 static void print_conclusion(const totals *t, const sheet *s) {
     printf("\nThe device's measured limits: %s GB/s, %s GFLOP/s.\n",
-           figure_text(s->limits.gbps).string, figure_text(s->limits.gflops).string);
+           figure_text(s->limits.gb_per_s).string, figure_text(s->limits.gflops).string);
     printf("In ms: context %s, compile %s, first run %s, steady %s %s, upload %s, download %s.\n",
            figure_text(t->context_ms).string, figure_text(t->compile_ms).string,
            figure_text(t->first_run_ms).string, t->copies_included ? "host to host" : "kernel",
@@ -144,7 +144,7 @@ static void write_sheet(const sheet *s, text *out) {
     text_add(out, "{");
     summary_write_identity(&s->goal->problem, out);
     write_member(out, "weight", s->goal->weight);
-    write_member(out, "limit_gbps", s->limits.gbps);
+    write_member(out, "limit_gb_per_s", s->limits.gb_per_s);
     write_member(out, "limit_gflops", s->limits.gflops);
     text_add(out, ",\"rows\":[");
     for (const sheet_row *row = s->rows; row < s->rows + s->row_count; row++) {

@@ -11,7 +11,7 @@ typedef struct sheet_row {
 } sheet_row;
 
 typedef struct limits {
-    double gflops, gbps;
+    double gflops, gb_per_s;
 } limits;
 
 typedef struct sheet {

@@ -6,7 +6,7 @@
 #include <string.h>
 
 static void add_sheet(totals *t, const sheet *s, double weight) {
-    double memory_ms = s->limits.gbps ? 1e-6 * s->bytes / s->limits.gbps : 0;
+    double memory_ms = s->limits.gb_per_s ? 1e-6 * s->bytes / s->limits.gb_per_s : 0;
     double arithmetic_ms = s->limits.gflops ? 1e-6 * s->flop / s->limits.gflops : 0;
     double copies_ms = t->copies_included ? fmax(s->parts.upload_ms, s->parts.download_ms) : 0;
     t->default_ms += weight * s->usual->result.time_ms;

@@ -135,7 +135,7 @@ void results_close(results *found) {
     release(found);
     if (found->stale_left_out > 0)
         say("left out the stale results of %zu problem%s; --stale includes them",
-            found->stale_left_out, found->stale_left_out == 1 ? "" : "s");
+            found->stale_left_out, plural(found->stale_left_out));
     else if (found->count == 0)
         say("%s holds no such results; `kerf list` shows what it holds",
             db_path(found->chosen->db));

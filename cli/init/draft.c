@@ -142,6 +142,13 @@ static void draft_block(drafter *d) {
         static const char *const names[] = {"THREADS_X", "THREADS_Y", "THREADS_Z"};
         if (d->block[axis])
             continue;
+        if (axis && !(d->extent.thread_axes >> axis & 1)) {
+            d->block[axis] = "1";
+            text_printf(d->guesses,
+                        "no thread asks for its place along %c, so a block has one there\n",
+                        AXES[axis]);
+            continue;
+        }
         d->block[axis] = claim_name(d, names[axis]);
         add_parameter(d, d->block[axis], *block_choices(d, axis), block_choices(d, axis));
         text_printf(d->guesses, "any block size works along %c, so %s is a parameter\n", AXES[axis],
@@ -243,7 +250,8 @@ static void draft_cuda_memory(drafter *d) {
     if (dynamic)
         draft_local(d, "dynamic shared memory", 16);
     if (constant)
-        text_add(d->guesses, "__constant__ arrays need no data; a table's \"symbol\" gives it\n");
+        text_add(d->guesses,
+                 "__constant__ arrays hold zeros until a table has one as its \"symbol\"\n");
 }
 
 static void write_launch(drafter *d, text *out) {
@@ -286,6 +294,11 @@ void draft_write(kernel_sketch *k, const char *source_path, text *out, text *gue
                 BACKEND_NAMES[k->backend]);
     text_json_string(out, source_path);
     text_add(out, "},\n");
+    for (size_t i = 0; i < k->include_count; i++) {
+        text_add(out, i ? ", " : "  \"include\": [");
+        text_json_string(out, k->includes[i]);
+        text_add(out, i + 1 == k->include_count ? "],\n" : "");
+    }
     write_group(out, "size", &d.size, false);
     write_group(out, "constants", &d.constants, false);
     write_group(out, "scalars", &d.scalars, false);

@@ -1,13 +1,17 @@
 #include "cli/init/extent.h"
 
-static size_t axes_used(token_list list) {
-    size_t axes = 0;
+/* Bit i is set if one of these `words` is asked about axis i. */
+static unsigned axes_of(token_list list, const char *words) {
+    unsigned axes = 0;
     for (const token *t = list.first; t < list.end; t++)
-        if (token_is_among(t, "blockIdx threadIdx get_global_id get_group_id get_local_id")) {
-            size_t own = token_is_among(t + 2, "z 2") ? 3 : token_is_among(t + 2, "y 1") ? 2 : 1;
-            axes = own > axes ? own : axes;
-        }
+        if (token_is_among(t, words))
+            axes |= token_is_among(t + 2, "z 2") ? 4 : token_is_among(t + 2, "y 1") ? 2 : 1;
     return axes;
+}
+
+static size_t axes_used(token_list list) {
+    unsigned axes = axes_of(list, "blockIdx threadIdx get_global_id get_group_id get_local_id");
+    return axes >= 4 ? 3 : axes >= 2 ? 2 : axes;
 }
 
 static bool is_whole_number(const variable *v) {
@@ -44,6 +48,7 @@ extent extent_guess(const kernel_sketch *k) {
     static const int lengths[] = {0, 1 << 20, 1024, 128, 32};
     extent e = {.grid_axes = axes_used(k->body) ? axes_used(k->body) : axes_used(k->all)};
     e.grid_axes += e.grid_axes == 0;
+    e.thread_axes = axes_of(k->all, "threadIdx get_global_id get_local_id");
     for (int axis = 0; axis < 4; axis++)
         find_sizes(&k->arguments, axis, &e);
     for (size_t i = 0; !e.size_count && i < k->arguments.field_count; i++)

@@ -5,6 +5,7 @@
 
 typedef struct extent {
     size_t grid_axes;
+    unsigned thread_axes;                  /* bit i: a thread asks for its place along axis i */
     const variable *sizes[KERF_MAX_SIZES]; /* the arguments that are sizes, x first */
     size_t size_count;
     size_t rank; /* of a buffer */

@@ -33,6 +33,8 @@ typedef struct knob {
 typedef struct kernel_sketch {
     arena memory;
     backend_id backend;
+    const char **includes; /* folders, from the space's own */
+    size_t include_count;
     token_list all, code, body;
     map definitions; /* a type's or macro's name to the token that defines it */
     const char *name, *qualified_name;

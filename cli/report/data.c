@@ -95,7 +95,7 @@ static void add_row(document *doc, const result_problem *owner, const survey *s)
                               p->default_ms,
                               p->work_bytes,
                               p->work_flop,
-                              p->limit_gbps,
+                              p->limit_gb_per_s,
                               p->limit_gflops,
                               (double)winner->registers,
                               (double)winner->shared_bytes,

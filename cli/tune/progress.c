@@ -35,9 +35,9 @@ void progress_clear(void) {
 void progress_show(const goal *g, double seconds_left) {
     size_t trials = new_trials(&g->result);
     char line[512];
-    snprintf(line, sizeof line, "%.300s: %zu trials, best %s%s, %.0f s left", g->label, trials,
-             figure_text(g->result.time_ms).string, isnan(g->result.time_ms) ? "" : " ms",
-             fmax(seconds_left, 0));
+    snprintf(line, sizeof line, "%.300s: %zu trial%s, best %s%s, %.0f s left", g->label, trials,
+             plural(trials), figure_text(g->result.time_ms).string,
+             isnan(g->result.time_ms) ? "" : " ms", fmax(seconds_left, 0));
     int width = terminal_width();
     double now = clock_now();
     flockfile(stderr);

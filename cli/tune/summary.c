@@ -28,7 +28,7 @@ static double part_of(const time_spent *spent, size_t index) {
 
 static void add_row(table *t, const goal *g) {
     static const char *const endings[STOP_REASON_COUNT] = {
-        "not reached", "all tried",   "stopped early", "--trials",
+        "not started", "all tried",   "stopped early", "--trials",
         "--budget",    "interrupted", "failed"};
     const tune_result *r = &g->result;
     text config = {0}, trials = {0};
@@ -50,7 +50,7 @@ void summary_print_table(const workload *w, size_t jobs, FILE *out) {
     table t = {0};
     time_spent sum = {0};
     size_t compiled = 0, converged = 0;
-    table_row(&t, "problem\tdefault ms\tbest ms\tgain\ttrials\tended by\tconfiguration");
+    table_row(&t, "problem\tdefault ms\twinner ms\tgain\ttrials\tended by\tconfiguration");
     FOR_EACH_GOAL(g, w) {
         add_row(&t, g);
         compiled += g->result.compiled;
@@ -65,10 +65,25 @@ void summary_print_table(const workload *w, size_t jobs, FILE *out) {
             out);
     fprintf(
         out,
-        "\nTime: %.1f s, of which set-up %.1f and finals %.1f. Meanwhile %zu compiles took %.1f s on %zu workers;\n"
+        "\nTime: %.1f s, of which set-up %.1f and finals %.1f. Meanwhile %zu compile%s took %.1f s on %zu worker%s;\n"
         "the device spent %.1f loading, %.1f verifying and %.1f timing; the search took %.1f and the database %.1f.\n",
-        sum.total, sum.setup, sum.finals, compiled, sum.compiling, jobs, sum.loading, sum.verifying,
-        sum.timing, sum.searching, sum.storing);
+        sum.total, sum.setup, sum.finals, compiled, plural(compiled), sum.compiling, jobs,
+        plural(jobs), sum.loading, sum.verifying, sum.timing, sum.searching, sum.storing);
+}
+
+void summary_warn_of_unfinished(const workload *w) {
+    size_t cut_short = 0, not_started = 0;
+    FOR_EACH_GOAL(g, w) {
+        cut_short +=
+            g->result.stop == STOP_BUDGET && g->result.has_winner && g->result.lacks_presets;
+        not_started += g->result.stop == STOP_NOT_STARTED;
+    }
+    if (cut_short)
+        say("the budget ended before the default and presets of %zu problem%s were all tried, so a winner may lose to one; the same command goes on from there",
+            cut_short, plural(cut_short));
+    if (not_started)
+        say("%zu problem%s did not start; any results stored earlier stand", not_started,
+            plural(not_started));
 }
 
 static void print_cause(const char *cause, FILE *out) {
@@ -121,7 +136,7 @@ static void write_result(const goal *g, text *out) {
     json_write_number(out, r->has_winner ? r->time_ms : NAN);
     text_add(out, ",\"default_ms\":");
     json_write_number(out, r->has_winner ? r->default_ms : NAN);
-    text_printf(out, ",\"exact_size_only\":%s,\"trials\":{", r->exact_size_only ? "true" : "false");
+    text_printf(out, ",\"reach\":\"%s\",\"trials\":{", DB_REACH_NAMES[r->reach]);
     for (int status = 0; status < TRIAL_STATUS_COUNT; status++)
         text_printf(out, "%s\"%s\":%zu", status ? "," : "", TRIAL_STATUS_NAMES[status],
                     r->trials[status]);

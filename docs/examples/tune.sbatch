@@ -14,4 +14,5 @@
 
 # With exec, the job's status is kerf's. At the time limit, or when pre-empted, kerf stores what it
 # has and stops; requeued or submitted again, it goes on from there.
-exec kerf tune "$@" --shard auto --db 'part-%s.db'
+export KERF_DB='part-%s.db' # unless --db is given
+exec kerf tune "$@" --shard auto

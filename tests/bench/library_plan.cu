@@ -14,8 +14,11 @@
 #define BLOCK 64
 #include "tests/cases/ragged.cl"
 
-static const char *const SPACES[] = {"gaussian", "bilateral", "sum_squares", "broadcast_sub",
-                                     "conv2d"};
+static const kerf_request BUILT_INS[] = {{"gaussian", {1920, 1080}},
+                                         {"bilateral", {1920, 1080}},
+                                         {"sum_squares", {1 << 20}},
+                                         {"broadcast_sub", {3000, 800}},
+                                         {"conv2d", {52, 52, 64, 64}}};
 static kerf_error err;
 
 template <typename Work> static double microseconds(Work work) {
@@ -37,9 +40,9 @@ static kerf_plan *make_plan(kerf_request request) {
     return plan;
 }
 
-static double time_plan_ms(const char *space) {
+static double time_plan_ms(const kerf_request &request) {
     kerf_plan *plan;
-    double spent = microseconds([&] { plan = make_plan({space}); });
+    double spent = microseconds([&] { plan = make_plan(request); });
     kerf_plan_destroy(plan);
     return spent / 1000;
 }
@@ -49,8 +52,8 @@ static void fill_cache() {
     pid_t child = fork();
     if (child == 0) {
         require(cudaFree(nullptr) == cudaSuccess);
-        for (const char *space : SPACES)
-            time_plan_ms(space);
+        for (const kerf_request &request : BUILT_INS)
+            time_plan_ms(request);
         exit(0);
     }
     int status;
@@ -59,12 +62,12 @@ static void fill_cache() {
 
 static void time_plans() {
     puts("plan ready, with opening the database (target: 10 ms)   first ms   later ms");
-    for (const char *space : SPACES) {
-        double first = time_plan_ms(space);
+    for (const kerf_request &request : BUILT_INS) {
+        double first = time_plan_ms(request);
         std::vector<double> later(21);
         for (double &sample : later)
-            sample = time_plan_ms(space);
-        printf("%-54s %9.2f %10.2f\n", space, first, median(later));
+            sample = time_plan_ms(request);
+        printf("%-54s %9.2f %10.2f\n", request.space, first, median(later));
     }
 }
 

@@ -28,7 +28,7 @@ def write(kerf, source=PLAIN, launch=None, file="k.cu", **changes):
 
 def assert_compiles(kerf, space, *options):
     checked = kerf.json("check", space, *options)
-    assert (checked["compiled"], checked["warnings"]) == (["cuda"], [])
+    assert (checked["compiled_for"], checked["warnings"]) == (["cuda"], [])
 
 
 def test_a_large_space_is_counted_exactly_with_no_driver(kerf):

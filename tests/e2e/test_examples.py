@@ -11,4 +11,4 @@ def test_no_right_configuration_is_rejected(kerf, example):
 
 @pytest.mark.parametrize("example", [*PORTABLE, "particles/field.json"])
 def test_it_compiles_for_cuda(kerf, example):
-    assert kerf.json("check", EXAMPLES / example, "--arch", "sm_90")["compiled"] == ["cuda"]
+    assert kerf.json("check", EXAMPLES / example, "--arch", "sm_90")["compiled_for"] == ["cuda"]

@@ -40,6 +40,16 @@ __global__ void other(float4 *v, size_t n) { v[threadIdx.x].x = n; }
 """
 
 
+PLANES = """
+#include "taps.cuh"
+template <int BX>
+__global__ void __launch_bounds__(BX) scale(float *y, int width, int height) {
+    int x = blockIdx.x * BX + threadIdx.x;
+    if (x < width) y[blockIdx.y * width + x] = fd::taps[x % 3];
+}
+"""
+
+
 def draft(kerf, name, source, *options):
     (kerf.folder / name).write_text(source)
     return json.loads(kerf("init", name, "-o", "-", *options).stdout)
@@ -63,12 +73,12 @@ def test_a_template_in_a_namespace_compiles_from_another_folder(kerf):
     assert launch["kernel"] == "sim::step<float, BLOCK_X, BLOCK_Y, ROWS>"
     assert launch["block"] == ["BLOCK_X", "BLOCK_Y"]
     checked = kerf.json("check", "my spaces/heat.json")
-    assert (checked["compiled"], checked["warnings"]) == (["cuda"], [])
+    assert (checked["compiled_for"], checked["warnings"]) == (["cuda"], [])
 
 
 def test_a_struct_of_device_pointers_matches_the_kernel(kerf):
     kerf("init", EXAMPLES / "particles" / "field.cu", "-o", "field.json")
-    assert kerf.json("check", "field.json", "--set", "STAGED=1")["compiled"] == ["cuda"]
+    assert kerf.json("check", "field.json", "--set", "STAGED=1")["compiled_for"] == ["cuda"]
 
 
 @pytest.mark.parametrize("prelude, block", [("", "TILE"), ("#define TILE 16", "16")])
@@ -88,6 +98,29 @@ def test_another_kernel_can_be_chosen(kerf):
     space = draft(kerf, "matmul.cu", MATMUL % "", "--kernel", "other")
     assert space["buffers"]["v"]["shape"] == ["n", 4]
     assert "only matmul, other" in kerf("init", "matmul.cu", "--kernel", "x", status=2).stderr
+
+
+def test_headers_in_a_folder_and_an_axis_with_no_threads(kerf):
+    for folder in ("src", "include"):
+        (kerf.folder / folder).mkdir()
+    (kerf.folder / "include/taps.cuh").write_text("namespace fd { __constant__ float taps[3]; }")
+    (kerf.folder / "src/k.cu").write_text(PLANES)
+    assert "taps.cuh" in kerf("init", "src/k.cu", "-o", "bare.json").stderr
+    assert '"include"' in kerf("check", "bare.json", status=1).stderr
+    kerf("init", "src/k.cu", "-I", "include")
+    space = json.loads((path := kerf.folder / "src/k.json").read_text())
+    assert space["launches"][0]["block"] == ["BX", "1"]
+    assert "taps holds zeros" in kerf.json("check", path)["warnings"][0]
+
+    def check_with(symbol, status=0):
+        table = {"type": "f32", "shape": [3], "role": "table", "fill": "[1, -2, 1][i]"}
+        space["buffers"]["taps"] = table | {"symbol": symbol}
+        path.write_text(json.dumps(space))
+        return kerf("check", path, status=status).stderr
+
+    assert check_with("fd::taps") == ""
+    assert "in no source" in check_with("nonsense")
+    assert "needs its namespace" in check_with("taps", status=2)
 
 
 def test_nothing_is_overwritten(kerf):

@@ -17,7 +17,7 @@ def draft_at_random(kerf, path, choose):
                 default=choose([None, {"B": 1}, {"B": 2}]),
                 stored_at=choose([1, 2]),
                 work_bytes=choose([None, 8, 16]),
-                limit_gbps=choose([None, 100, 200]),
+                limit_gb_per_s=choose([None, 100, 200]),
             )
             for block in range(40):
                 time_ms = choose([None, 1.0, 2.0])

@@ -1,10 +1,11 @@
 """Lookups through kerf query."""
 
+import json
 import shlex
 import shutil
 
 import pytest
-from harness import Kerf
+from harness import CASES, Kerf
 from known_answers import LONG, variant
 
 PARAMETERS = {"WHOLE_TILES": [0], "BLOCK": [64, 128]}
@@ -71,6 +72,15 @@ def test_an_edited_header_makes_results_stale_and_a_comment_does_not(tuned):
     header.write_text(original + "#define EXTRA 1\n")
     assert gist(tuned.json("query", space)) == ("exact", True, 128)
     assert "stale" in tuned("query", space, "--exact", status=3).stderr
+
+
+def test_a_launch_for_the_other_back_end_makes_nothing_stale(tuned):
+    (launch,) = json.loads((CASES / "ragged.json").read_text())["launches"]
+    twins = [launch | {"when": f"device.backend == '{name}'"} for name in ("cuda", "opencl")]
+    for edited, stale in enumerate((False, True)):
+        twins[edited]["grid"] = ["ceil_div(n, BLOCK) + 1"]
+        space = variant(tuned.folder, "ragged", parameters=PARAMETERS, launches=twins)
+        assert gist(tuned.json("query", space)) == ("exact", stale, 128)
 
 
 def test_query_creates_and_changes_nothing(kerf, tuned_database):

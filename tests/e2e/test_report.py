@@ -66,7 +66,7 @@ def filled(kerf):
                 objective="end-to-end",
                 default={"STREAMS": 1, "TILE": 2, "NOISE": 0},
                 work_bytes=50e6 * scale,
-                limit_gbps=100,
+                limit_gb_per_s=100,
             )
             grid = itertools.product([1, 2, 4, 8], [2, 1], range(5))
             for number, (streams, tile, noise) in enumerate(grid):

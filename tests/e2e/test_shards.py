@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import pytest
+from known_answers import variant
 from shards import EXHAUSTIVE, STRIDED, assert_shards_make_one_run, parts, trials
 
 AUTO = ["--shard", "auto", "--db", "part-%s.db"]
@@ -75,3 +76,12 @@ def test_auto_counts_from_zero(kerf, place, index):
 def test_a_shard_with_no_place_is_refused(kerf, shard, place, remedy):
     assert remedy in kerf("tune", STRIDED, "--shard", shard, env=place, status=2).stderr
     assert not kerf.db.exists()
+
+
+def test_a_shard_from_before_an_edit_is_pointed_out(kerf):
+    for index in range(2):
+        space = variant(kerf.folder, "ragged", options=[f"-DEDIT={index}"])
+        said = kerf("tune", space, "--trials", 1, "--shard", f"{index}/2", "--db", "part-%s.db")
+        assert f"shard {index}/2, into part-{index}.db" in said.stderr
+    said = kerf("merge", "part-0.db", "part-1.db").stderr
+    assert "in part-0.db are stale" in said and "part-1.db" not in said

@@ -110,7 +110,7 @@ def test_a_bom_crlf_and_accents_are_read(kerf):
     space = json.dumps(SPACE | {"size": {"w": 1, "h": 1}}, indent=1)
     for name, text in {"k.json": space, "k.cu": "__global__\nvoid k(float *y) {}"}.items():
         (folder / name).write_text(text, encoding="utf-8-sig", newline="\r\n")
-    assert kerf.json("check", folder / "k.json", "--size", "19×10")["compiled"] == ["cuda"]
+    assert kerf.json("check", folder / "k.json", "--size", "19×10")["compiled_for"] == ["cuda"]
 
 
 @pytest.mark.parametrize("text, cause", [('{"a": 1,\n}', "comma"), ("{\n// why\n}", "comment")])

@@ -56,7 +56,7 @@ def test_an_unroll_factor_takes_effect_on_cuda(kerf):
     path = kerf.folder / name
     path.write_text(path.read_text().replace("OpenCL", "CUDA"))
     checked = kerf.json("check", name)
-    assert (checked["compiled"], checked["warnings"]) == (["cuda"], [])
+    assert (checked["compiled_for"], checked["warnings"]) == (["cuda"], [])
 
 
 @pytest.mark.parametrize(

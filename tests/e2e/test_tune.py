@@ -176,6 +176,10 @@ def test_a_broken_space_is_an_input_error(kerf, changes, words):
         (["gaussian", "--set", "BLOCK_X=7"], 2, "not among the values"),
         (["gaussian", "--budget", "soon"], 2, "such as"),
         (["gaussian", "--bugdet", "1s"], 2, 'did you mean "budget"'),
+        (["gaussian", "--bud", "1s"], 2, 'did you mean "budget"'),
+        (["conv2d", "--set", "KERNEL=1"], 2, 'did you mean "KERNEL_SIZE"'),
+        (["yolov4-tiny"], 2, "kerf tune conv2d --suite yolov4-tiny"),
+        (["gaussian", "--db", "part-%s.db"], 2, "no --shard"),
         (["gaussian", "--device", "Voodoo"], 1, "opencl:0 is"),
         (["gaussian", "--shard", "4/4"], 2, "from 0"),
         (["sum_squares", "--suite", "usal"], 2, 'did you mean "usual"'),
@@ -184,6 +188,12 @@ def test_a_broken_space_is_an_input_error(kerf, changes, words):
 def test_a_bad_command_line(kerf, arguments, status, words):
     assert words in kerf("tune", *arguments, status=status).stderr
     assert not kerf.db.exists()
+
+
+def test_a_run_says_what_it_used_and_what_it_lacks(kerf):
+    kerf.tune(RAGGED, "--trials", 1, *LONG)
+    said = kerf("tune", "ragged", "--size", 99, "--trials", 0, status=1).stderr
+    assert "as the database holds it" in said and "give the --size" in said
 
 
 def test_no_device_at_all(kerf):

@@ -76,5 +76,8 @@ bool driver_fail_compile(const char *log, kerf_error *err) {
     for (char *end = strchr(err->message, '\0');
          end > err->message && isspace((unsigned char)end[-1]);)
         *--end = '\0';
+    if (strstr(err->message, "open source file") || strstr(err->message, "file not found"))
+        error_append(err,
+                     "\nIf the header is your own, list its folder under the space's \"include\".");
     return false;
 }

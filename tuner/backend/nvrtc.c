@@ -232,6 +232,12 @@ static bool collect(arena *memory, const nvrtc *rtc, void *unit, const string_li
     return !(out->code.failed || out->entries.failed) || fail_memory(err);
 }
 
+/* A guard may cover only part of it. */
+static bool has_host_code(const program *source, const char *log) {
+    return strstr(source->source, "<<<") && (!strstr(source->source, "__CUDACC_RTC__") ||
+                                             strstr(log, "<<<") || strstr(log, "\"cudaM"));
+}
+
 static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
                        const program *source, binary *out, kerf_error *err) {
     string_list options = {0}, header_names = {0}, headers = {0}, names = {0};
@@ -258,7 +264,7 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
         driver_fail_compile(log ? log : "", err);
         if (strncmp(err->message, "__nv_name_map", 13) == 0)
             error_prefix(err, "%s lacks a kernel that the space names", source->source_name);
-        else if (strstr(source->source, "<<<") && !strstr(source->source, "__CUDACC_RTC__"))
+        else if (has_host_code(source, log ? log : ""))
             error_prefix(err, "%s has host code, which belongs under #ifndef __CUDACC_RTC__",
                          source->source_name);
     }

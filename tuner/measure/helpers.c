@@ -213,7 +213,7 @@ static bool time_work(helpers *h, uint32_t amount, void *const *pair, double *le
     return true;
 }
 
-static bool measure_copy(helpers *h, double *gbps, kerf_error *err) {
+static bool measure_copy(helpers *h, double *gb_per_s, kerf_error *err) {
     const backend *gpu = h->ctx->backend;
     const device_info *device = &h->ctx->device;
     uint32_t bytes =
@@ -229,11 +229,11 @@ static bool measure_copy(helpers *h, double *gbps, kerf_error *err) {
     for (int i = 0; i < 2; i++)
         if (pair[i])
             gpu->release(pair[i]);
-    *gbps = 2e-6 * bytes / ms;
+    *gb_per_s = 2e-6 * bytes / ms;
     return ok;
 }
 
-bool helpers_measure_limits(helpers *h, double *gflops, double *gbps, kerf_error *err) {
+bool helpers_measure_limits(helpers *h, double *gflops, double *gb_per_s, kerf_error *err) {
     const double long_enough_ms = 1;
     if (!load(h, HELPER_PEAK, err))
         return false;
@@ -245,5 +245,5 @@ bool helpers_measure_limits(helpers *h, double *gflops, double *gbps, kerf_error
             return false;
         *gflops = 2e-6 * PEAK_CHAINS * PEAK_DEPTH * rounds * items / ms;
     }
-    return measure_copy(h, gbps, err);
+    return measure_copy(h, gb_per_s, err);
 }

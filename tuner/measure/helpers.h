@@ -56,4 +56,4 @@ bool helpers_collect(helpers *h, kerf_error *err);
  * kernel would otherwise pay for writing our lines back. Does nothing on a CPU. */
 bool helpers_chill(helpers *h, kerf_error *err);
 /* The device's f32 rate in GFLOP/s, and that of a large copy in GB/s, read and written. */
-bool helpers_measure_limits(helpers *h, double *gflops, double *gbps, kerf_error *err);
+bool helpers_measure_limits(helpers *h, double *gflops, double *gb_per_s, kerf_error *err);

@@ -83,7 +83,7 @@ typedef struct measure_request {
 
 typedef struct limits_reply {
     kerf_error err;
-    double gflops, gbps;
+    double gflops, gb_per_s;
 } limits_reply;
 
 typedef struct breakdown_reply {

@@ -15,8 +15,9 @@ void runner_free(runner *r) {
     device_lock_close(&r->lock);
 }
 
+/* Opening the device takes long and runs nothing on it, so it waits for no turn. */
 static call_result call(runner *r, kerf_error *err) {
-    if (!device_lock_take(&r->lock, r->patience))
+    if (r->worker.pid && !device_lock_take(&r->lock, r->patience))
         return CALL_ABANDONED;
     r->worker.watch->phase = PHASE_HOST;
     call_result result = child_call(&r->worker, INFINITY, r->patience, err);
@@ -181,7 +182,7 @@ run_result runner_measure(runner *r, const measure_request *request, measurement
     return result;
 }
 
-run_result runner_measure_limits(runner *r, double *gflops, double *gbps, kerf_error *err) {
+run_result runner_measure_limits(runner *r, double *gflops, double *gb_per_s, kerf_error *err) {
     limits_reply reply = {0};
     run_result result = runner_open(r, err);
     if (result != RUN_DONE)
@@ -189,7 +190,7 @@ run_result runner_measure_limits(runner *r, double *gflops, double *gbps, kerf_e
     message_start(&r->worker.message, REQUEST_LIMITS, NULL, 0);
     result = outcome_of(call_for(r, &reply, sizeof reply, err), err);
     *gflops = result == RUN_DONE ? reply.gflops : 0;
-    *gbps = result == RUN_DONE ? reply.gbps : 0;
+    *gb_per_s = result == RUN_DONE ? reply.gb_per_s : 0;
     return result;
 }
 

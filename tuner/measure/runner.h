@@ -44,7 +44,7 @@ run_result runner_prepare(runner *r, measurement *failure, kerf_error *err);
  * worker down with it, the others are measured again in a new one. */
 run_result runner_measure(runner *r, const measure_request *request, measurement *out,
                           kerf_error *err);
-run_result runner_measure_limits(runner *r, double *gflops, double *gbps, kerf_error *err);
+run_result runner_measure_limits(runner *r, double *gflops, double *gb_per_s, kerf_error *err);
 run_result runner_break_down(runner *r, const value_index *config, breakdown *out, kerf_error *err);
 
 /* The device memory that tuning takes, and whether the device has it: KERF_NO_MEMORY if not. */

@@ -99,7 +99,8 @@ bool serve_run(const worker_tools *tools, request_kind kind, message *m) {
         reply.prepared = (prepare_reply){0};
         ok = prepare(tools, m, &reply.prepared, &err);
     } else if (kind == REQUEST_LIMITS) {
-        ok = helpers_measure_limits(&state.helpers, &reply.limits.gflops, &reply.limits.gbps, &err);
+        ok = helpers_measure_limits(&state.helpers, &reply.limits.gflops, &reply.limits.gb_per_s,
+                                    &err);
     } else {
         message_take(m, &request, sizeof request);
         ok = rig_break_down(&state.rig, request.configs[0], &reply.broken_down.parts, &err);

@@ -130,6 +130,21 @@ const char *nth_line(const char *list, size_t index) {
     return list && *list ? list : NULL;
 }
 
+/* A plan takes a symbol that it cannot find as compiled out, but this one is there, mangled. */
+static bool check_symbols(const space *s, const binary *code, kerf_error *err) {
+    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
+        char mangled[256];
+        if (s->backend != BACKEND_CUDA || !b->symbol)
+            continue;
+        snprintf(mangled, sizeof mangled, "%zu%sE", strlen(b->symbol), b->symbol);
+        if (memmem(code->code.data, code->code.length, mangled, strlen(mangled) + 1))
+            return fail_input(err,
+                              "the symbol of the table %s needs its namespace, as in NAMESPACE::%s",
+                              b->name, b->symbol);
+    }
+    return true;
+}
+
 bool recipe_check_arguments(const recipe *r, size_t index, const binary *code, kerf_error *err) {
     for (const schedule *s = r->schedules; s < r->schedules + r->schedule_count; s++)
         for (const operation *op = s->operations; op < s->operations + s->count; op++) {
@@ -141,5 +156,5 @@ bool recipe_check_arguments(const recipe *r, size_t index, const binary *code, k
             if (!arguments_check(op, line + strcspn(line, " \n"), err))
                 return false;
         }
-    return true;
+    return check_symbols(r->problem.space, code, err);
 }

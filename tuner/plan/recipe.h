@@ -44,7 +44,7 @@ bool recipe_default(const problem *p, value_index *config, kerf_error *err);
 
 /* Equal for recipes that do the same on the device, given a hash of each program's binary. */
 uint64_t recipe_identity(const recipe *r, const uint64_t *binary_hashes);
-/* Checks the arguments of every launch of program `index` against its binary. */
+/* Checks program `index`'s launches and the tables' symbols against its binary. */
 bool recipe_check_arguments(const recipe *r, size_t index, const binary *code, kerf_error *err);
 /* Line `index` of a list whose items each end in a newline, or NULL. */
 const char *nth_line(const char *list, size_t index);

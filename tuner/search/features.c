@@ -129,9 +129,9 @@ static inline float exp_of_negative(float x) {
     return y;
 }
 
-WIDE_LOOPS void covariance_decaying(const feature_set *set, const points *one, size_t i,
-                                    const points *many, size_t from, size_t to,
-                                    float *restrict out) {
+WIDEST_VECTORS void covariance_decaying(const feature_set *set, const points *one, size_t i,
+                                        const points *many, size_t from, size_t to,
+                                        float *restrict out) {
     size_t count = to - from;
     memset(out, 0, count * sizeof *out);
     for (size_t f = 0; f < set->count; f++) {
@@ -146,9 +146,9 @@ WIDE_LOOPS void covariance_decaying(const feature_set *set, const points *one, s
         out[j] = exp_of_negative(out[j]);
 }
 
-WIDE_LOOPS void covariance_add_lines(const feature_set *set, const points *one, size_t i,
-                                     const points *many, size_t from, size_t to,
-                                     float *restrict out) {
+WIDEST_VECTORS void covariance_add_lines(const feature_set *set, const points *one, size_t i,
+                                         const points *many, size_t from, size_t to,
+                                         float *restrict out) {
     for (size_t j = 0; j < to - from; j++)
         out[j] += LEVEL_VARIANCE;
     for (size_t f = 0; f < set->count; f++) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/simd.h"
 #include "tuner/search/search.h"
 
 enum { MAX_FEATURES = 3 * MAX_PARAMETERS + SEARCH_MAX_PRIORS };
@@ -36,14 +37,6 @@ typedef struct points {
 static inline float *points_column(const points *all, size_t f) {
     return all->columns + f * all->capacity;
 }
-
-/* For loops along points. Each point's sum has one order at any vector width, so the answers do
- * not depend on the processor. gcc vectorises min(1, distance) only with -fno-trapping-math. */
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define WIDE_LOOPS __attribute__((target_clones("avx2", "default")))
-#else
-#define WIDE_LOOPS
-#endif
 
 void features_init(feature_set *set, const search_domain *domain, arena *memory);
 /* Adds a feature for the quality on each prior. */

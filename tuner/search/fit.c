@@ -18,8 +18,9 @@ static void apply(const fit *factors, const feature_set *usual, feature_set *out
                                        factors->of_feature[f]);
 }
 
-WIDE_LOOPS static void add_weighted_distances(float *restrict sums, const float *restrict weights,
-                                              const float *restrict column, size_t i) {
+WIDEST_VECTORS static void add_weighted_distances(float *restrict sums,
+                                                  const float *restrict weights,
+                                                  const float *restrict column, size_t i) {
     for (size_t j = 0; j < i; j++) {
         float distance = fabsf(column[j] - column[i]);
         sums[j] += weights[j] * (distance < 1 ? distance : 1);

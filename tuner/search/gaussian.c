@@ -14,8 +14,8 @@ static float *row_of(const gaussian *g, size_t observation) {
 }
 
 /* out += the sum of scales[r] * rows[r * stride...] */
-WIDE_LOOPS static void add_rows(float *restrict out, size_t length, const float *restrict rows,
-                                size_t stride, const float *restrict scales, size_t row_count) {
+WIDEST_VECTORS static void add_rows(float *restrict out, size_t length, const float *restrict rows,
+                                    size_t stride, const float *restrict scales, size_t row_count) {
     size_t r = 0;
     for (; r + 4 <= row_count; r += 4, rows += 4 * stride)
         for (size_t j = 0; j < length; j++)

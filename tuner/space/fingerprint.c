@@ -26,17 +26,28 @@ static uint64_t hash_argument(uint64_t hash, const argument *arg) {
     return hash;
 }
 
-uint64_t fingerprint_steps(uint64_t hash, const step_list *steps) {
+/* A condition that the back end alone settles counts as its answer, so that one back end's steps
+ * can be added or edited without making the other's results stale. */
+uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id backend) {
+    value backend_alone[SLOT_COUNT] = {[SLOT_BACKEND] = value_string(BACKEND_NAMES[backend])};
+    size_t count = 0;
     for (size_t i = 0; i < steps->count; i++) {
         const step *s = &steps->items[i];
+        kerf_error needs_more;
+        bool runs = true,
+             is_settled = !s->when || expr_test(s->when, backend_alone, &runs, &needs_more);
+        if (is_settled && !runs)
+            continue;
         const uint64_t fields[] = {s->kind, s->buffer, s->other,
                                    s->source ? s->source->code_hash : 0};
         hash = hash_string(hash_bytes(hash, fields, sizeof fields), s->kernel ? s->kernel : "");
-        hash = hash_expr(hash_expr(hash_expr(hash, s->when), s->shared), s->value);
+        hash =
+            hash_expr(hash_expr(hash_expr(hash, is_settled ? NULL : s->when), s->shared), s->value);
         hash = hash_exprs(hash_exprs(hash_names(hash, s->defines), s->block), s->grid);
-        hash = fingerprint_steps(hash_argument(hash, &s->args), &s->body);
+        hash = fingerprint_steps(hash_argument(hash, &s->args), &s->body, backend);
+        count++;
     }
-    return hash_number(hash, steps->count);
+    return hash_number(hash, count);
 }
 
 uint64_t fingerprint_fill(uint64_t hash, const fill *f) {
@@ -56,5 +67,6 @@ uint64_t fingerprint_space(const space *s) {
         if (b->role == ROLE_TABLE)
             hash = hash_string(fingerprint_fill(hash, &b->fill), b->symbol ? b->symbol : "");
     }
-    return fingerprint_steps(hash_number(hash_expr(hash, s->halo), s->split), &s->steps);
+    return fingerprint_steps(hash_number(hash_expr(hash, s->halo), s->split), &s->steps,
+                             s->backend);
 }

@@ -9,6 +9,6 @@
 /* What is run: sources, options, buffers and steps, and the names (not the values) of sizes,
  * constants and parameters. The same under both objectives. */
 uint64_t fingerprint_space(const space *s);
-uint64_t fingerprint_steps(uint64_t hash, const step_list *steps);
+uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id backend);
 /* A file's name, not its contents. */
 uint64_t fingerprint_fill(uint64_t hash, const fill *f);

@@ -27,6 +27,9 @@ static bool read_fill(reader *r, const cJSON *json, void *out) {
     static const char *const keys[] = {"range",  "normal",    "value", "file",
                                        "sorted", "normalise", NULL};
     fill *f = out;
+    if (cJSON_IsArray(json))
+        return fail_input(r->err,
+                          "write a list of values as an expression, such as \"[1, -2, 1][i]\"");
     if (!cJSON_IsObject(json)) {
         f->kind = FILL_VALUE;
         return read_element_expr(r, json, &f->first);

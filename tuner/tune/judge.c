@@ -29,7 +29,7 @@ static uint64_t hash_reference(const assignment *work) {
     if (s->reference == REFERENCE_DEFAULT || s->reference == REFERENCE_LAUNCHES)
         config_write_json(s, work->reference_config, &config);
     uint64_t hash =
-        hash_string(fingerprint_steps(s->reference, &s->reference_steps),
+        hash_string(fingerprint_steps(s->reference, &s->reference_steps, s->backend),
                     s->reference_function ? s->reference_function : text_string(&config));
     text_free(&config);
     return hash;

@@ -29,8 +29,8 @@ static bool consider_problem(void *context, const db_problem *other) {
     finder *f = context;
     const db_problem *own = &f->task->ledger.row;
     bool same_model = model_same(&other->device, &own->device);
-    if (same_model && other->limit_gbps > 0 && !f->task->crew->limit_gbps) {
-        f->task->crew->limit_gbps = other->limit_gbps;
+    if (same_model && other->limit_gb_per_s > 0 && !f->task->crew->limit_gb_per_s) {
+        f->task->crew->limit_gb_per_s = other->limit_gb_per_s;
         f->task->crew->limit_gflops = other->limit_gflops;
     }
     if (other->id == own->id)

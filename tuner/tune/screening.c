@@ -206,6 +206,13 @@ static void make_up_for_setup(screening *s) {
             fmax(t->deadline, fmin(ready_at + LEAST_MEASURING_S, t->crew->last_call - 0.6));
 }
 
+/* Without one right result the turn is wasted. Without the default's, its winner may be the slower.
+ */
+static bool may_run_over(screening *s) {
+    return (isinf(s->best_ms) && s->tally.total < PROBES) ||
+           task_is_untried(s->task, s->task->default_config);
+}
+
 /* Returns why it ended. With STOP_FAILED, `err` says how. */
 static stop_reason keep_supplied(screening *s, kerf_error *err) {
     task *t = s->task;
@@ -214,10 +221,8 @@ static stop_reason keep_supplied(screening *s, kerf_error *err) {
         if (!collect(s, err) || !commit_if_due(s, err))
             return STOP_FAILED;
         make_up_for_setup(s);
-        /* Without one right result the turn is wasted, so that may run over. */
         double finals_s = task_finals_seconds(t, s->best_ms);
-        double stop_at = isinf(s->best_ms) && s->tally.total < PROBES ? t->crew->last_call - 0.3
-                                                                      : t->deadline - finals_s;
+        double stop_at = may_run_over(s) ? t->crew->last_call - 0.3 : t->deadline - finals_s;
         s->board.give_up_at = stop_at + fmin(finals_s / 3, 0.2);
         if (task_is_cancelled(t))
             return STOP_INTERRUPTED;
@@ -282,7 +287,7 @@ bool task_screen(task *t, kerf_error *err) {
     if (b->failed)
         ok = false, *err = b->error;
     ok = task_commit(t, false, ok ? err : &later) && ok;
-    t->result->stop = stop == STOP_EXHAUSTED && b->candidates ? STOP_BUDGET : stop;
+    t->result->stop = stop == s.winding_down && b->candidates ? STOP_BUDGET : stop;
     t->result->spent.setup += b->first_ready_at ? b->first_ready_at - s.started_at : 0;
     for (candidate *c = b->candidates, *next; c; c = next) {
         next = c->next;

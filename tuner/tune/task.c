@@ -25,6 +25,10 @@ bool task_is_cancelled(const task *t) {
     return *t->crew->aborted || t->crew->options->interrupted();
 }
 
+bool task_is_untried(task *t, const value_index *config) {
+    return !ledger_find(&t->ledger, config) && domain_has(&t->domain, config);
+}
+
 bool task_commit(task *t, bool new_finals, kerf_error *err) {
     double start = clock_now();
     bool ok = ledger_commit(&t->ledger, new_finals, err);
@@ -113,9 +117,9 @@ static bool begin(task *t, kerf_error *err) {
 void task_measure_limits(task *t) {
     crew *c = t->crew;
     kerf_error ignored;
-    if ((t->ledger.row.work_bytes || t->ledger.row.work_flop) && !c->limit_gbps &&
+    if ((t->ledger.row.work_bytes || t->ledger.row.work_flop) && !c->limit_gb_per_s &&
         c->runners[0].worker.pid && clock_now() + 1 < c->last_call && !task_is_cancelled(t))
-        runner_measure_limits(&c->runners[0], &c->limit_gflops, &c->limit_gbps, &ignored);
+        runner_measure_limits(&c->runners[0], &c->limit_gflops, &c->limit_gb_per_s, &ignored);
 }
 
 static bool store_limits(task *t, kerf_error *err) {
@@ -123,9 +127,9 @@ static bool store_limits(task *t, kerf_error *err) {
     db_problem *row = &t->ledger.row;
     c->runners[0].patience = (patience){is_past_last_call, t};
     task_measure_limits(t);
-    row->limit_gbps = c->limit_gbps;
+    row->limit_gb_per_s = c->limit_gb_per_s;
     row->limit_gflops = c->limit_gflops;
-    t->ends_run = c->limit_gbps && !db_put_problem(c->database, row, err);
+    t->ends_run = c->limit_gb_per_s && !db_put_problem(c->database, row, err);
     return !t->ends_run;
 }
 
@@ -147,11 +151,14 @@ static bool note_winner(task *t) {
         result->has_winner = true;
         memcpy(result->winner, e->config, p->space->parameter_count * sizeof *e->config);
         result->time_ms = e->trial.time_ms;
-        result->exact_size_only = e->trial.reach != DB_REACH_ANY_SIZE;
+        result->reach = e->trial.reach;
     }
     free(ranking);
     const entry *usual = ledger_find(&t->ledger, t->default_config);
     result->default_ms = usual ? usual->trial.time_ms : NAN;
+    result->lacks_presets = task_is_untried(t, t->default_config);
+    for (size_t i = 0; i < p->space->preset_count; i++)
+        result->lacks_presets |= task_is_untried(t, p->space->presets[i].config);
     return count > 0;
 }
 
@@ -167,6 +174,10 @@ static bool explain_no_winner(const task *t, kerf_error *err) {
     size_t tried = new_trials(result);
     if (tried && tried == result->trials[TRIAL_COMPILE_ERROR])
         error_append(err, "; none that was tried compiles");
+    else if (t->crew->options->trial_limit == 0)
+        error_append(
+            err,
+            "; --trials 0 needs stored ones, so give the --size, --suite and --set that they were tuned with");
     else if (result->stop != STOP_EXHAUSTED)
         error_append(err, "; try again with a larger --%s",
                      result->stop == STOP_TRIALS ? "trials" : "budget");

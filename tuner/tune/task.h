@@ -13,7 +13,7 @@ typedef struct crew {
     pool *pool;
     db *database;
     runner *runners; /* one for each device */
-    double limit_gflops, limit_gbps;
+    double limit_gflops, limit_gb_per_s;
     double last_call;     /* when whatever is still running is abandoned */
     atomic_bool *aborted; /* another team hit an error that ends the run */
     bool warned_of_sharing, warned_of_throttling, warned_of_drift;
@@ -47,6 +47,8 @@ bool task_check_ragged(task *t, kerf_error *err);
 /* Prints a note about this goal. */
 void task_note(const task *t, const char *format, ...) PRINTF_LIKE(2);
 bool task_is_cancelled(const task *t);
+/* Whether it is this run's to try, and has no result yet. */
+bool task_is_untried(task *t, const value_index *config);
 bool task_commit(task *t, bool new_finals, kerf_error *err);
 /* Runs one request on the first device, with the cores to itself if that is a CPU. */
 run_result task_measure(task *t, const measure_request *request, measurement *out, kerf_error *err);

@@ -39,7 +39,8 @@ typedef struct tune_result {
     bool has_winner;  /* among those that meet the pins */
     value_index winner[MAX_PARAMETERS];
     double time_ms, default_ms; /* NaN if unknown */
-    bool exact_size_only;
+    db_reach reach;
+    bool lacks_presets; /* the default or a preset has not been tried */
     size_t trials[TRIAL_STATUS_COUNT], reused;
     atomic_size_t compiled;
     char first_cause[TRIAL_STATUS_COUNT][sizeof((measurement *)0)->message];

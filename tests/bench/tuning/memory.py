@@ -43,9 +43,7 @@ def long_run(session):
         )
     finally:
         pynvml.nvmlShutdown()
-    # The controller loads NVML a few seconds in, which is a step and no trend.
-    settled = [each for each in samples if each[1] == samples[-1][1]]
-    growth = [max(column) - column[0] for column in list(zip(*settled, strict=True))[2:]]
+    growth = [max(column) - column[0] for column in list(zip(*samples, strict=True))[2:]]
     verdicts = [judge(f"{mb:.1f} < {MOST_GROWTH_MB}", mb < MOST_GROWTH_MB) for mb in growth]
     shown = sorted({samples[(len(samples) - 1) * step // 11] for step in range(12)})
     print_table(
@@ -53,7 +51,7 @@ def long_run(session):
         f" in {run.wall_s:.1f} s",
         ["trials", "controller's libraries", *COLUMNS],
         *([*each[:2], *(f"{mb:.1f}" for mb in each[2:])] for each in shown),
-        [f"growth from {settled[0][0]}", "", *verdicts],
+        [f"growth from {samples[0][0]}", "", *verdicts],
     )
 
 

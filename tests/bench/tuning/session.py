@@ -64,7 +64,7 @@ class Session:
             )
             while process.poll() is None:
                 run.peak_mb = max(run.peak_mb, memory_mb(process.pid, "VmHWM"))
-                for trials in re.findall(r"(\d+) trials, best", progress.read()):
+                for trials in re.findall(r"(\d+) trials?, best", progress.read()):
                     run.first_trial_s = min(run.first_trial_s, time.monotonic() - start)
                     if on_progress:
                         on_progress(process.pid, int(trials))

@@ -2,7 +2,7 @@
  * where the CPU has them. Elsewhere the baseline's vectors are already the usual ones. */
 #pragma once
 
-#if defined(__x86_64__) && defined(__GNUC__) && __GNUC__ >= 12
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
 #define WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define WIDEST_VECTORS
