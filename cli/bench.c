@@ -1,6 +1,7 @@
 /* kerf bench */
 #include "base/must.h"
 #include "cli/bench/print.h"
+#include "cli/interrupt.h"
 #include "cli/workload.h"
 
 #include <string.h>
@@ -19,29 +20,42 @@ static const char *name_cpu(arena *memory) {
     return must(arena_string(memory, name));
 }
 
+static bool is_interrupted(void *unused) {
+    (void)unused;
+    return interrupt_was_requested();
+}
+
+/* After an interrupt it prints the problems that were finished. */
 static bool bench_goals(const args *given, const bench_tools *tools, const team *t,
                         kerf_error *err) {
     bool json = args_has(given, &FLAG_JSON), is_suite = args_has(given, &FLAG_SUITE);
     sheet *sheets = must(arena_array(tools->memory, t->goal_count, sizeof *sheets));
     const char *cpu = name_cpu(tools->memory);
     limits measured;
+    size_t done = 0;
     if (runner_measure_limits(tools->runner, &measured.gflops, &measured.gb_per_s, err) != RUN_DONE)
         return false;
-    for (size_t i = 0; i < t->goal_count; i++) {
-        if (json || is_suite)
-            say("measuring %s", t->goals[i].label);
-        if (!sheet_measure(tools, &t->goals[i], &sheets[i], err))
-            return false;
-        sheets[i].limits = measured;
+    interrupt_catch();
+    tools->runner->patience = (patience){is_interrupted, NULL};
+    for (; done < t->goal_count && !interrupt_was_requested(); done++) {
+        say("measuring %s, %zu of %zu", t->goals[done].label, done + 1, t->goal_count);
+        if (!sheet_measure(tools, &t->goals[done], &sheets[done], err))
+            break;
+        sheets[done].limits = measured;
         if (!json && !is_suite)
-            print_sheet(&sheets[i], cpu);
+            print_sheet(&sheets[done], cpu);
         fflush(stdout);
     }
-    if (json)
-        print_json(sheets, t->goal_count, is_suite, cpu);
-    else if (is_suite)
-        print_suite(sheets, t->goal_count, cpu);
-    return true;
+    if (done < t->goal_count && !interrupt_was_requested())
+        return false;
+    if (done && json)
+        print_json(sheets, done, is_suite && done == t->goal_count, cpu);
+    else if (done && is_suite)
+        print_suite(sheets, done, cpu);
+    fflush(stdout);
+    return done == t->goal_count ||
+           fail(err, KERF_LAUNCH_FAILED, "interrupted after %zu of %zu problems", done,
+                t->goal_count);
 }
 
 static bool run_bench(const args *given, kerf_error *err) {

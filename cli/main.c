@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define COMMAND(name) extern const command name##_command;
@@ -102,6 +103,10 @@ int main(int argc, char **argv) {
         return EXIT_BAD_INPUT;
     }
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
+    /* For the workers. By default OpenMP's idle threads spin for milliseconds, which on a busy
+     * machine makes a C reference's time jump tenfold. */
+    if (!getenv("OMP_WAIT_POLICY"))
+        setenv("GOMP_SPINCOUNT", "3000", 0);
     kerf_error err = {0};
     bool ok = dispatch(argc - 1, argv + 1, &err);
     if (ok && (fflush(stdout) != 0 || ferror(stdout)))

@@ -7,6 +7,7 @@
 #include "tuner/backend/cache.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double SECONDS_A_SIZE = 30, SECONDS_FOR_EVERYTHING = 300;
 

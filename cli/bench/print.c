@@ -10,17 +10,17 @@
 #include <math.h>
 
 typedef struct rate {
-    const char *unit, *key;
+    const char *unit;
     double per_ms; /* the rate at one millisecond */
 } rate;
 
 /* In the unit that suits the work. */
 static rate rate_of(const totals *t) {
     if (t->pixels)
-        return (rate){"Mpix/s", "mpix_per_s", 1e-3 * t->pixels};
+        return (rate){"Mpix/s", 1e-3 * t->pixels};
     if (t->arithmetic_ms > t->memory_ms)
-        return (rate){"GFLOP/s", "gflops", 1e-6 * t->flop};
-    return (rate){"GB/s", "gb_per_s", t->bytes ? 1e-6 * t->bytes : NAN};
+        return (rate){"GFLOP/s", 1e-6 * t->flop};
+    return (rate){"GB/s", t->bytes ? 1e-6 * t->bytes : NAN};
 }
 
 static short_text share_text(const totals *t, double ms) {
@@ -47,7 +47,7 @@ static void print_conclusion(const totals *t, const sheet *s) {
            figure_text(t->download_ms).string);
     text verdict = {0};
     totals_write_verdict(t, &verdict);
-    printf("%s\n\n", text_string(&verdict));
+    printf("\n%s\n\n", text_string(&verdict));
     text_free(&verdict);
 }
 
@@ -101,7 +101,7 @@ void print_suite(const sheet *sheets, size_t count, const char *cpu) {
            BACKEND_NAMES[p->device.backend]);
     printf(isnan(all.cpu_ms) ? "\n\n" : "; the CPU is %s, %d threads\n\n", cpu,
            sheets->parts.cpu_threads);
-    table_row(&rows, "problem\tweight\tdefault ms\twinner ms\twith copies\tCPU ms\t%s\tof limit",
+    table_row(&rows, "problem\tweight\tdefault ms\twinner ms\twith copies ms\tCPU ms\t%s\tof limit",
               rate_of(&all).unit);
     for (const sheet *s = sheets; s < sheets + count; s++) {
         totals own = totals_of(s, 1, false), in_common_unit = own;
@@ -120,8 +120,16 @@ static void write_member(text *out, const char *key, double number) {
     json_write_number(out, number);
 }
 
+static void write_rates(const totals *t, double ms, text *out) {
+    write_member(out, "mpix_per_s", t->pixels ? 1e-3 * t->pixels / ms : NAN);
+    write_member(out, "gb_per_s", t->bytes ? 1e-6 * t->bytes / ms : NAN);
+    write_member(out, "gflops", t->flop ? 1e-6 * t->flop / ms : NAN);
+    write_member(out, "share_of_limit", t->floor_ms ? t->floor_ms / ms : NAN);
+}
+
 static void write_totals(const totals *t, text *out) {
-    text_printf(out, "\"bound\":\"%s\"", totals_bound(t));
+    text_printf(out, "\"nearest_limit\":\"%s\"", totals_nearest_limit(t));
+    write_rates(t, t->served_ms, out);
     write_member(out, "default_ms", t->default_ms);
     write_member(out, "time_ms", t->served_ms);
     write_member(out, "with_copies_ms", totals_with_copies(t));
@@ -143,18 +151,21 @@ static void write_sheet(const sheet *s, text *out) {
     totals t = totals_of(s, 1, false);
     text_add(out, "{");
     summary_write_identity(&s->goal->problem, out);
+    text_add(out, ",\"name\":");
+    text_json_string(out, s->goal->name);
+    text_printf(out, ",\"match\":\"%s\",\"config\":", MATCH_NAMES[s->match]);
+    config_write_json(s->goal->problem.space, s->served->config, out);
     write_member(out, "weight", s->goal->weight);
     write_member(out, "limit_gb_per_s", s->limits.gb_per_s);
     write_member(out, "limit_gflops", s->limits.gflops);
     text_add(out, ",\"rows\":[");
     for (const sheet_row *row = s->rows; row < s->rows + s->row_count; row++) {
-        text_add(out, row > s->rows ? ",{\"name\":" : "{\"name\":");
+        text_printf(out, "%s{\"kind\":\"%s\",\"name\":", row > s->rows ? "," : "", row->kind);
         text_json_string(out, row->name);
         text_printf(out, ",\"status\":\"%s\",\"config\":", TRIAL_STATUS_NAMES[row->result.status]);
         config_write_json(s->goal->problem.space, row->config, out);
         write_member(out, "time_ms", row->result.time_ms);
-        write_member(out, rate_of(&t).key, rate_of(&t).per_ms / row->result.time_ms);
-        write_member(out, "share_of_limit", t.floor_ms ? t.floor_ms / row->result.time_ms : NAN);
+        write_rates(&t, row->result.time_ms, out);
         text_add(out, "}");
     }
     text_add(out, "],");
@@ -164,9 +175,10 @@ static void write_sheet(const sheet *s, text *out) {
 
 void print_json(const sheet *sheets, size_t count, bool is_suite, const char *cpu) {
     text out = {0};
-    text_add(&out, "{\"cpu\":");
+    text_add(&out, "{\"cpu\":{\"name\":");
     text_json_string(&out, cpu);
-    text_add(&out, ",\"results\":[");
+    write_member(&out, "threads", sheets->parts.cpu_threads ? sheets->parts.cpu_threads : NAN);
+    text_add(&out, "},\"results\":[");
     for (size_t i = 0; i < count; i++) {
         text_add(&out, i ? ",\n" : "\n");
         write_sheet(&sheets[i], &out);

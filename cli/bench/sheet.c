@@ -1,13 +1,15 @@
 #include "cli/bench/sheet.h"
 
 #include "base/must.h"
+#include "cli/interrupt.h"
 #include "tuner/lookup/choose.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static sheet_row *add_row(sheet *s, const char *name, const value_index *config) {
+static sheet_row *add_row(sheet *s, const char *kind, const char *name, const value_index *config) {
     sheet_row *row = &s->rows[s->row_count++];
+    row->kind = kind;
     row->name = name;
     memcpy(row->config, config, s->goal->problem.space->parameter_count * sizeof *config);
     return row;
@@ -21,17 +23,17 @@ static bool choose_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
     s->rows = must(arena_array(tools->memory, MAX_ENTRANTS, sizeof *s->rows));
     for (size_t i = 0; i < sp->preset_count && s->row_count < MAX_ENTRANTS - 2; i++)
         if (recipe_is_possible(p, sp->presets[i].config, &ignored))
-            add_row(s, sp->presets[i].name, sp->presets[i].config);
+            add_row(s, "preset", sp->presets[i].name, sp->presets[i].config);
     if (!recipe_default(p, config, err))
         return false;
-    s->served = s->usual = add_row(s, "default", config);
+    s->served = s->usual = add_row(s, "default", "default", config);
     shelf winners = {0};
     choice chosen = {0};
     bool ok = (!tools->database || shelf_load(&winners, tools->database, sp, err)) &&
               choose(&winners, tools->database, p, false, &chosen, err);
     s->match = chosen.match;
     if (ok && chosen.match != KERF_MATCH_DEFAULT)
-        s->served = add_row(s, "winner", chosen.config);
+        s->served = add_row(s, "winner", "winner", chosen.config);
     recipe_free(&chosen.outline);
     shelf_free(&winners);
     return ok;
@@ -52,21 +54,36 @@ static void compile_ahead(const bench_tools *tools, const sheet *s) {
         recipe_free(&r);
     }
     for (size_t i = 0; i < count; i++)
-        for (uint64_t seen; seen = pool_news(tools->compilers), !builds[i]->done;)
+        for (uint64_t seen;
+             seen = pool_news(tools->compilers), !builds[i]->done && !interrupt_was_requested();)
             pool_wait(tools->compilers, seen);
 }
 
+/* Rows with one configuration share its time, so that noise cannot pass for a gain. */
+static size_t enter(measure_request *request, const value_index *config) {
+    size_t place = 0;
+    while (place < request->count &&
+           memcmp(request->configs[place], config, sizeof *request->configs) != 0)
+        place++;
+    memcpy(request->configs[place], config, sizeof *request->configs);
+    request->count += place == request->count;
+    return place;
+}
+
 static bool race_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
-    measure_request request = {.mode = MEASURE_RACE, .seconds = 1, .count = s->row_count};
+    measure_request request = {.mode = MEASURE_RACE, .seconds = 1};
     measurement results[MAX_ENTRANTS];
+    size_t places[MAX_ENTRANTS];
     for (size_t i = 0; i < s->row_count; i++)
-        memcpy(request.configs[i], s->rows[i].config, sizeof request.configs[i]);
+        places[i] = enter(&request, s->rows[i].config);
     if (runner_measure(tools->runner, &request, results, err) != RUN_DONE)
         return false;
     for (size_t i = 0; i < s->row_count; i++)
-        s->rows[i].result = results[i];
-    if (s->served->result.status != TRIAL_OK)
+        s->rows[i].result = results[places[i]];
+    if (s->served->result.status != TRIAL_OK) {
         s->served = s->usual;
+        s->match = KERF_MATCH_DEFAULT;
+    }
     return s->served->result.status == TRIAL_OK ||
            fail(err, KERF_LAUNCH_FAILED,
                 "the default is %s, and no right winner is stored; run kerf tune. %s",

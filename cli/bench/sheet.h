@@ -5,7 +5,7 @@
 #include "tuner/tune/tune.h"
 
 typedef struct sheet_row {
-    const char *name;
+    const char *kind, *name; /* the kind is "preset", "default" or "winner" */
     value_index config[MAX_PARAMETERS];
     measurement result;
 } sheet_row;
@@ -34,5 +34,5 @@ typedef struct bench_tools {
     const device_info *device;
 } bench_tools;
 
-/* Verifies and times every row side by side. Stores nothing. */
+/* Verifies and times every row side by side. Stores nothing. An interrupt makes it fail. */
 bool sheet_measure(const bench_tools *tools, const goal *g, sheet *out, kerf_error *err);

@@ -1,6 +1,7 @@
 """kerf bench, on PoCL."""
 
 import json
+import signal
 
 import pytest
 from harness import CASES, ROOT
@@ -21,7 +22,8 @@ def small_space(kerf):
 
 
 def test_the_table_has_presets_default_winner_and_the_cpu(kerf, small_space):
-    assert "not tuned yet" in kerf("bench", small_space).stdout
+    untuned = kerf("bench", small_space).stdout
+    assert "not tuned yet" in untuned and "kerf tune with the same options" in untuned
     assert not kerf.db.exists()
     kerf.tune(small_space, "--trials", 2, *LONG)
     printed = kerf("bench", small_space).stdout
@@ -40,6 +42,23 @@ def test_a_suite_has_a_weighted_total(kerf, small_space):
     assert first["with_copies_ms"] == pytest.approx(parts)
     assert (first["break_even_runs"] is None) == (parts >= first["cpu_ms"])
     assert "weighted total" in kerf("bench", small_space, "--suite", "two").stdout
+
+
+def test_rows_with_one_configuration_have_one_time(kerf):
+    kerf.tune(CASES / "ragged.json", "--trials", 1, *LONG)
+    (result,) = kerf.json("bench", "ragged")["results"]
+    default, winner = result["rows"]
+    assert (default["kind"], winner["kind"], result["match"]) == ("default", "winner", "exact")
+    assert default["time_ms"] == winner["time_ms"] and winner["config"] == result["config"]
+
+
+def test_an_interrupt_keeps_the_finished_problems(kerf, small_space):
+    sizes = [word for rows in range(100, 140) for word in ("--size", f"{rows}x80")]
+    with kerf.start("bench", small_space, *sizes, "--json") as run:
+        next(line for line in run.stderr if "2 of 40" in line)
+        run.send_signal(signal.SIGINT)
+        results = json.loads(run.stdout.read())["results"]
+    assert run.returncode == 130 and 1 <= len(results) < 40
 
 
 def test_a_wrong_configuration_gets_no_time(kerf):

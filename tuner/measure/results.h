@@ -20,7 +20,7 @@ typedef struct measurement {
 /* The parts of one configuration's cost, in milliseconds; NaN for one that is not known. */
 typedef struct breakdown {
     double context_ms, compile_ms, first_run_ms, upload_ms, download_ms;
-    double cpu_ms; /* the C reference */
+    double cpu_ms, cpu_spread_ms; /* the C reference */
     int cpu_threads;
 } breakdown;
 

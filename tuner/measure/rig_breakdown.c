@@ -7,8 +7,8 @@
 
 typedef bool timed_action(rig *r, kerf_error *err);
 
-static bool time_action(rig *r, timed_action *action, double *ms, kerf_error *err) {
-    double samples[9], start = clock_now();
+static bool time_action(rig *r, timed_action *action, measurement *out, kerf_error *err) {
+    double samples[25], start = clock_now();
     int count = 0;
     for (; count < (int)COUNT_OF(samples) && (count == 0 || clock_now() - start < 0.5); count++) {
         double before = clock_now();
@@ -16,9 +16,7 @@ static bool time_action(rig *r, timed_action *action, double *ms, kerf_error *er
             return false;
         samples[count] = 1e3 * (clock_now() - before);
     }
-    measurement summary;
-    measurement_summarise(&summary, samples, count);
-    *ms = summary.time_ms;
+    measurement_summarise(out, samples, count);
     return true;
 }
 
@@ -65,13 +63,17 @@ static bool time_first_use(rig *r, const value_index *config, breakdown *out, ke
 }
 
 bool rig_break_down(rig *r, const value_index *config, breakdown *out, kerf_error *err) {
-    out->cpu_ms = NAN;
+    measurement upload, download, cpu = {.time_ms = NAN};
+    bool has_cpu = r->problem.space->reference == REFERENCE_FUNCTION;
     if (!time_first_use(r, config, out, err) || !rig_prepare_host(r, err) ||
-        !time_action(r, upload_inputs, &out->upload_ms, err) ||
-        !time_action(r, download_outputs, &out->download_ms, err))
+        !time_action(r, upload_inputs, &upload, err) ||
+        !time_action(r, download_outputs, &download, err) ||
+        (has_cpu && !time_action(r, rig_run_reference_function, &cpu, err)))
         return false;
-    if (r->problem.space->reference != REFERENCE_FUNCTION)
-        return true;
-    out->cpu_threads = r->tools->reference_threads();
-    return time_action(r, rig_run_reference_function, &out->cpu_ms, err);
+    out->upload_ms = upload.time_ms;
+    out->download_ms = download.time_ms;
+    out->cpu_ms = cpu.time_ms;
+    out->cpu_spread_ms = cpu.spread_ms;
+    out->cpu_threads = has_cpu ? r->tools->reference_threads() : 0;
+    return true;
 }
