@@ -209,7 +209,7 @@ const command query_command = {
     .examples =
         "kerf query gaussian --size 3840x2160\n"
         "kerf query bilateral --size 1920x1080 --set RADIUS=7 --device \"RTX 4090\" --json\n"
-        "nvcc $(kerf query stencil.json --exact --format defines) -c stencil.cu",
+        "nvcc $(kerf query blur.json --exact --format defines) -c blur.cu",
     .flags =
         (const flag *const[]){&FLAG_SIZE, &FLAG_SET, &FLAG_OBJECTIVE, &FLAG_DEVICE, &FLAG_BACKEND,
                               &FLAG_EXACT, &FLAG_FORMAT, &FLAG_DB, &FLAG_JSON, NULL},
