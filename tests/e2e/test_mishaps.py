@@ -51,7 +51,7 @@ def test_a_signal_keeps_the_work_and_the_next_run_goes_on(kerf, number):
 
 def test_a_hung_worker_dies_with_the_controller(kerf):
     with kerf.start("tune", hanging_space(kerf), "--run-timeout", "5m", *LONG) as run:
-        read_until(run, "1 trials")
+        read_until(run, "1 trial,")
         workers = workers_of(run)
         run.kill()
 
@@ -80,7 +80,7 @@ def test_a_dead_device_stops_the_run_and_blames_no_configuration(kerf):
     vendors = shutil.copytree("/etc/OpenCL/vendors", kerf.folder / "vendors")
     env = {"OCL_ICD_VENDORS": str(vendors), "OCL_ICD_FILENAMES": ""}
     with kerf.start("tune", hanging_space(kerf), "--run-timeout", "3s", *LONG, env=env) as run:
-        read_until(run, "1 trials")
+        read_until(run, "1 trial,")
         shutil.rmtree(vendors)
         assert "no longer runs what worked before" in run.communicate()[1]
     assert run.returncode == 1 and statuses(kerf, "MODE") == {1: "ok"}

@@ -53,7 +53,7 @@ static void run_plan(void) {
     kerf_close(db);
     require(kerf_plan_run_host(plan, (void *[]){src}, 1, NULL) == KERF_BAD_INPUT);
     require(kerf_plan_run(plan, (void *[]){src, dst}, 2, src, &err) == KERF_BAD_INPUT);
-    require(strstr(err.message, "host memory only"));
+    require(strstr(err.message, "host memory only") != NULL);
     require_ok(kerf_plan_run_host(plan, (void *[]){src, dst}, 2, &err));
     kerf_plan_destroy(plan);
     printf("centre %.5f\n", dst[CENTRE]);
