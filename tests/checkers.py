@@ -41,7 +41,10 @@ def under(kerf, checker):
 
 
 def device_for(checker):
-    return ["--device", "opencl" if checker == "oclgrind" else "cuda", "--run-timeout", "10m"]
+    """Oclgrind interprets. On a GPU the usual time-out ends a hang, and frees it for others."""
+    if checker == "oclgrind":
+        return ["--device", "opencl", "--run-timeout", "10m"]
+    return ["--device", "cuda"]
 
 
 def assert_finds_nothing(kerf, checker, space, sizes, trials, *args):

@@ -48,14 +48,17 @@ static bool find_kernel(plan *p, size_t index, const binary *code, kerf_error *e
         return false;
     loaded->kernel_count++;
     found->shared_bytes = (found->shared_bytes > 0 ? found->shared_bytes : 0) + (int64_t)shared;
+    const char *unmangled = nth_line(p->recipe->programs[index].kernels, entry);
+    int length = (int)strcspn(unmangled, "\n");
     if (found->max_threads > 0 && threads > (uint64_t)found->max_threads)
         return fail(err, KERF_LAUNCH_FAILED,
-                    "%s: a block of %llu threads, but the kernel allows %lld", name,
+                    "%.*s: a block of %llu threads, but the kernel allows %lld", length, unmangled,
                     (unsigned long long)threads, (long long)found->max_threads);
     if (found->shared_bytes > p->ctx->device.model.max_shared)
         return fail(err, KERF_LAUNCH_FAILED,
-                    "%s: %lld bytes of shared memory, but the device allows %lld", name,
-                    (long long)found->shared_bytes, (long long)p->ctx->device.model.max_shared);
+                    "%.*s: %lld bytes of shared memory, but the device allows %lld", length,
+                    unmangled, (long long)found->shared_bytes,
+                    (long long)p->ctx->device.model.max_shared);
     return true;
 }
 
