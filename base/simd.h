@@ -2,6 +2,8 @@
  * where the CPU has them. Elsewhere the baseline's vectors are already the usual ones. */
 #pragma once
 
+#include <stdint.h> /* for __GLIBC__, whose loader does the picking */
+
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
 #define WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else

@@ -1,15 +1,24 @@
-"""Tunes under compute-sanitizer and Oclgrind, whose complaints come from kerf's workers."""
+"""Runs configurations once each, through plans, under compute-sanitizer or Oclgrind."""
 
-import copy
-import shlex
+import subprocess
 
+from applications import PROGRAMS, run, with_libraries
+from harness import BUILD, ROOT
 from known_answers import variant
-from numeric import assert_all_right
+from numeric import load_space
 
 SANITIZERS = ["memcheck", "racecheck"]
 
-# Right whatever the order of its threads, so that only a checker can tell.
-HARMLESS_FAULTS = """#include "portable.h"
+# What stands in, on OpenCL, for the values that only CUDA has.
+PORTABLE = {
+    ("STAGES", 3): 2,
+    ("STAGES", 4): 2,
+    ("CLUSTER", 1): 0,
+    ("REDUCE", "SHUFFLE"): "UNROLLED_TREE",
+    ("FINISH", "LAST_BLOCK"): "ATOMIC",
+}
+
+FAULTY = """#include "portable.h"
 #ifdef __CUDACC__
 #define __local __shared__
 #endif
@@ -17,51 +26,50 @@ __kernel void square(__global float *y, __global const float *x, int n, int zero
     volatile __local int last[1];
     int i = get_global_id(0);
     last[0] = i;
-    int seen = last[0] + (i == n - 1 ? (int)x[n + STRAY] : 0);
-    if (i < n) y[i] = x[i] * x[i] + zero * seen;
+    y[i] = x[i + STRAY] + last[0];
 }
 """
 
 
-def under(kerf, checker):
-    """A kerf that runs under "oclgrind" or one of SANITIZERS, and the file of its complaints."""
-    log, wrapper = kerf.folder / "complaints.log", kerf.folder / "checked-kerf"
-    log.write_text("")
-    tool = (
-        "oclgrind --data-races --local-mem-size 262144"
-        if checker == "oclgrind"
-        else f"compute-sanitizer --tool {checker} --target-processes all --log-file {log}"
-    )
-    wrapper.write_text(f'#!/bin/sh\nexec {tool} {shlex.quote(str(kerf.binary))} "$@"\n')
-    wrapper.chmod(0o755)
-    checked = copy.copy(kerf)
-    checked.binary = wrapper
-    checked.env = kerf.env | ({"KERF_WORKER_LOG": str(log)} if checker == "oclgrind" else {})
-    return checked, log
-
-
-def device_for(checker):
-    """Oclgrind interprets. On a GPU the usual time-out ends a hang, and frees it for others."""
+def run_under(kerf, checker, space, runs):
+    """Each run is a dictionary of settings. Returns the process, and the checker's log."""
+    program, log = kerf.folder / "run_once", kerf.folder / "checker.log"
+    run("gcc", f"-I{ROOT}", PROGRAMS / "run_once.c", f"-L{BUILD}", "-lkerf", "-o", program)
     if checker == "oclgrind":
-        return ["--device", "opencl", "--run-timeout", "10m"]
-    return ["--device", "cuda"]
-
-
-def assert_finds_nothing(kerf, checker, space, sizes, trials, *args):
-    checked, log = under(kerf, checker)
-    assert_all_right(checked, space, sizes, trials, *device_for(checker), *args)
-    if checker == "oclgrind":
-        assert log.read_text() == ""
+        tool = ["oclgrind", "--data-races", "--local-mem-size", "262144", "--log", log]
+        command = [*tool, program, "Oclgrind"]
     else:
-        assert " 0 errors" in log.read_text() or "(0 errors, 0 warnings)" in log.read_text()
+        tool = ["compute-sanitizer", "--tool", checker, "--log-file", log]
+        command = ["timeout", "-k", "1", "120", *tool, program, "cuda"]  # a GPU may be shared
+    lines = [
+        " ".join([str(space), "end-to-end" if "BANDS" in settings else "kernel"])
+        + "".join(f" {name}={value}" for name, value in settings.items())
+        for settings in runs
+    ]
+    options = {"env": with_libraries(kerf.env, BUILD), "text": True}
+    done = subprocess.run(command, input="\n".join(lines), capture_output=True, **options)
+    return done, log.read_text()
+
+
+def assert_finds_nothing(kerf, checker, name, sizes, configs, constants=None):
+    """Each configuration is given as changes to the built-in's default."""
+    if checker == "oclgrind":
+        configs = [{key: PORTABLE.get((key, v), v) for key, v in c.items()} for c in configs]
+    axes = load_space(name)["size"]
+    problems = [dict(zip(axes, size.split("x"), strict=True)) | (constants or {}) for size in sizes]
+    runs = [problem | config for config in configs for problem in problems]
+    done, log = run_under(kerf, checker, name, runs)
+    assert done.returncode == 0, done.stderr + log
+    assert done.stdout == "ran\n" * len(runs)
+    clean = {"memcheck": "SUMMARY: 0 errors", "racecheck": "(0 errors, 0 warnings)"}
+    assert clean[checker] in log if checker in clean else log == "", log
+
+
+def presets_of(name):
+    return list(load_space(name)["presets"].values())
 
 
 def complaints_of_a_faulty_kernel(kerf, checker):
-    """It races on shared memory; for memcheck it also reads far outside a buffer."""
-    stray = {"STRAY": 1 << 28 if checker == "memcheck" else -1}
-    space = variant(
-        kerf.folder, "ragged", HARMLESS_FAULTS, constants=stray, parameters={"BLOCK": [64]}
-    )
-    checked, log = under(kerf, checker)
-    checked("tune", space, "--size", 64, *device_for(checker), status=None)
-    return log.read_text()
+    """It races on shared memory, and except under racecheck reads one element past its input."""
+    space = variant(kerf.folder, "ragged", FAULTY, constants={"STRAY": int(checker != "racecheck")})
+    return run_under(kerf, checker, space, [{"n": 64, "BLOCK": 64}])[1]

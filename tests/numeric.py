@@ -52,20 +52,13 @@ def assert_all_right(kerf, space, sizes, trials, *args, **options):
     return done
 
 
-def write_space(folder, space):
-    """Writes a changed built-in, with paths to its sources that hold from there."""
-    for holder in [space, *space["launches"]]:
-        for backend, file in holder.get("source", {}).items():
-            holder["source"][backend] = str(ROOT / "spaces" / file)
-    path = folder / f"{space['name']}.json"
-    path.write_text(json.dumps(space))
-    return path
-
-
 def write_variant(folder, name, inputs, expected=None):
     """A copy of a built-in that reads `inputs`, and is judged by `expected` if that is given."""
     space = load_space(name)
     space["name"] = f"{name}_by_{'numpy' if expected else 'c'}"
+    for holder in [space, *space["launches"]]:
+        for backend, file in holder.get("source", {}).items():
+            holder["source"][backend] = str(ROOT / "spaces" / file)
 
     def save(stem, array):
         np.save(folder / f"{stem}.npy", array)
@@ -76,7 +69,9 @@ def write_variant(folder, name, inputs, expected=None):
     if expected:
         files = {buffer: save(f"expected_{buffer}", array) for buffer, array in expected.items()}
         space["reference"] = {"expected": files}
-    return write_space(folder, space)
+    path = folder / f"{space['name']}.json"
+    path.write_text(json.dumps(space))
+    return path
 
 
 def large_squares(n):

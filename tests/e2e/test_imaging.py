@@ -1,15 +1,12 @@
 """gaussian and bilateral on PoCL and Oclgrind, against OpenCV, and through NVRTC."""
 
-import copy
-
 import pytest
+from checkers import assert_finds_nothing, presets_of
 from imaging import (
     KERNELS,
     assert_kernel_matches_opencv,
     assert_run_matches_opencv,
-    noise,
     presets,
-    raw_bytes,
 )
 from numeric import assert_all_right, flags
 
@@ -52,14 +49,7 @@ def test_bands_join_without_seams(kerf, space):
 
 @pytest.mark.parametrize("space", QUICK)
 def test_oclgrind_finds_no_race_or_stray_access(kerf, space):
-    (kerf.folder / "in.raw").write_bytes(raw_bytes(noise(261, 9, 1 if space == "gaussian" else 3)))
-    oclgrind = copy.copy(kerf)
-    oclgrind.binary = "oclgrind"
-    for preset in presets(space):
-        command = ["run", space, "in.raw", "out.raw", *flags(QUICK[space] | preset)]
-        done = oclgrind("--data-races", "--log", "log", kerf.binary, *command)
-        assert "Oclgrind" in done.stderr
-        assert (kerf.folder / "log").read_text() == ""
+    assert_finds_nothing(kerf, "oclgrind", space, ["261x9"], presets_of(space), QUICK[space])
 
 
 @pytest.mark.parametrize("case", KERNELS)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checkers import assert_finds_nothing, complaints_of_a_faulty_kernel
+from checkers import assert_finds_nothing, complaints_of_a_faulty_kernel, presets_of
 from numeric import (
     AWKWARD,
     CLUSTERED_POINTWISE,
@@ -28,21 +28,22 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "trials", "pins"),
+    ("name", "size", "configs"),
     [
-        ("sum_squares", "703", 8, {}),
-        ("broadcast_sub", "67x3", 4, {}),
-        ("conv2d", "6x3x3x3", 3, {}),
-        ("conv2d", "3x5x5x3", 1, SMALL_WINOGRAD),
-        ("conv2d", "6x2x20x3", 1, SLICED_POINTWISE | {"SPLIT": 2}),
+        ("sum_squares", "703", presets_of("sum_squares")),
+        ("broadcast_sub", "67x3", presets_of("broadcast_sub")),
+        ("conv2d", "6x3x3x3", presets_of("conv2d")),
+        ("conv2d", "3x5x5x3", [SMALL_WINOGRAD]),
+        ("conv2d", "6x2x20x3", [SLICED_POINTWISE | {"SPLIT": 2}]),
     ],
 )
-def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, trials, pins):
-    assert_finds_nothing(kerf, "oclgrind", name, [size], trials, *flags(pins))
+def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, configs):
+    assert_finds_nothing(kerf, "oclgrind", name, [size], configs)
 
 
-def test_oclgrind_sees_into_the_workers(kerf):
-    assert "data race" in complaints_of_a_faulty_kernel(kerf, "oclgrind")
+def test_oclgrind_finds_planted_faults(kerf):
+    complaints = complaints_of_a_faulty_kernel(kerf, "oclgrind")
+    assert "data race" in complaints and "Invalid read" in complaints
 
 
 @pytest.mark.parametrize(

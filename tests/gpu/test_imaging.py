@@ -1,12 +1,11 @@
 """gaussian and bilateral on an NVIDIA GPU, through CUDA and OpenCL."""
 
 import pytest
-from checkers import SANITIZERS, assert_finds_nothing
+from checkers import SANITIZERS, assert_finds_nothing, presets_of
 from imaging import (
     KERNELS,
     assert_kernel_matches_opencv,
     assert_run_matches_opencv,
-    presets,
 )
 from numeric import assert_all_right, flags
 
@@ -19,7 +18,7 @@ for_both_spaces = pytest.mark.parametrize("space", ["gaussian", "bilateral"])
 @pytest.mark.parametrize("tool", SANITIZERS)
 @for_both_spaces
 def test_compute_sanitizer_finds_nothing(kerf, space, tool):
-    assert_finds_nothing(kerf, tool, space, ["533x21"], len(presets(space)))
+    assert_finds_nothing(kerf, tool, space, ["533x21", "640x9"], presets_of(space))
 
 
 @on_both_backends

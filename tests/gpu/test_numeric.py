@@ -1,7 +1,7 @@
 """sum_squares, broadcast_sub and conv2d on an NVIDIA GPU, through CUDA and OpenCL."""
 
 import pytest
-from checkers import SANITIZERS, assert_finds_nothing, complaints_of_a_faulty_kernel
+from checkers import SANITIZERS, assert_finds_nothing, complaints_of_a_faulty_kernel, presets_of
 from numeric import (
     AWKWARD,
     CLUSTERED_POINTWISE,
@@ -9,7 +9,6 @@ from numeric import (
     assert_all_right,
     flags,
     large_squares,
-    load_space,
     write_variant,
 )
 
@@ -45,10 +44,9 @@ def test_broadcast_sub_has_more_lines_than_a_grid(kerf):
     ],
 )
 def test_compute_sanitizer_finds_nothing(kerf, tool, name, size, pins):
-    trials = 2 if pins else len(load_space(name)["presets"])
-    assert_finds_nothing(kerf, tool, name, [size], trials, *flags(pins))
+    assert_finds_nothing(kerf, tool, name, [size], [pins] if pins else presets_of(name))
 
 
 @pytest.mark.parametrize(("tool", "fault"), [("memcheck", "Invalid"), ("racecheck", "Race")])
-def test_compute_sanitizer_sees_into_the_workers(kerf, tool, fault):
+def test_compute_sanitizer_finds_a_planted_fault(kerf, tool, fault):
     assert fault in complaints_of_a_faulty_kernel(kerf, tool)

@@ -8,7 +8,6 @@ from collections import defaultdict
 import pytest
 from checkers import SANITIZERS, assert_finds_nothing
 from harness import BUILD
-from numeric import flags, load_space, write_space
 
 # An unaligned size and an aligned one, of several blocks. Oclgrind interprets, so its are smaller.
 SIZES = {
@@ -19,15 +18,6 @@ SIZES = {
     "conv2d": (["29x19x37x35", "14x6x72x17"], ["3x5x5x3", "6x2x20x3"]),
 }
 
-# What stands in, on OpenCL, for the values that only CUDA has.
-PORTABLE = {
-    ("STAGES", 3): 2,
-    ("STAGES", 4): 2,
-    ("CLUSTER", 1): 0,
-    ("REDUCE", "SHUFFLE"): "UNROLLED_TREE",
-    ("FINISH", "LAST_BLOCK"): "ATOMIC",
-}
-
 
 def ask(*args):
     return json.loads(subprocess.check_output([BUILD / "kerf", *args, "--json"]))
@@ -36,8 +26,9 @@ def ask(*args):
 def find_winners():
     groups = defaultdict(list)
     for row in ask("export")["rows"]:
-        if row["space"] in SIZES:
-            groups[row["space"], row["objective"], *row["constants"].items()].append(row["config"])
+        group = row["space"], *row["constants"].items()
+        if row["space"] in SIZES and row["config"] not in groups[group]:
+            groups[group].append(row["config"])
     assert groups, "the database holds no winner of a built-in; run kerf tune"
     return groups
 
@@ -54,14 +45,6 @@ WINNERS = find_winners()
 @pytest.mark.parametrize("checker", find_checkers())
 @pytest.mark.parametrize("group", WINNERS, ids=str)
 def test_checkers_find_nothing(kerf, group, checker):
-    name, objective, *constants = group
-    configs = WINNERS[group]
-    if checker == "oclgrind":
-        configs = [{key: PORTABLE.get((key, v), v) for key, v in c.items()} for c in configs]
-    distinct = {json.dumps(config): config for config in configs}
-    presets = {f"winner {i}": config for i, config in enumerate(distinct.values())}
-    space = load_space(name) | {"default": presets["winner 0"], "presets": presets}
+    name, *constants = group
     sizes = SIZES[name][checker == "oclgrind"]
-    args = ["--objective", objective, *flags(dict(constants))]
-    assert_finds_nothing(kerf, checker, write_space(kerf.folder, space), sizes, len(presets), *args)
-    assert {json.dumps(row["config"]) for row in kerf.rows()} == set(distinct)
+    assert_finds_nothing(kerf, checker, name, sizes, WINNERS[group], dict(constants))

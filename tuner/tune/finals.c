@@ -130,6 +130,14 @@ static bool has_challenger(const task *t, entry *const *ranking, size_t count) {
     return false;
 }
 
+/* About a hundred samples in all. A long kernel is steady, and needs only a few of each entrant. */
+static double race_seconds(const task *t, const field *f) {
+    double run_s = 1e-3 * f->entries[f->count - 1]->trial.time_ms;
+    double least_s = t->goal->problem.device.is_cpu ? 0.25 : 0.08;
+    return fmin(least_s + fmin(100 * run_s, 2 + 5 * run_s * (double)f->count),
+                0.5 * (t->deadline - clock_now()));
+}
+
 bool task_run_finals(task *t, kerf_error *err) {
     for (int round = 0; round < MOST_ROUNDS; round++) {
         size_t count;
@@ -139,12 +147,8 @@ bool task_run_finals(task *t, kerf_error *err) {
         free(ranking);
         if (f.count == 0)
             return true;
-        double most_s = t->goal->problem.device.is_cpu ? 0.25 : 0.08;
-        measure_request request = {.mode = MEASURE_RACE,
-                                   .count = f.count,
-                                   .seconds =
-                                       fmin(most_s + 0.1 * f.entries[f.count - 1]->trial.time_ms,
-                                            0.5 * (t->deadline - clock_now()))};
+        measure_request request = {
+            .mode = MEASURE_RACE, .count = f.count, .seconds = race_seconds(t, &f)};
         for (size_t i = 0; i < f.count; i++)
             memcpy(request.configs[i], f.entries[i]->config,
                    t->ledger.space->parameter_count * sizeof(value_index));
