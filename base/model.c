@@ -19,7 +19,7 @@ bool model_same(const device_model *a, const device_model *b) {
 int model_name_match(const char *whole, const char *typed) {
     size_t length = strlen(typed);
     const char *at = length ? strcasestr(whole, typed) : NULL;
-    if (at != whole)
+    if (!at || at != whole)
         return at != NULL;
     return !at[length]
                ? 2

@@ -177,7 +177,8 @@ void print_json(const sheet *sheets, size_t count, bool is_suite, const char *cp
     text out = {0};
     text_add(&out, "{\"cpu\":{\"name\":");
     text_json_string(&out, cpu);
-    write_member(&out, "threads", sheets->parts.cpu_threads ? sheets->parts.cpu_threads : NAN);
+    write_member(&out, "threads",
+                 sheets->parts.cpu_threads ? (double)sheets->parts.cpu_threads : NAN);
     text_add(&out, "},\"results\":[");
     for (size_t i = 0; i < count; i++) {
         text_add(&out, i ? ",\n" : "\n");

@@ -70,7 +70,7 @@ static void keep_freed_memory(void) {
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
 }
 
-void serve_compile(message *m) {
+static void serve_compile(message *m) {
     static gpu_context ctx;
     device_info device;
     program source;

@@ -23,7 +23,6 @@ void worker_announce_entrant(size_t index);
 /* Finds this process's own handle for a device that the controller described. */
 bool worker_find_device(device_info *device, kerf_error *err);
 
-/* Each takes its request from `m`, and leaves its reply there. */
-void serve_compile(message *m);
-/* False if the device is lost, so that the process must end. */
+/* Takes its request from `m`, and leaves its reply there. False if the device is lost, so that the
+ * process must end. */
 bool serve_run(const worker_tools *tools, request_kind kind, message *m);
