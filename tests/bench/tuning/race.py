@@ -57,7 +57,7 @@ class Contest:
     def heat(self):
         winners = [outcome.winner for outcome in self.peer_searches]
         winners += [run.result["config"] for runs in self.searches.values() for run in runs]
-        return self.space, {}, winners
+        return self.space, self.same.result["size"], winners
 
     def rate_row(self):
         result, peer = self.same.result, self.peer_same
