@@ -119,24 +119,14 @@ static bool compile(checker *c, const target *t, const problem *p, const value_i
     return ok || fail_at(c->err, "%s, for %s", p->space->origin, p->device.name);
 }
 
-static bool check_reference_function(const space *s, kerf_error *err) {
-    if (s->reference != REFERENCE_FUNCTION)
-        return true;
-    for (const reference_function *const *f = WORKER_TOOLS.references; *f; f++)
-        if (strcmp((*f)->name, s->reference_function) == 0)
-            return true;
-    return fail_input(err, "%s: reference: kerf has no function \"%s\"", s->origin,
-                      s->reference_function);
-}
-
 static bool check_space(checker *c, const space *s, const target *t, bool first) {
     const char *size = args_text(c->given, &FLAG_SIZE);
     value_index config[MAX_PARAMETERS] = {0};
     problem p;
     problem_init(&p, s, &t->device.model);
-    if (!check_reference_function(s, c->err) || (size && !size_apply(size, &p, c->err)) ||
-        !settings_apply(c->given, &p, c->err) || !problem_finish(&p, c->err) ||
-        (first && !count(c, &p)))
+    if ((s->reference == REFERENCE_FUNCTION && !worker_find_reference(&WORKER_TOOLS, s, c->err)) ||
+        (size && !size_apply(size, &p, c->err)) || !settings_apply(c->given, &p, c->err) ||
+        !problem_finish(&p, c->err) || (first && !count(c, &p)))
         return false;
     /* OpenCL's assumed limits are a floor, so a launch beyond them is no fault of the space. */
     if (t->assumed && s->backend == BACKEND_OPENCL)

@@ -32,13 +32,19 @@ void *reference_buffer(const reference_call *call, const char *name) {
     return !own ? NULL : own->expected_output ? own->expected_output : own->input;
 }
 
-bool rig_run_reference_function(rig *r, kerf_error *err) {
-    const space *s = r->problem.space;
-    for (const reference_function *const *f = r->tools->references; *f; f++)
+const reference_function *worker_find_reference(const worker_tools *tools, const space *s,
+                                                kerf_error *err) {
+    for (const reference_function *const *f = tools->references; *f; f++)
         if (strcmp((*f)->name, s->reference_function) == 0)
-            return (*f)->run(&(reference_call){r}) || fail_memory(err);
-    return fail_input(err, "%s: reference: kerf has no function \"%s\"", s->origin,
-                      s->reference_function);
+            return *f;
+    error_set(err, KERF_BAD_INPUT, "%s: reference: kerf has no function \"%s\"", s->origin,
+              s->reference_function);
+    return NULL;
+}
+
+bool rig_run_reference_function(rig *r, kerf_error *err) {
+    const reference_function *f = worker_find_reference(r->tools, r->problem.space, err);
+    return f && (f->run(&(reference_call){r}) || fail_memory(err));
 }
 
 static bool compute_on_host(rig *r, kerf_error *err) {

@@ -11,6 +11,10 @@ typedef struct worker_tools {
     int (*reference_threads)(void);
 } worker_tools;
 
+/* The C reference that the space names. NULL, as KERF_BAD_INPUT, if there is none of that name. */
+const reference_function *worker_find_reference(const worker_tools *tools, const space *s,
+                                                kerf_error *err);
+
 /* main() hands over when its first argument is this. */
 #define WORKER_ARGUMENT "--worker"
 
