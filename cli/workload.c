@@ -6,6 +6,7 @@
 #include "tuner/backend/devices.h"
 #include "tuner/lookup/find_space.h"
 #include "tuner/measure/pool.h"
+#include "tuner/space/document.h"
 
 #include <math.h>
 #include <string.h>
@@ -207,9 +208,7 @@ static bool add_goals(builder *b) {
 
 /* Once for each space, whatever its devices and objectives. */
 static void warn_of_space(const char *spec, const space *s) {
-    unsigned backends;
-    kerf_error err;
-    if (!space_backends(spec, &backends, &err))
+    if (s->document->bundled_sources)
         say("using %s as the database holds it; give its file for edits to count", spec);
     text warnings = {0};
     constant_arrays_warn(s, &warnings);
