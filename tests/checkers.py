@@ -65,10 +65,6 @@ def assert_finds_nothing(kerf, checker, name, sizes, configs, constants=None):
     assert clean[checker] in log if checker in clean else log == "", log
 
 
-def presets_of(name):
-    return list(load_space(name)["presets"].values())
-
-
 def complaints_of_a_faulty_kernel(kerf, checker):
     """It races on shared memory, and except under racecheck reads one element past its input."""
     space = variant(kerf.folder, "ragged", FAULTY, constants={"STRAY": int(checker != "racecheck")})

@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import skimage
-from numeric import flags, load_space
+from numeric import flags, presets_of
 
 # IPP rounds a small grey bilateral filter down; OpenCV's own code is the definition.
 cv2.ipp.setUseIPP(False)
@@ -17,7 +17,7 @@ BORDERS = {"REFLECT": cv2.BORDER_REFLECT_101, "CLAMP": cv2.BORDER_REPLICATE, "ZE
 
 def presets(space):
     """Those of the kernel objective."""
-    return [preset for preset in load_space(space)["presets"].values() if "STREAMS" not in preset]
+    return [preset for preset in presets_of(space) if "STREAMS" not in preset]
 
 
 def photograph(name):

@@ -34,6 +34,10 @@ def load_space(name):
     return json.loads((ROOT / "spaces" / f"{name}.json").read_text())
 
 
+def presets_of(name):
+    return list(load_space(name)["presets"].values())
+
+
 def flags(settings, sizes=()):
     sets = [word for name, value in settings.items() for word in ("--set", f"{name}={value}")]
     return sets + [word for size in sizes for word in ("--size", size)]

@@ -1,14 +1,14 @@
 """gaussian and bilateral on PoCL and Oclgrind, against OpenCV, and through NVRTC."""
 
 import pytest
-from checkers import assert_finds_nothing, presets_of
+from checkers import assert_finds_nothing
 from imaging import (
     KERNELS,
     assert_kernel_matches_opencv,
     assert_run_matches_opencv,
     presets,
 )
-from numeric import assert_all_right, flags
+from numeric import assert_all_right, flags, presets_of
 
 OPENCL = ["--device", "opencl"]
 # PoCL takes seconds over each unrolled disc of radius 5.

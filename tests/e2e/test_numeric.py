@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from checkers import assert_finds_nothing, complaints_of_a_faulty_kernel, presets_of
+from checkers import assert_finds_nothing, complaints_of_a_faulty_kernel
 from numeric import (
     AWKWARD,
     CLUSTERED_POINTWISE,
@@ -13,6 +13,7 @@ from numeric import (
     flags,
     large_squares,
     load_space,
+    presets_of,
     write_variant,
 )
 
@@ -23,7 +24,7 @@ RANDOM_TRIALS = {"sum_squares": 4, "broadcast_sub": 6, "conv2d": 1}
 @pytest.mark.parametrize("case", AWKWARD)
 def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case):
     name, constants, sizes = AWKWARD[case]
-    trials = len(load_space(name)["presets"]) + RANDOM_TRIALS[name]
+    trials = len(presets_of(name)) + RANDOM_TRIALS[name]
     assert_all_right(kerf, name, sizes, trials, *OPENCL, *flags(constants))
 
 

@@ -1,13 +1,13 @@
 """gaussian and bilateral on an NVIDIA GPU, through CUDA and OpenCL."""
 
 import pytest
-from checkers import SANITIZERS, assert_finds_nothing, presets_of
+from checkers import SANITIZERS, assert_finds_nothing
 from imaging import (
     KERNELS,
     assert_kernel_matches_opencv,
     assert_run_matches_opencv,
 )
-from numeric import assert_all_right, flags
+from numeric import assert_all_right, flags, presets_of
 
 # Smaller than the radius; several strips at each alignment of the width.
 AWKWARD_SIZES = ["1x1", "3x2", "1301x70", "1500x131"]

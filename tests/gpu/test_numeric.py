@@ -1,7 +1,7 @@
 """sum_squares, broadcast_sub and conv2d on an NVIDIA GPU, through CUDA and OpenCL."""
 
 import pytest
-from checkers import SANITIZERS, assert_finds_nothing, complaints_of_a_faulty_kernel, presets_of
+from checkers import SANITIZERS, assert_finds_nothing, complaints_of_a_faulty_kernel
 from numeric import (
     AWKWARD,
     CLUSTERED_POINTWISE,
@@ -9,6 +9,7 @@ from numeric import (
     assert_all_right,
     flags,
     large_squares,
+    presets_of,
     write_variant,
 )
 
