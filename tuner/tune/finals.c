@@ -89,8 +89,7 @@ static void keep_incumbent_within_noise(const field *f) {
         return;
     double least = best->trial.time_ms,
            spread = fmax(best->trial.spread_ms, incumbent->trial.spread_ms);
-    if (incumbent != best &&
-        incumbent->trial.time_ms - least <= fmin(0.02 * least, fmax(0.005 * least, spread / 2)))
+    if (incumbent->trial.time_ms - least <= fmin(0.02 * least, fmax(0.005 * least, spread / 2)))
         incumbent->trial.rank_ms = nextafter(least, 0);
 }
 

@@ -16,6 +16,9 @@ entry *ledger_find(const ledger *l, const value_index *config) {
 static entry *add_entry(ledger *l, const value_index *config) {
     size_t bytes = l->space->parameter_count * sizeof *config;
     entry *e = must(arena_array(&l->memory, 1, sizeof *e + bytes));
+    text json = {0};
+    config_write_json(l->space, config, &json);
+    e->json = must(text_finish(&json, &l->memory));
     memcpy(e->config, config, bytes);
     l->entries = must(arena_grow(&l->memory, l->entries, l->count, sizeof e));
     l->entries[l->count++] = e;
@@ -131,12 +134,10 @@ entry *ledger_record(ledger *l, const value_index *config, const measurement *m,
 }
 
 void ledger_queue(ledger *l, const entry *e, const char *cause) {
-    text config = {0};
-    config_write_json(l->space, e->config, &config);
     l->batch = must(arena_grow(&l->batch_memory, l->batch, l->batch_count, sizeof *l->batch));
     db_trial *row = &l->batch[l->batch_count++];
     *row = e->trial;
-    row->config = must(text_finish(&config, &l->batch_memory));
+    row->config = e->json;
     row->message = must(arena_string(&l->batch_memory, cause));
     row->judge = l->judge;
 }
@@ -151,11 +152,15 @@ bool ledger_commit(ledger *l, bool new_finals, kerf_error *err) {
     return true;
 }
 
+/* Ties go as in the database, or lookups would serve another winner than the one checked here. */
 static int compare_ranks(const void *a, const void *b) {
-    const db_trial *x = &(*(entry *const *)a)->trial, *y = &(*(entry *const *)b)->trial;
+    const entry *one = *(entry *const *)a, *other = *(entry *const *)b;
+    const db_trial *x = &one->trial, *y = &other->trial;
     bool x_final = !isnan(x->rank_ms), y_final = !isnan(y->rank_ms);
     double first = x_final ? x->rank_ms : x->time_ms, second = y_final ? y->rank_ms : y->time_ms;
-    return x_final != y_final ? y_final - x_final : (first > second) - (first < second);
+    if (x_final != y_final)
+        return y_final - x_final;
+    return first == second ? strcmp(one->json, other->json) : first > second ? 1 : -1;
 }
 
 entry **ledger_ranking(const ledger *l, size_t *count) {

@@ -7,6 +7,7 @@
 
 typedef struct entry {
     db_trial trial;        /* without its strings */
+    const char *json;      /* the configuration, as the database knows it */
     bool in_doubt;         /* stored, but under conditions whose change could alter the verdict */
     bool judged_otherwise; /* stored under any other conditions */
     bool counted;          /* among this run's new trials */
