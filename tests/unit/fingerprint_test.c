@@ -16,8 +16,8 @@ static const struct {
     backend_id backend;
     const char *fingerprint;
 } RELEASED[] = {
-    {FOLDER "every_key.json", BACKEND_CUDA, "4f75072b822f74b8"},
-    {FOLDER "every_key.json", BACKEND_OPENCL, "f702d1d2a16cde84"},
+    {FOLDER "every_key.json", BACKEND_CUDA, "824b50dd888b1b5e"},
+    {FOLDER "every_key.json", BACKEND_OPENCL, "8cc50ca8b1dfeddc"},
     {FOLDER "kernel_tuner.json", BACKEND_CUDA, "b6d935edd332d340"},
     {FOLDER "ktt.json", BACKEND_OPENCL, "761bf620bbed0440"},
 };

@@ -203,6 +203,20 @@ static void fingerprints_are_fixed_and_cover_only_what_runs(void **state) {
     assert_string_not_equal(other.string, fixed.string);
 }
 
+static void fingerprints_tell_which_repeat_an_index_counts(void **state) {
+    (void)state;
+    short_text fingerprints[2];
+    for (int order = 0; order < 2; order++) {
+        char steps[200];
+        snprintf(steps, sizeof steps,
+                 "{'repeat':2,'index':'%c','steps':[{'repeat':3,'index':'%c','steps':["
+                 "{'kernel':'k','block':[1],'grid':['s + 1'],'args':['a','b']}]}]}",
+                 "st"[order], "ts"[order]);
+        fingerprints[order] = fingerprint_of("'parameters':{'A':[1]}", steps, KERF_KERNEL_TIME);
+    }
+    assert_string_not_equal(fingerprints[0].string, fingerprints[1].string);
+}
+
 static void every_half_survives_a_round_trip(void **state) {
     (void)state;
     for (unsigned bits = 0; bits <= UINT16_MAX; bits++) {
@@ -221,6 +235,7 @@ int main(void) {
         cmocka_unit_test(outputs_come_home_after_any_number_of_swaps),
         cmocka_unit_test(a_refused_default_gives_way_to_the_nearest),
         cmocka_unit_test(fingerprints_are_fixed_and_cover_only_what_runs),
+        cmocka_unit_test(fingerprints_tell_which_repeat_an_index_counts),
         cmocka_unit_test(every_half_survives_a_round_trip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -41,6 +41,7 @@ uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id bac
         const uint64_t fields[] = {s->kind, s->buffer, s->other,
                                    s->source ? s->source->code_hash : 0};
         hash = hash_string(hash_bytes(hash, fields, sizeof fields), s->kernel ? s->kernel : "");
+        hash = s->index ? hash_string(hash, s->index) : hash;
         hash =
             hash_expr(hash_expr(hash_expr(hash, is_settled ? NULL : s->when), s->shared), s->value);
         hash = hash_exprs(hash_exprs(hash_names(hash, s->defines), s->block), s->grid);

@@ -97,13 +97,12 @@ static bool read_swap(reader *r, const cJSON *json, void *out) {
 static bool read_repeat(reader *r, const cJSON *json, step *s) {
     if (r->loop_depth == MAX_LOOPS)
         return fail_input(r->err, "repeats nest deeper than the limit of %d", MAX_LOOPS);
-    const char *index = NULL;
     size_t name_count = r->name_count;
     s->index_slot = SLOT_LOOPS + r->loop_depth++;
     bool ok = read_required(r, json, "repeat", read_expr, &s->value) &&
               read_optional(r, json, "swap", read_swap, s) &&
-              read_optional(r, json, "index", read_name, &index) &&
-              (!index || reader_declare(r, index, s->index_slot, NULL)) &&
+              read_optional(r, json, "index", read_name, &s->index) &&
+              (!s->index || reader_declare(r, s->index, s->index_slot, NULL)) &&
               read_required(r, json, "steps", read_steps, &s->body);
     r->loop_depth--;
     r->name_count = name_count;

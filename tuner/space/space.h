@@ -136,6 +136,7 @@ typedef struct step {
 
     size_t buffer, other; /* filled; copied from and to; swapped (equal for no swap) */
     const expr *value;    /* a fill's value; a repeat's count */
+    const char *index;    /* a repeat's name for its pass, or NULL */
     int index_slot;
     step_list body;
 } step;
