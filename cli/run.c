@@ -45,9 +45,18 @@ static void report(session *s, const job *files, const image *picture, double ms
                 MATCH_NAMES[kerf_answer_match(answer)], OBJECTIVE_NAMES[s->filter.objective], ms);
 }
 
+/* Reads the image, and makes a plan for it. */
+static bool load_file(session *s, const job *files, image *picture, bool *is_bad_image,
+                      kerf_error *err) {
+    *is_bad_image = !image_read(files->input, picture, err) ||
+                    !image_check_format(files->output, picture->channels, err);
+    if (*is_bad_image || filter_prepare(&s->filter, picture, err))
+        return !*is_bad_image;
+    *is_bad_image = err->code == KERF_BAD_INPUT && filter_takes_settings(&s->filter);
+    return *is_bad_image && fail_at(err, "%s", files->input);
+}
+
 static bool filter_file(session *s, const job *files, image *picture, kerf_error *err) {
-    if (!filter_prepare(&s->filter, picture, err))
-        return false;
     /* So that this file is finished. Only now, since an OpenCL driver sets its own handlers. */
     interrupt_catch();
     double start = clock_now();
@@ -70,10 +79,10 @@ static bool filter_files(session *s, kerf_error *err) {
         if (interrupt_was_requested())
             break;
         image picture;
-        if (image_read(files->input, &picture, err) &&
-            image_check_format(files->output, picture.channels, err)) {
+        bool is_bad_image;
+        if (load_file(s, files, &picture, &is_bad_image, err)) {
             ok = filter_file(s, files, &picture, err);
-        } else if ((ok = jobs->is_folder)) {
+        } else if ((ok = jobs->is_folder && is_bad_image)) {
             say("%s", err->message);
             s->skipped++;
         }

@@ -78,6 +78,16 @@ bool filter_prepare(filter *f, const image *picture, kerf_error *err) {
     return ok;
 }
 
+bool filter_takes_settings(const filter *f) {
+    kerf_request request = f->request;
+    request.settings = f->params->items;
+    request.setting_count = f->params->count;
+    kerf_answer *answer;
+    bool found = kerf_lookup(f->db, &request, &answer, NULL) == KERF_OK;
+    kerf_answer_free(answer);
+    return found;
+}
+
 static bool filter_channels(filter *f, channel_range channels, kerf_error *err) {
     ports p;
     void *buffers[2] = {0};

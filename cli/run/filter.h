@@ -21,6 +21,8 @@ typedef struct filter {
 bool filter_check_space(const space *s, kerf_error *err);
 /* Makes `plan` one for this image's shape. */
 bool filter_prepare(filter *f, const image *picture, kerf_error *err);
+/* Whether the space takes the settings at its own size, so that a refusal is the image's fault. */
+bool filter_takes_settings(const filter *f);
 /* Filters that image's grey or colour channels in place, and keeps alpha. */
 bool filter_apply(filter *f, image *picture, kerf_error *err);
 /* Releases the plan. */

@@ -92,6 +92,21 @@ def test_a_bad_image_in_a_folder_costs_only_itself(kerf, folder):
     assert os.listdir(folder / "out") == ["b.raw"]
 
 
+def test_an_image_that_the_space_refuses_costs_only_itself(kerf, folder):
+    space = json.loads((ROOT / "spaces/gaussian.json").read_text())
+    space["source"] = str(ROOT / "kernels/gaussian.cl")
+    space["requires"].append("width % 2 == 0")
+    (folder / "even.json").write_text(json.dumps(space))
+    (folder / "in").mkdir()
+    for name, width in {"a.raw": 36, "b.raw": 37, "c.raw": 36}.items():
+        (folder / "in" / name).write_bytes(raw_bytes(noise(width, 19, 1)))
+    assert refused(kerf, "even.json", "in", "out", "--set", "radius=33").count("RADIUS is 33") == 1
+    said = kerf("run", "even.json", "in", "out", status=2).stderr
+    assert "in/b.raw" in said
+    assert "width % 2 == 0" in said
+    assert sorted(os.listdir(folder / "out")) == ["a.raw", "c.raw"]
+
+
 def test_no_input_is_overwritten(kerf, folder):
     (folder / "soft.raw").symlink_to("in.raw")
     os.link(folder / "in.raw", folder / "hard.raw")
