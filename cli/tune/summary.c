@@ -4,8 +4,10 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "base/must.h"
+#include "cli/export/describe.h"
 #include "cli/table.h"
 #include "tuner/space/config.h"
+#include "tuner/tune/ledger.h"
 
 #include <math.h>
 
@@ -114,15 +116,10 @@ void summary_print_failures(const workload *w, FILE *out) {
 }
 
 void summary_write_identity(const problem *p, text *out) {
-    text_add(out, "\"space\":");
-    text_json_string(out, p->space->name);
-    text_add(out, ",\"device\":");
-    text_json_string(out, p->device.name);
-    text_printf(out, ",\"backend\":\"%s\",\"objective\":\"%s\",\"size\":",
-                BACKEND_NAMES[p->device.backend], OBJECTIVE_NAMES[p->space->objective]);
-    problem_write_size(p, out);
-    text_add(out, ",\"constants\":");
-    problem_write_constants(p, out);
+    arena memory = {0};
+    db_problem key = ledger_key(p, &memory);
+    describe_key(out, &key);
+    arena_free(&memory);
 }
 
 static void write_result(const goal *g, text *out) {

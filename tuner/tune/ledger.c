@@ -59,22 +59,26 @@ static bool note_displaced(void *context, const db_space *stored) {
     return false;
 }
 
-static void describe_problem(ledger *l, const problem *p, const value_index *default_config) {
-    const space *s = p->space;
-    text size = {0}, constants = {0}, config = {0};
+db_problem ledger_key(const problem *p, arena *memory) {
+    text size = {0}, constants = {0};
     problem_write_size(p, &size);
     problem_write_constants(p, &constants);
-    config_write_json(s, default_config, &config);
-    l->row = (db_problem){.space = s->name,
-                          .fingerprint = s->fingerprint.string,
-                          .device = p->device,
-                          .objective = s->objective,
-                          .constants = must(text_finish(&constants, &l->memory)),
-                          .size = must(text_finish(&size, &l->memory)),
-                          .origin = "",
-                          .default_config = must(text_finish(&config, &l->memory)),
-                          .work_bytes = problem_work(p, s->work_bytes),
-                          .work_flop = problem_work(p, s->work_flop)};
+    return (db_problem){.space = p->space->name,
+                        .fingerprint = p->space->fingerprint.string,
+                        .device = p->device,
+                        .objective = p->space->objective,
+                        .constants = must(text_finish(&constants, memory)),
+                        .size = must(text_finish(&size, memory)),
+                        .origin = ""};
+}
+
+static void describe_problem(ledger *l, const problem *p, const value_index *default_config) {
+    text config = {0};
+    config_write_json(p->space, default_config, &config);
+    l->row = ledger_key(p, &l->memory);
+    l->row.default_config = must(text_finish(&config, &l->memory));
+    l->row.work_bytes = problem_work(p, p->space->work_bytes);
+    l->row.work_flop = problem_work(p, p->space->work_flop);
 }
 
 bool ledger_open(ledger *l, db *database, const problem *p, const value_index *default_config,

@@ -32,6 +32,9 @@ typedef struct ledger {
     size_t batch_count;
 } ledger;
 
+/* What the database files `p` under. Its strings live in `memory` and in the space. */
+db_problem ledger_key(const problem *p, arena *memory);
+
 /* Stores the space and the problem, and loads its trials. Close it either way. */
 bool ledger_open(ledger *l, db *database, const problem *p, const value_index *default_config,
                  db_judge judge, kerf_error *err);
