@@ -141,6 +141,8 @@ bool rig_measure(rig *r, const measure_request *request, measurement *out) {
     bool alive = true;
     for (size_t i = 0; alive && i < request->count; i++)
         alive = admit(r, request, i, &racers[i], &out[i]);
+    /* Verifying from host memory is slow, and must not leave the race without samples. */
+    deadline = fmax(deadline, clock_now() + request->seconds / 2);
     alive =
         alive && (request->mode != MEASURE_RACE || race(r, racers, request->count, deadline, out));
     worker_announce(PHASE_HOST, INFINITY);
