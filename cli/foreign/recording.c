@@ -205,10 +205,8 @@ static bool fail_no_object(const char *data, size_t length, bool listed, kerf_er
 
 bool recording_parse(const char *data, size_t length, recording *out, kerf_error *err) {
     *out = (recording){0};
-    if (strncmp(data, "\xEF\xBB\xBF", 3) == 0) {
-        data += 3;
-        length -= 3;
-    }
+    length -= bom_length(data);
+    data += bom_length(data);
     char first = *skip_spaces(data);
     if (first != '{' || memchr(data, '\0', length))
         return fail_no_object(data, length, first == '[', err);
