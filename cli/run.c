@@ -45,15 +45,12 @@ static void report(session *s, const job *files, const image *picture, double ms
                 MATCH_NAMES[kerf_answer_match(answer)], OBJECTIVE_NAMES[s->filter.objective], ms);
 }
 
-/* Reads the image, and makes a plan for it. */
-static bool load_file(session *s, const job *files, image *picture, bool *is_bad_image,
-                      kerf_error *err) {
-    *is_bad_image = !image_read(files->input, picture, err) ||
-                    !image_check_format(files->output, picture->channels, err);
-    if (*is_bad_image || filter_prepare(&s->filter, picture, err))
-        return !*is_bad_image;
-    *is_bad_image = err->code == KERF_BAD_INPUT && filter_takes_settings(&s->filter);
-    return *is_bad_image && fail_at(err, "%s", files->input);
+/* Whether the plan was refused for this image's shape. If so, the error then names the file. */
+static bool blame_image(const session *s, const job *files, kerf_error *err) {
+    bool is_at_fault = err->code == KERF_BAD_INPUT && filter_takes_settings(&s->filter);
+    if (is_at_fault)
+        error_prefix(err, "%s", files->input);
+    return is_at_fault;
 }
 
 static bool filter_file(session *s, const job *files, image *picture, kerf_error *err) {
@@ -79,10 +76,11 @@ static bool filter_files(session *s, kerf_error *err) {
         if (interrupt_was_requested())
             break;
         image picture;
-        bool is_bad_image;
-        if (load_file(s, files, &picture, &is_bad_image, err)) {
+        bool was_read = image_read(files->input, &picture, err) &&
+                        image_check_format(files->output, picture.channels, err);
+        if (was_read && filter_prepare(&s->filter, &picture, err)) {
             ok = filter_file(s, files, &picture, err);
-        } else if ((ok = jobs->is_folder && is_bad_image)) {
+        } else if ((ok = (!was_read || blame_image(s, files, err)) && jobs->is_folder)) {
             say("%s", err->message);
             s->skipped++;
         }

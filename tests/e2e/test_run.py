@@ -19,6 +19,7 @@ from imaging import (
     raw_bytes,
     read_raw,
 )
+from numeric import load_space
 
 PIXELS = noise(37, 19, 3)
 
@@ -27,6 +28,10 @@ PIXELS = noise(37, 19, 3)
 def folder(kerf):
     (kerf.folder / "in.raw").write_bytes(raw_bytes(PIXELS))
     return kerf.folder
+
+
+def copy_of_gaussian():
+    return load_space("gaussian") | {"source": str(ROOT / "kernels/gaussian.cl")}
 
 
 def refused(kerf, *args, **options):
@@ -93,8 +98,7 @@ def test_a_bad_image_in_a_folder_costs_only_itself(kerf, folder):
 
 
 def test_an_image_that_the_space_refuses_costs_only_itself(kerf, folder):
-    space = json.loads((ROOT / "spaces/gaussian.json").read_text())
-    space["source"] = str(ROOT / "kernels/gaussian.cl")
+    space = copy_of_gaussian()
     space["requires"].append("width % 2 == 0")
     (folder / "even.json").write_text(json.dumps(space))
     (folder / "in").mkdir()
@@ -221,8 +225,7 @@ def test_bad_arguments(kerf, folder, args, cause):
 
 
 def test_an_image_needs_the_sizes_themselves_as_its_shape(kerf, folder):
-    space = json.loads((ROOT / "spaces/gaussian.json").read_text())
-    space["source"] = str(ROOT / "kernels/gaussian.cl")
+    space = copy_of_gaussian()
     space["buffers"]["src"]["shape"] = ["(height)", "width"]
     (folder / "g.json").write_text(json.dumps(space))
     kerf("check", "g.json", "--count-only")
