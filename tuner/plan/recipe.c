@@ -84,12 +84,13 @@ void recipe_free(recipe *r) {
 }
 
 static uint64_t hash_operation(uint64_t hash, const operation *op, const uint64_t *binary_hashes) {
-    const uint64_t fields[] = {
-        op->kind, op->store, op->from, op->bytes, op->pattern, op->entry, op->launch.shared_bytes};
+    const uint64_t fields[] = {op->kind,  op->store,   op->from,
+                               op->bytes, op->pattern, op->launch.shared_bytes};
     hash = hash_bytes(hash, fields, sizeof fields);
     if (op->kind != STEP_LAUNCH)
         return hash;
-    hash = hash_number(hash, binary_hashes[op->program]);
+    /* One binary holds every kernel of its source, whichever were asked for. */
+    hash = hash_string(hash_number(hash, binary_hashes[op->program]), op->kernel);
     hash = hash_bytes(hash_bytes(hash, op->launch.grid, sizeof op->launch.grid), op->launch.block,
                       sizeof op->launch.block);
     for (size_t i = 0; i < op->launch.arg_count; i++)
