@@ -17,11 +17,11 @@ CLI_LIBS := -l:libstb.a -lz -fopenmp $(LIBRARY_LIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
-LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend plan lookup api))
-CLI_SOURCES := $(call sources,cli kernels $(addprefix tuner/,search measure tune))
+LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend compile plan lookup api))
+CLI_SOURCES := $(call sources,cli kernels $(addprefix tuner/,search measure tune executor worker formats report images draft check tune_api))
 LIBRARY_FILES := $(sort $(wildcard spaces/*.json kernels/*.cl kernels/*.clh \
-                                   tuner/measure/*.cl tuner/backend/headers/*))
-CLI_FILES := $(sort $(wildcard cli/report/*.html cli/report/*.css cli/report/*.js))
+                                   tuner/measure/*.cl tuner/measure/*.clh tuner/compile/headers/*))
+CLI_FILES := $(sort $(wildcard $(addprefix */report/*.,html css js)))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(BUILD)/obj/REPORT_FILES.o
 

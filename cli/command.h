@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "tuner/kerf_tune.h"
 
 typedef struct flag {
     const char *name;  /* without the dashes */
@@ -30,5 +31,12 @@ typedef struct command {
 extern const flag FLAG_DB, FLAG_JSON, FLAG_OUTPUT, FLAG_DEVICE, FLAG_BACKEND, FLAG_OBJECTIVE,
     FLAG_SIZE, FLAG_SET, FLAG_STRATEGY, FLAG_SEED;
 
-/* Prints "kerf: ", the message and a newline to standard error. */
+/* Prints "kerf: ", the message and a newline to standard error. Where the library names an option
+ * as `run_timeout` and the command has such a flag, it becomes --run-timeout. */
 void say(const char *format, ...) PRINTF_LIKE(1);
+/* Says the library's notes, and cancels after an interrupt. */
+extern const kerf_listener TERMINAL;
+/* Sets the command whose flags say() knows. */
+void say_flags_of(const command *running);
+/* A copy of a message, reworded as say() does. The caller frees it. */
+char *in_flags(const char *message);

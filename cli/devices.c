@@ -4,12 +4,13 @@
 #include "base/must.h"
 #include "cli/args.h"
 #include "cli/table.h"
+#include "tuner/compile/compile.h"
 
 static void add_device(const device_info *d, table *t, text *json) {
     const device_model *m = &d->model;
     char compiler[128] = "";
     kerf_error why;
-    if (!BACKENDS[m->backend]->compiler(d, compiler, &why))
+    if (!compiler_identify(d, compiler, &why))
         say("%s cannot compile: %s", device_id(d).string, why.message);
     table_row(t, "%s\t%s\t%s\t%s\t%lld\t%s\t%lld\t%lld KiB\t%s\t%s", device_id(d).string, m->name,
               m->is_cpu ? "cpu" : "gpu", m->arch, (long long)m->compute_units,

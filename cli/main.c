@@ -5,7 +5,6 @@
 #include "cli/worker_tools.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,17 +19,6 @@ static const command *const COMMANDS[] = {
 };
 
 enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_NO_MATCH = 3, EXIT_INTERRUPTED = 130 };
-
-void say(const char *format, ...) {
-    va_list list;
-    va_start(list, format);
-    flockfile(stderr);
-    fputs("kerf: ", stderr);
-    vfprintf(stderr, format, list);
-    fputc('\n', stderr);
-    funlockfile(stderr);
-    va_end(list);
-}
 
 static void print_overview(FILE *out) {
     fputs("kerf finds the fastest correct launch configuration of a GPU kernel, and remembers it.\n"
@@ -85,6 +73,7 @@ static bool dispatch(int argc, char **argv, kerf_error *err) {
     const command *cmd = find_command(argv[help], err);
     if (!cmd)
         return false;
+    say_flags_of(cmd);
     args given = {.wants_help = true};
     bool ok = help || args_parse(cmd, argc, argv, &given, err);
     if (ok && given.wants_help)

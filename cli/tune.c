@@ -4,7 +4,7 @@
 #include "cli/tune/progress.h"
 #include "cli/tune/shard.h"
 #include "cli/tune/summary.h"
-#include "tuner/backend/cache.h"
+#include "tuner/compile/cache.h"
 
 #include <math.h>
 #include <string.h>

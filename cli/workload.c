@@ -4,8 +4,9 @@
 #include "cli/constant_arrays.h"
 #include "cli/picture.h"
 #include "tuner/backend/devices.h"
+#include "tuner/compile/compile.h"
+#include "tuner/executor/pool.h"
 #include "tuner/lookup/find_space.h"
-#include "tuner/measure/pool.h"
 #include "tuner/space/document.h"
 
 #include <math.h>
@@ -47,7 +48,7 @@ size_t workload_default_jobs(const workload *w) {
     double jobs = fmin((double)pool_available_cores(), most);
     for (const team *t = w->teams; t < w->teams + w->team_count; t++) {
         const device_info *device = t->devices[0];
-        if (BACKENDS[device->model.backend]->compiler_needs_context && !device->model.is_cpu)
+        if (compiler_needs_context(device->model.backend) && !device->model.is_cpu)
             jobs = fmin(jobs, ceil((double)device->memory_bytes / context_bytes));
     }
     return (size_t)fmax(jobs, 1);
@@ -55,7 +56,7 @@ size_t workload_default_jobs(const workload *w) {
 
 static bool has_compiler(const device_info *device, kerf_error *err) {
     char name[128];
-    return BACKENDS[device->model.backend]->compiler(device, name, err);
+    return compiler_identify(device, name, err);
 }
 
 /* The device for these back ends and --device, which has a compiler; said aloud if it is a guess.

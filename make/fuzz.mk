@@ -14,7 +14,7 @@ fuzzers:
 FUZZED_SOURCES := $(call sources,base tuner/space tuner/search) cli/export/fields.c \
                   $(wildcard cli/replay/*.c cli/init/*.c) \
                   $(filter-out %_write.c,$(wildcard cli/foreign/*.c)) \
-                  $(call sources,tuner/plan tuner/backend)
+                  $(call sources,tuner/plan tuner/backend tuner/compile)
 
 $(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
 	rm -f $@ && $(AR) qcs $@ $^

@@ -1,7 +1,7 @@
 /* The figures that `kerf bench` gathers for one problem. */
 #pragma once
 
-#include "tuner/measure/pool.h"
+#include "tuner/executor/pool.h"
 #include "tuner/tune/tune.h"
 
 typedef struct sheet_row {

@@ -2,6 +2,7 @@
 
 #include "cli/settings.h"
 #include "tuner/backend/devices.h"
+#include "tuner/compile/compile.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +67,6 @@ bool targets_choose(const args *given, unsigned backends, target out[BACKEND_COU
     char compiler[128];
     for (target *t = out; !count_only && t < out + *count; t++)
         if (t->no_compiler.code == KERF_OK)
-            BACKENDS[t->device.model.backend]->compiler(&t->device, compiler, &t->no_compiler);
+            compiler_identify(&t->device, compiler, &t->no_compiler);
     return true;
 }

@@ -3,7 +3,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/must.h"
-#include "tuner/backend/cache.h"
+#include "tuner/compile/cache.h"
+#include "tuner/compile/compile.h"
 #include "tuner/space/walk.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ static const binary *compile_once(trial_builder *b, const program *source, kerf_
         return code;
     b->binaries = must(arena_grow(&b->memory, b->binaries, b->binary_count, sizeof code));
     code = b->binaries[b->binary_count++] = must(arena_array(&b->memory, 1, sizeof *code));
-    if (!b->context.backend->compile(&b->context, source, code, err))
+    if (!compile_program(&b->context, source, code, err))
         return NULL;
     must_succeed(map_put(&b->by_key, key, code));
     return code;

@@ -6,7 +6,7 @@ import pytest
 from harness import CASES, ROOT
 
 PLAIN = "__global__ void k(float *y, int n) { y[threadIdx.x] = n; }\n"
-HEADERS = sorted(path.stem for path in (ROOT / "tuner/backend/headers").iterdir())
+HEADERS = sorted(path.stem for path in (ROOT / "tuner/compile/headers").iterdir())
 
 
 def write(kerf, source=PLAIN, launch=None, file="k.cu", **changes):

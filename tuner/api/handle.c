@@ -1,6 +1,6 @@
 #include "tuner/api/handle.h"
 
-#include "tuner/api/call.h"
+#include "base/call.h"
 #include "tuner/lookup/find_space.h"
 
 #include <stdlib.h>
@@ -171,4 +171,8 @@ bool handle_read_devices(kerf_db *h, kerf_error *err) {
         h->stored_device_count = 0;
     }
     return h->devices_were_read;
+}
+
+const char *kerf_version(void) {
+    return KERF_VERSION;
 }

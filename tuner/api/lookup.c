@@ -1,6 +1,6 @@
 /* kerf_lookup() */
+#include "base/call.h"
 #include "tuner/api/answer.h"
-#include "tuner/api/call.h"
 #include "tuner/api/request.h"
 
 #include <string.h>

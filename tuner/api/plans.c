@@ -1,6 +1,6 @@
 /* kerf_plan: a lookup, a context and a plan, owned together. */
+#include "base/call.h"
 #include "tuner/api/answer.h"
-#include "tuner/api/call.h"
 #include "tuner/api/request.h"
 #include "tuner/plan/plan.h"
 

@@ -1,6 +1,6 @@
 #include "tuner/api/request.h"
 
-#include "tuner/api/call.h"
+#include "base/call.h"
 #include "tuner/backend/devices.h"
 #include "tuner/lookup/likeness.h"
 

@@ -17,7 +17,8 @@ static bool is_compared(const space *s, const buffer *b) {
 
 static bool map_store(rig *r, const prepare_request *request, kerf_error *err) {
     const space *s = r->problem.space;
-    size_t offsets[MAX_BUFFERS] = {0}, total = WATCH_BYTES + whole_pages(request->image_bytes);
+    size_t offsets[MAX_BUFFERS] = {0},
+           total = request->given_end ? request->given_end : WATCH_BYTES;
     for (size_t i = 0; i < s->buffer_count; i++) {
         if (!buffer_is_external(&s->buffers[i]))
             continue;
@@ -44,10 +45,10 @@ static bool make_input(rig *r, size_t index, const prepare_request *request, ker
     if (!(own->input = aligned_alloc(4096, whole_pages(own->bytes))))
         return fail(err, KERF_NO_MEMORY, "no room on the host for the buffer %s", b->name);
     madvise(own->input, own->bytes, MADV_HUGEPAGE); /* page faults cost more than the filling */
-    if (!request->image_bytes || request->image_buffer != index)
+    if (!request->given_input[index])
         return fill_generate(&r->problem, b, &b->fill, r->tools->decode_image, own->input,
                              own->bytes, err);
-    memcpy(own->input, (char *)r->store + WATCH_BYTES, own->bytes);
+    memcpy(own->input, (char *)r->store + request->given_input[index], own->bytes);
     return true;
 }
 

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "tuner/measure/helpers.h"
-#include "tuner/measure/worker.h"
+#include "tuner/measure/request.h"
+#include "tuner/measure/tools.h"
+#include "tuner/measure/watch.h"
 
 typedef struct rig_buffer {
     size_t bytes;

@@ -94,7 +94,7 @@ static bool race(rig *r, racer *racers, size_t count, double deadline, measureme
             kerf_error err;
             if (!own->racing)
                 continue;
-            worker_announce_entrant(i);
+            worker_announce_config(i);
             own->racing = sample(r, &own->entrant, &own->samples[own->count++], &err);
             if (own->racing)
                 measurement_summarise(&out[i], own->samples, own->count);
@@ -112,7 +112,7 @@ static bool admit(rig *r, const measure_request *request, size_t index, racer *o
                   measurement *out) {
     kerf_error err;
     double start = clock_now();
-    worker_announce_entrant(index);
+    worker_announce_config(index);
     if (!entrant_load(r, request->configs[index], false, &own->entrant, &err))
         return note_failure(out, &err);
     double loaded = clock_now();

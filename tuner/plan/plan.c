@@ -1,4 +1,4 @@
-#include "tuner/backend/cache.h"
+#include "tuner/compile/cache.h"
 #include "tuner/plan/plan_parts.h"
 
 #include <stdlib.h>

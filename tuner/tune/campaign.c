@@ -1,7 +1,7 @@
 /* Shares the budget out among goals, and runs the teams side by side. */
 #include "base/clock.h"
 #include "base/must.h"
-#include "tuner/backend/cache.h"
+#include "tuner/compile/cache.h"
 #include "tuner/tune/task.h"
 
 #include <math.h>

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/must.h"
+#include "tuner/compile/compile.h"
 #include "tuner/space/config.h"
 #include "tuner/space/fingerprint.h"
 
@@ -59,7 +60,7 @@ bool judge_describe(arena *memory, const assignment *work, const open_request *s
             tolerances = hash_bytes(tolerances, &b->tolerance, sizeof b->tolerance);
     }
     char compiler[128];
-    if (!BACKENDS[s->backend]->compiler(device, compiler, err))
+    if (!compiler_identify(device, compiler, err))
         return false;
     *out = (db_judge){.reference = must(arena_string(memory, hash_text(reference).string)),
                       .tolerance = must(arena_string(memory, hash_text(tolerances).string)),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/db.h"
-#include "tuner/measure/runner.h"
+#include "tuner/executor/runner.h"
 
 /* Reads the space's data files, to hash them. The strings live in `memory`. */
 bool judge_describe(arena *memory, const assignment *work, const open_request *settings,

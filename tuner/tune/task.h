@@ -1,7 +1,7 @@
 /* One turn at one goal: what its stages share. It belongs to its team's thread. */
 #pragma once
 
-#include "tuner/measure/pool.h"
+#include "tuner/executor/pool.h"
 #include "tuner/tune/domain.h"
 #include "tuner/tune/ledger.h"
 #include "tuner/tune/tune.h"

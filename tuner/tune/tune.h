@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/db.h"
-#include "tuner/measure/runner.h"
+#include "tuner/executor/runner.h"
 #include "tuner/search/search.h"
 
 /* Pixels in place of one random input. */

@@ -1,4 +1,4 @@
-#include "tuner/measure/protocol.h"
+#include "tuner/worker/protocol.h"
 
 #include "base/must.h"
 

@@ -1,10 +1,11 @@
-#include "tuner/measure/worker.h"
+#include "tuner/worker/worker.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/must.h"
-#include "tuner/backend/cache.h"
 #include "tuner/backend/devices.h"
+#include "tuner/compile/cache.h"
+#include "tuner/compile/compile.h"
 
 #include <fcntl.h>
 #include <malloc.h>
@@ -24,7 +25,7 @@ void worker_announce(worker_phase phase, double seconds) {
     shared_watch->phase = phase;
 }
 
-void worker_announce_entrant(size_t index) {
+void worker_announce_config(size_t index) {
     shared_watch->entrant = (int)index;
 }
 
@@ -56,8 +57,7 @@ static bool open_to_compile(gpu_context *ctx, device_info *device, kerf_error *e
         model_same(&ctx->device.model, &device->model))
         return true;
     context_close(ctx);
-    if ((!BACKENDS[device->model.backend]->compiler_needs_context ||
-         worker_find_device(device, err)) &&
+    if ((!compiler_needs_context(device->model.backend) || worker_find_device(device, err)) &&
         context_open_to_compile(ctx, device, err))
         return true;
     err->code = KERF_NO_DEVICE;
@@ -75,12 +75,7 @@ static void serve_compile(message *m) {
     device_info device;
     program source;
     message_take(m, &device, sizeof device);
-    message_take(m, &source.source_hash, sizeof source.source_hash);
-    const char **strings[] = {&source.source_name, &source.source,  &source.prologue,
-                              &source.options,     &source.kernels, &source.symbols,
-                              &source.blocks};
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        *strings[i] = message_take_string(m);
+    must_succeed(program_read(m->bytes.data + m->read, m->bytes.length - m->read, &source));
     if (device.compiles_per_block)
         ask_for_block_sizes(source.blocks);
     keep_freed_memory();

@@ -3,7 +3,7 @@
  * the device's lock, and serve one thread at a time. */
 #pragma once
 
-#include "tuner/measure/device_lock.h"
+#include "tuner/executor/device_lock.h"
 
 /* What to set up. It and all it points to must last until the next assignment. */
 typedef struct assignment {

@@ -2,7 +2,7 @@
  * compiled once, whoever asks for it. Any thread may call these. */
 #pragma once
 
-#include "tuner/measure/child.h"
+#include "tuner/executor/child.h"
 
 typedef struct pool pool;
 

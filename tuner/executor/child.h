@@ -1,7 +1,7 @@
 /* The controller's handle on one worker process. One thread at a time. */
 #pragma once
 
-#include "tuner/measure/protocol.h"
+#include "tuner/worker/protocol.h"
 
 #include <sys/types.h>
 

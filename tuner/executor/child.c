@@ -1,7 +1,7 @@
-#include "tuner/measure/child.h"
+#include "tuner/executor/child.h"
 
 #include "base/clock.h"
-#include "tuner/measure/worker.h"
+#include "tuner/worker/worker.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,11 +1,12 @@
 /* A thread for each worker process, all fed from one queue. */
-#include "tuner/measure/pool.h"
+#include "tuner/executor/pool.h"
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/must.h"
-#include "tuner/backend/cache.h"
+#include "tuner/compile/cache.h"
+#include "tuner/compile/compile.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -48,13 +49,8 @@ static bool is_cancelled(void *context) {
 }
 
 static void write_request(message *m, const job *j) {
-    const program *s = &j->source;
-    const char *const strings[] = {s->source_name, s->source,  s->prologue, s->options,
-                                   s->kernels,     s->symbols, s->blocks};
     message_start(m, REQUEST_COMPILE, j->device, sizeof *j->device);
-    text_append(&m->bytes, &s->source_hash, sizeof s->source_hash);
-    for (size_t i = 0; i < COUNT_OF(strings); i++)
-        message_add_string(m, strings[i]);
+    program_write(&j->source, &m->bytes);
 }
 
 static call_result compile(slot *own, child *worker, job *j, compile_reply *reply) {
@@ -208,8 +204,7 @@ static bool find_in_cache(uint64_t key, const device_info *device, uint64_t *bin
     char compiler[128];
     kerf_error ignored;
     binary code = {0};
-    bool hit = BACKENDS[device->model.backend]->compiler(device, compiler, &ignored) &&
-               cache_get(key, compiler, &code);
+    bool hit = compiler_identify(device, compiler, &ignored) && cache_get(key, compiler, &code);
     *binary_hash = hash_bytes(0, code.code.data, code.code.length);
     binary_free(&code);
     return hit;

@@ -1,4 +1,4 @@
-#include "tuner/measure/runner.h"
+#include "tuner/executor/runner.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,11 +72,12 @@ static void write_preparation(runner *r) {
     const assignment *work = &r->assignment;
     const space *s = work->problem->space;
     message *m = &r->worker.message;
-    prepare_request request = {.objective = s->objective,
-                               .image_buffer = work->image_buffer,
-                               .image_bytes = work->image ? work->image_bytes : 0,
-                               .must_be_written = work->must_be_written,
-                               .notes = r->notes};
+    prepare_request request = {
+        .objective = s->objective, .must_be_written = work->must_be_written, .notes = r->notes};
+    if (work->image) {
+        request.given_input[work->image_buffer] = WATCH_BYTES;
+        request.given_end = WATCH_BYTES + (work->image_bytes + 4095) / 4096 * 4096;
+    }
     memcpy(request.reference_config, work->reference_config,
            s->parameter_count * sizeof(value_index));
     message_start(m, REQUEST_PREPARE, &request, sizeof request);

@@ -1,4 +1,4 @@
-#include "tuner/measure/device_lock.h"
+#include "tuner/executor/device_lock.h"
 
 #include "base/hash.h"
 

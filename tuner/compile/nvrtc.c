@@ -168,7 +168,7 @@ static void list_options(arena *memory, string_list *options, const nvrtc *rtc,
 
 /* Stand-ins for the standard headers that NVRTC lacks. <cstdint> is stdint.h, and so on. */
 static void list_headers(arena *memory, string_list *names, string_list *texts) {
-    static const char folder[] = "tuner/backend/headers/";
+    static const char folder[] = "tuner/compile/headers/";
     static const char *const built_in[] = {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h",
                                            "device_launch_parameters.h"};
     static const char *const in_libcudacxx[] = {"type_traits", "limits", "utility",

@@ -1,6 +1,8 @@
 /* A run worker's requests: one device, and one problem on it at a time. */
 #include "base/clock.h"
+#include "tuner/compile/compile.h"
 #include "tuner/measure/rig.h"
+#include "tuner/worker/worker.h"
 
 #include <math.h>
 
@@ -28,7 +30,7 @@ static bool open_device(message *m, kerf_error *err) {
         ctx->backend->enter(ctx);
     state.context_ms = 1e3 * (clock_now() - start);
     state.helpers = (helpers){.ctx = ctx, .compiler = state.compiler};
-    return ctx->backend->compiler(&ctx->device, state.compiler, err) &&
+    return compiler_identify(&ctx->device, state.compiler, err) &&
            ctx->backend->create_queue(ctx, &state.helpers.queue, err);
 }
 

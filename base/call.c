@@ -1,8 +1,9 @@
-#include "tuner/api/call.h"
+#include "base/call.h"
 
 #include <pthread.h>
 
 static locale_t c_locale;
+static _Thread_local locale_t latest_caller_locale;
 
 static void make_c_locale(void) {
     c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -13,6 +14,12 @@ void call_begin(api_call *call) {
     pthread_once(&once, make_c_locale);
     call->err.code = KERF_OK;
     call->caller_locale = uselocale(c_locale);
+    call->outer_locale = latest_caller_locale;
+    latest_caller_locale = call->caller_locale;
+}
+
+locale_t call_suspend(void) {
+    return uselocale(latest_caller_locale);
 }
 
 kerf_status call_status(bool ok, const kerf_error *err, kerf_error *out) {
@@ -24,6 +31,7 @@ kerf_status call_status(bool ok, const kerf_error *err, kerf_error *out) {
 }
 
 kerf_status call_end(api_call *call, bool ok, kerf_error *out) {
+    latest_caller_locale = call->outer_locale;
     uselocale(call->caller_locale);
     return call_status(ok, &call->err, out);
 }
@@ -40,8 +48,4 @@ void signals_restore(const saved_signals *saved) {
         if (number != SIGKILL && number != SIGSTOP && sigaction(number, NULL, &now) == 0 &&
             now.sa_handler != saved->actions[number].sa_handler)
             sigaction(number, &saved->actions[number], NULL);
-}
-
-const char *kerf_version(void) {
-    return KERF_VERSION;
 }

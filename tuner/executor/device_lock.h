@@ -2,7 +2,7 @@
  * /tmp, named after the device; where that cannot be opened, there is no lock. */
 #pragma once
 
-#include "tuner/measure/child.h"
+#include "tuner/executor/child.h"
 
 typedef struct device_lock {
     int queue, turn; /* descriptors, or -1 */

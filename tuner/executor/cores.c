@@ -1,6 +1,6 @@
 /* How many cores this process may really use. */
 #include "base/file.h"
-#include "tuner/measure/pool.h"
+#include "tuner/executor/pool.h"
 
 #include <math.h>
 #include <sched.h>

@@ -1,0 +1,54 @@
+/* What a run worker is asked to do. Plain data, sent between processes as it is. Zero is each
+ * field's default. */
+#pragma once
+
+#include "tuner/measure/results.h"
+
+/* A worker shares a file in memory with its controller, on this descriptor: its store. The store
+ * outlives it, and holds a `watch`, then the given arrays, then the reference's outputs. */
+enum { WORKER_STORE = 4, WATCH_BYTES = 1 << 16 };
+
+typedef struct timeouts {
+    double compile_s, run_s;
+} timeouts;
+
+typedef struct open_request {
+    device_info device;
+    timeouts timeouts;
+    bool warm_cache;
+} open_request;
+
+/* What the reference's outputs are like. */
+typedef struct reference_notes {
+    bool stored;     /* they are in the store, so a new worker need not compute them */
+    uint64_t padded; /* bit i: it leaves part of buffer i unwritten */
+} reference_notes;
+
+typedef struct prepare_request {
+    kerf_objective objective;
+    value_index reference_config[MAX_PARAMETERS];
+    /* Where in the store a buffer's contents are, in place of its fill, and where its expected
+     * contents are; 0 for none. If any output is given, only those that are given are compared. */
+    size_t given_input[MAX_BUFFERS], given_expected[MAX_BUFFERS];
+    size_t given_end;         /* where they end in the store, a whole page; 0 if there are none */
+    uint64_t seed;            /* of random fills; 0 for the inputs that every trial gets */
+    bool signed_inputs;       /* an input with no fill of its own takes negative values too */
+    bool against_default;     /* the right answer is reference_config's, whatever the space names */
+    uint64_t must_be_written; /* bit i: buffer i has no padding, whatever the reference does */
+    reference_notes notes;
+} prepare_request;
+
+typedef enum measure_mode {
+    MEASURE_VERIFY, /* no timing; `runs` runs or as many as fit in `seconds`, each one checked */
+    MEASURE_SCREEN, /* a few samples, fewer if it is clearly slower than `best_ms` */
+    MEASURE_RACE    /* interleaved rounds for about `seconds` */
+} measure_mode;
+
+typedef struct measure_request {
+    measure_mode mode;
+    double best_ms, seconds;
+    int runs;
+    double compile_ms; /* what building the first configuration took, if known */
+    size_t count;
+    value_index configs[MAX_ENTRANTS][MAX_PARAMETERS];
+} measure_request;
