@@ -1,7 +1,7 @@
 #include "cli/worker_tools.h"
 
-#include "cli/picture.h"
 #include "kernels/references.h"
+#include "tuner/images/picture.h"
 
 static int count_threads(void) {
     int threads = 0;

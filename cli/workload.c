@@ -2,10 +2,10 @@
 
 #include "base/must.h"
 #include "cli/constant_arrays.h"
-#include "cli/picture.h"
 #include "tuner/backend/devices.h"
 #include "tuner/compile/compile.h"
 #include "tuner/executor/pool.h"
+#include "tuner/images/picture.h"
 #include "tuner/lookup/find_space.h"
 #include "tuner/space/document.h"
 

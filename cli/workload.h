@@ -1,8 +1,8 @@
 /* The problems that a command line names, and the devices to run them on. */
 #pragma once
 
-#include "cli/image.h"
 #include "cli/settings.h"
+#include "tuner/images/image.h"
 #include "tuner/tune/tune.h"
 
 extern const flag FLAG_IMAGE, FLAG_SUITE, FLAG_COMPILE_TIMEOUT, FLAG_RUN_TIMEOUT, FLAG_WARM_CACHE;

@@ -1,6 +1,6 @@
 #include "cli/run/filter.h"
 
-#include "cli/picture.h"
+#include "tuner/images/picture.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * public library. Its plan is kept from one image to the next of the same shape. */
 #pragma once
 
-#include "cli/image.h"
 #include "cli/run/params.h"
+#include "tuner/images/image.h"
 
 typedef struct filter {
     const space *space;

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/must.h"
-#include "cli/image.h"
+#include "tuner/images/image.h"
 
 #include <dirent.h>
 #include <stdlib.h>

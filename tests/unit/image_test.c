@@ -1,6 +1,6 @@
 /* Seeded round trips through every image format, and every truncation of each. */
 #include "base/rng.h"
-#include "cli/image.h"
+#include "tuner/images/image.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

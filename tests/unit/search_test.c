@@ -1,4 +1,4 @@
-#include "tuner/search/gaussian.h"
+#include "tuner/search/regression.h"
 #include "tuner/search/search.h"
 
 #include <math.h>
@@ -271,17 +271,17 @@ static void the_process_interpolates_and_inverts(void **state) {
     points_reset(&all, &set, ALL);
     for (size_t i = 0; i < ALL; i++)
         points_add(&all, &set, g.listed + 4 * (i * 997 % g.domain.listed_count));
-    gaussian process = {0};
-    gaussian_reset(&process, &set, &all, SEEN - 1, SEEN);
-    gaussian_observe(&process, SEEN - 1);
+    regression process = {0};
+    regression_reset(&process, &set, &all, SEEN - 1, SEEN);
+    regression_observe(&process, SEEN - 1);
 
     float results[SEEN], weights[SEEN], means[ALL], precision[SEEN * SEEN], row[SEEN];
     for (size_t i = 0; i < SEEN; i++)
         results[i] = sinf((float)i);
-    gaussian_surprises(&process, NULL, results, weights);
-    gaussian_means(&process, NULL, weights, means);
-    gaussian_weights(&process, weights);
-    gaussian_precision(&process, precision);
+    regression_surprises(&process, NULL, results, weights);
+    regression_means(&process, NULL, weights, means);
+    regression_weights(&process, weights);
+    regression_precision(&process, precision);
     for (size_t i = 0; i < ALL; i++) {
         covariance_decaying(&set, &all, i, &all, 0, SEEN, row);
         covariance_add_lines(&set, &all, i, &all, 0, SEEN, row);
@@ -295,7 +295,7 @@ static void the_process_interpolates_and_inverts(void **state) {
         if (i < SEEN)
             assert_float_equal(mean + set.noise * weight, results[i], 1e-3);
     }
-    gaussian_free(&process);
+    regression_free(&process);
     free(all.columns);
     arena_free(&memory);
 }

@@ -1,7 +1,5 @@
 #include "tuner/search/draw.h"
 
-#include "base/must.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,41 +30,41 @@ static bool step_in_order(draw_cursor *cursor, const search_domain *domain, valu
     return true;
 }
 
-bool draw_in_order(draw_cursor *cursor, const history *past, value_index *config) {
+choice_result draw_in_order(draw_cursor *cursor, const history *past, value_index *config) {
     while (step_in_order(cursor, past->domain, config))
         if (!history_find(past, config))
-            return true;
-    return false;
+            return CHOICE_MADE;
+    return CHOICE_NONE;
 }
 
-/* One step of a Fisher-Yates shuffle. */
-static bool step_shuffled(draw_cursor *cursor, const search_domain *domain, rng *random,
-                          value_index *config) {
-    size_t count = domain->listed_count, done = cursor->shuffled;
-    if (done == count)
-        return false;
+/* Goes on with a Fisher-Yates shuffle of the listed configurations. */
+static choice_result draw_shuffled(draw_cursor *cursor, const history *past, rng *random,
+                                   value_index *config) {
+    size_t count = past->domain->listed_count;
     if (!cursor->shuffle) {
-        cursor->shuffle = must(calloc(count, sizeof *cursor->shuffle));
+        cursor->shuffle = calloc(count + 1, sizeof *cursor->shuffle);
+        if (!cursor->shuffle)
+            return CHOICE_NO_MEMORY;
         for (size_t i = 0; i < count; i++)
             cursor->shuffle[i] = (uint32_t)i;
     }
-    size_t chosen = done + rng_below(random, count - done);
-    copy_listed(domain, cursor->shuffle[chosen], config);
-    cursor->shuffle[chosen] = cursor->shuffle[cursor->shuffled++];
-    return true;
+    while (cursor->shuffled < count) {
+        size_t chosen = cursor->shuffled + rng_below(random, count - cursor->shuffled);
+        copy_listed(past->domain, cursor->shuffle[chosen], config);
+        cursor->shuffle[chosen] = cursor->shuffle[cursor->shuffled++];
+        if (!history_find(past, config))
+            return CHOICE_MADE;
+    }
+    return CHOICE_NONE;
 }
 
-bool draw_at_random(draw_cursor *cursor, const history *past, rng *random, value_index *config) {
-    const search_domain *domain = past->domain;
-    if (domain->listed) {
-        while (step_shuffled(cursor, domain, random, config))
-            if (!history_find(past, config))
-                return true;
-        return false;
-    }
-    for (int i = 0; i < MAX_REPEATED_SAMPLES && draw_any(domain, random, config); i++)
+choice_result draw_at_random(draw_cursor *cursor, const history *past, rng *random,
+                             value_index *config) {
+    if (past->domain->listed)
+        return draw_shuffled(cursor, past, random, config);
+    for (int i = 0; i < MAX_REPEATED_SAMPLES && draw_any(past->domain, random, config); i++)
         if (!history_find(past, config))
-            return true;
+            return CHOICE_MADE;
     return draw_in_order(cursor, past, config);
 }
 

@@ -11,10 +11,11 @@ typedef struct draw_cursor {
     bool walked_out; /* the domain's next() has returned false */
 } draw_cursor;
 
-/* The next one that is not in `past`. False when none is left. */
-bool draw_in_order(draw_cursor *cursor, const history *past, value_index *config);
-/* A random one that is not in `past`. False when none is left. */
-bool draw_at_random(draw_cursor *cursor, const history *past, rng *random, value_index *config);
+/* The next one that is not in `past`. */
+choice_result draw_in_order(draw_cursor *cursor, const history *past, value_index *config);
+/* A random one that is not in `past`. */
+choice_result draw_at_random(draw_cursor *cursor, const history *past, rng *random,
+                             value_index *config);
 void draw_cursor_free(draw_cursor *cursor);
 
 /* The roundest of `choices` random ones; it may have been tried. False if none was found. */

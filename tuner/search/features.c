@@ -1,7 +1,5 @@
 #include "tuner/search/features.h"
 
-#include "base/must.h"
-
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,7 +21,9 @@ static bool is_unround(double number) {
 
 static float *add_feature(feature_set *set, size_t parameter, feature kind, arena *memory) {
     size_t count = set->domain->parameters[parameter].value_count;
-    float *of_value = must(arena_array(memory, count + 1, sizeof *of_value));
+    float *of_value = arena_array(memory, count + 1, sizeof *of_value);
+    if (!of_value)
+        return NULL;
     kind.group = parameter;
     kind.of_value = of_value;
     set->features[set->count++] = kind;
@@ -32,21 +32,24 @@ static float *add_feature(feature_set *set, size_t parameter, feature kind, aren
 }
 
 /* Sizes and counts act by their ratios, so positions are logarithmic. */
-static void add_positions(feature_set *set, size_t p, double least, double most, arena *memory) {
+static bool add_positions(feature_set *set, size_t p, double least, double most, arena *memory) {
     const search_parameter *parameter = &set->domain->parameters[p];
     double first = least > 0 ? least : 1, span = log((most - least) / first + 1);
     if (!(span > 0 && isfinite(span)))
-        return;
+        return true;
     float *position = add_feature(
         set, p, (feature){.decay = DECAY_POSITION, .slope_variance = POSITION_SLOPE_VARIANCE},
         memory);
+    if (!position)
+        return false;
     for (size_t v = 0; v < parameter->value_count; v++) {
         double number = parameter->numbers[v];
         position[v] = isnan(number) ? 0.5f : (float)(log((number - least) / first + 1) / span);
     }
+    return true;
 }
 
-static void add_parameter(feature_set *set, size_t p, arena *memory) {
+static bool add_parameter(feature_set *set, size_t p, arena *memory) {
     const search_parameter *parameter = &set->domain->parameters[p];
     size_t count = parameter->value_count, unround = 0;
     double least = INFINITY, most = -INFINITY;
@@ -58,33 +61,40 @@ static void add_parameter(feature_set *set, size_t p, arena *memory) {
     bool ordered = count > 2 && least < most;
     float decay = fmaxf(DECAY_SWITCH / (float)(ordered ? count : 2), DECAY_ANY_CHANGE);
     float *identity = add_feature(set, p, (feature){.decay = decay}, memory);
+    if (!identity)
+        return false;
     for (size_t v = 0; v <= count; v++)
         identity[v] = (float)v;
     if (!ordered)
-        return;
-    add_positions(set, p, least, most, memory);
+        return true;
+    if (!add_positions(set, p, least, most, memory))
+        return false;
     if (unround == 0 || unround == count)
-        return;
+        return true;
     float *flag = add_feature(set, p,
                               (feature){.decay = DECAY_UNROUND,
                                         .slope = UNROUND_SLOPE,
                                         .slope_variance = UNROUND_SLOPE_VARIANCE},
                               memory);
+    if (!flag)
+        return false;
     for (size_t v = 0; v < count; v++)
         flag[v] = is_unround(parameter->numbers[v]);
+    return true;
 }
 
-void features_init(feature_set *set, const search_domain *domain, arena *memory) {
+bool features_init(feature_set *set, const search_domain *domain, arena *memory) {
     *set = (feature_set){.domain = domain, .noise = NOISE};
     for (size_t p = 0; p < domain->parameter_count; p++)
-        if (domain->parameters[p].value_count > 1)
-            add_parameter(set, p, memory);
+        if (domain->parameters[p].value_count > 1 && !add_parameter(set, p, memory))
+            return false;
     set->first_prior = set->count;
     float total = 0;
     for (size_t f = 0; f < set->count; f++)
         total += set->features[f].decay;
     for (size_t f = 0; f < set->count; f++)
         set->features[f].decay *= sqrtf(TOTAL_DECAY / total);
+    return true;
 }
 
 void features_add_priors(feature_set *set, size_t prior_count) {
@@ -109,9 +119,10 @@ float features_unround(const feature_set *set, const value_index *config) {
     return count;
 }
 
-void points_reset(points *all, const feature_set *set, size_t capacity) {
+bool points_reset(points *all, const feature_set *set, size_t capacity) {
     free(all->columns);
-    *all = (points){must(calloc(set->count * capacity + 1, sizeof(float))), 0, capacity};
+    *all = (points){calloc(set->count * capacity + 1, sizeof(float)), 0, capacity};
+    return all->columns != NULL;
 }
 
 void points_add(points *all, const feature_set *set, const value_index *config) {

@@ -38,14 +38,15 @@ static inline float *points_column(const points *all, size_t f) {
     return all->columns + f * all->capacity;
 }
 
-void features_init(feature_set *set, const search_domain *domain, arena *memory);
+/* False when memory runs out. */
+bool features_init(feature_set *set, const search_domain *domain, arena *memory);
 /* Adds a feature for the quality on each prior. */
 void features_add_priors(feature_set *set, size_t prior_count);
 /* How many of its values are whole numbers but no power of two, where the list has both kinds. */
 float features_unround(const feature_set *set, const value_index *config);
 
-/* Makes room for `capacity` points and leaves none. Free `columns`. */
-void points_reset(points *all, const feature_set *set, size_t capacity);
+/* Makes room for `capacity` points and leaves none. Free `columns`. False when memory runs out. */
+bool points_reset(points *all, const feature_set *set, size_t capacity);
 /* Adds a point, but for the priors' features. */
 void points_add(points *all, const feature_set *set, const value_index *config);
 

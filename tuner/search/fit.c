@@ -1,7 +1,6 @@
 #include "tuner/search/fit.h"
 
-#include "base/must.h"
-#include "tuner/search/gaussian.h"
+#include "tuner/search/regression.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,18 +27,21 @@ WIDEST_VECTORS static void add_weighted_distances(float *restrict sums,
 }
 
 /* Of the log likelihood, with the results' overall variance at its most likely value. */
-static fit gradient_of(const gaussian *g, const float *results) {
+static bool find_gradient(const regression *g, const float *results, fit *out) {
     const feature_set *set = g->set;
     size_t count = g->observed_count;
     float weights[MAX_OBSERVED], row[MAX_OBSERVED], variance = 1;
-    gaussian_surprises(g, g->expected, results, weights);
+    regression_surprises(g, g->expected, results, weights);
     for (size_t i = 0; i < count; i++)
         variance += weights[i] * weights[i];
     variance /= (float)count + 1;
-    gaussian_weights(g, weights);
-    float *precision = must(calloc((count + set->count) * count + 1, sizeof *precision));
+    regression_weights(g, weights);
+    float *precision = calloc((count + set->count) * count + 1, sizeof *precision);
+    if (!precision || !regression_precision(g, precision)) {
+        free(precision);
+        return false;
+    }
     float *sums = precision + count * count;
-    gaussian_precision(g, precision);
 
     fit gradient = {0};
     for (size_t i = 0; i < count; i++) {
@@ -59,7 +61,8 @@ static fit gradient_of(const gaussian *g, const float *results) {
         gradient.shared += gradient.of_feature[f];
     }
     free(precision);
-    return gradient;
+    *out = gradient;
+    return true;
 }
 
 /* A bounded step, held back by a normal prior of that spread. */
@@ -69,14 +72,18 @@ static void step(float *factor, float gradient, float spread, float curvature) {
     *factor += fmaxf(-LONGEST_STEP, fminf(LONGEST_STEP, change));
 }
 
-void fit_improve(fit *factors, const feature_set *usual, const points *observed,
+bool fit_improve(fit *factors, const feature_set *usual, const points *observed,
                  const float *results, int steps, feature_set *out) {
-    gaussian g = {0};
+    regression g = {0};
     float curvature = 1 + (float)observed->count / 16;
     apply(factors, usual, out);
+    bool ok = true;
     for (int i = 0; observed->count > 1 && i < steps; i++) {
-        gaussian_reset(&g, out, observed, observed->count, observed->count);
-        fit gradient = gradient_of(&g, results);
+        fit gradient;
+        ok = regression_reset(&g, out, observed, observed->count, observed->count) &&
+             find_gradient(&g, results, &gradient);
+        if (!ok)
+            break;
         step(&factors->shared, gradient.shared, SHARED_SPREAD, 4 * curvature);
         step(&factors->noise, gradient.noise, NOISE_SPREAD, curvature);
         for (size_t group = 0; group < FIT_GROUPS; group++)
@@ -85,5 +92,6 @@ void fit_improve(fit *factors, const feature_set *usual, const points *observed,
             step(&factors->of_feature[f], gradient.of_feature[f], FEATURE_SPREAD, curvature);
         apply(factors, usual, out);
     }
-    gaussian_free(&g);
+    regression_free(&g);
+    return ok;
 }

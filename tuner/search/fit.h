@@ -12,6 +12,7 @@ typedef struct fit {
 } fit;
 
 /* Takes `steps` steps towards the most probable factors given each point's result, and leaves
- * `usual` with those factors in `out`. A zeroed fit is the usual one. */
-void fit_improve(fit *factors, const feature_set *usual, const points *observed,
+ * `usual` with those factors in `out`. A zeroed fit is the usual one. False when memory runs out.
+ */
+bool fit_improve(fit *factors, const feature_set *usual, const points *observed,
                  const float *results, int steps, feature_set *out);

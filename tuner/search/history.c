@@ -1,7 +1,6 @@
 #include "tuner/search/history.h"
 
 #include "base/hash.h"
-#include "base/must.h"
 
 #include <math.h>
 
@@ -19,12 +18,14 @@ attempt *history_find(const history *past, const value_index *config) {
 
 attempt *history_add(history *past, const value_index *config) {
     size_t bytes = config_bytes(past->domain);
-    attempt *added = must(arena_array(&past->memory, 1, sizeof *added + bytes));
+    attempt *added = arena_array(&past->memory, 1, sizeof *added + bytes);
+    attempt **attempts = arena_grow(&past->memory, past->attempts, past->count, sizeof added);
+    if (!added || !attempts || !map_put(&past->by_config, domain_hash(past->domain, config), added))
+        return NULL;
     added->outcome.time = NAN;
     memcpy(added->config, config, bytes);
-    past->attempts = must(arena_grow(&past->memory, past->attempts, past->count, sizeof added));
+    past->attempts = attempts;
     past->attempts[past->count++] = added;
-    must_succeed(map_put(&past->by_config, domain_hash(past->domain, config), added));
     return added;
 }
 

@@ -20,11 +20,14 @@ typedef struct history {
     arena memory;
 } history;
 
+/* How an attempt to choose an untried configuration ended. */
+typedef enum choice_result { CHOICE_MADE, CHOICE_NONE, CHOICE_NO_MEMORY } choice_result;
+
 size_t config_bytes(const search_domain *domain);
 uint64_t domain_hash(const search_domain *domain, const value_index *config);
 
 /* NULL if it is new. */
 attempt *history_find(const history *past, const value_index *config);
-/* Adds a new one. It stays where it is until history_free(). */
+/* Adds a new one. It stays where it is until history_free(). NULL when memory runs out. */
 attempt *history_add(history *past, const value_index *config);
 void history_free(history *past);

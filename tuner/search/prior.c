@@ -1,6 +1,5 @@
 #include "tuner/search/prior.h"
 
-#include "base/must.h"
 #include "tuner/search/fit.h"
 #include "tuner/search/rank.h"
 
@@ -55,14 +54,18 @@ static bool find_known_parameters(prior *out, const search_prior *given) {
     return any;
 }
 
-/* Keeps the best of each configuration's repeats in `order`, scores them and returns how many. */
-static size_t score_entries(prior *out, const search_prior *given, ranked *order, float *scores,
-                            arena *memory) {
-    size_t size = 2, count = 0;
-    while (2 * size < 3 * given->count)
+static bool make_entries(prior *out, size_t count, arena *memory) {
+    size_t size = 2;
+    while (2 * size < 3 * count)
         size *= 2;
-    out->entries = must(arena_array(memory, size, sizeof *out->entries));
+    out->entries = arena_array(memory, size, sizeof *out->entries);
     out->entry_mask = size - 1;
+    return out->entries != NULL;
+}
+
+/* Keeps the best of each configuration's repeats in `order`, scores them and returns how many. */
+static size_t score_entries(prior *out, const search_prior *given, ranked *order, float *scores) {
+    size_t count = 0;
     uint32_t check;
     for (size_t i = 0; i < given->count; i++) {
         prior_entry *entry = entry_of(out, config_of(given, out, order[i]), &check);
@@ -76,10 +79,12 @@ static size_t score_entries(prior *out, const search_prior *given, ranked *order
     return count;
 }
 
-static void keep_best(prior *out, const search_prior *given, const ranked *order, size_t count,
+static bool keep_best(prior *out, const search_prior *given, const ranked *order, size_t count,
                       arena *memory) {
     const search_domain *domain = out->set.domain;
-    value_index *best = must(arena_array(memory, MOST_BEST, config_bytes(domain)));
+    value_index *best = arena_array(memory, MOST_BEST, config_bytes(domain));
+    if (!best)
+        return false;
     out->best = best;
     for (size_t i = 0; i < count && i < MOST_BEST && !isnan(order[i].key); i++, out->best_count++)
         memcpy(best + i * domain->parameter_count, config_of(given, out, order[i]),
@@ -89,14 +94,16 @@ static void keep_best(prior *out, const search_prior *given, const ranked *order
         double quality = order[0].key / order[(size_t)(share_above(score) * (double)count)].key;
         out->quality[i] = isfinite(quality) ? (float)quality : 0;
     }
+    return true;
 }
 
 /* Fits a sample that thins out from the best to the worst. */
-static void model_sample(prior *out, const search_prior *given, const ranked *order, size_t count,
+static bool model_sample(prior *out, const search_prior *given, const ranked *order, size_t count,
                          const float *scores) {
     size_t size = count < PRIOR_MODELLED ? count : PRIOR_MODELLED;
     float results[PRIOR_MODELLED];
-    points_reset(&out->modelled, &out->set, size);
+    if (!points_reset(&out->modelled, &out->set, size))
+        return false;
     for (size_t i = 0; i < size; i++) {
         double along = (double)i / (double)size;
         ranked item = order[i + (size_t)(along * along * (double)(count - size))];
@@ -104,32 +111,40 @@ static void model_sample(prior *out, const search_prior *given, const ranked *or
         results[i] = scores[item.index] - UNSEEN_SCORE;
     }
     feature_set usual = out->set;
-    fit_improve(&(fit){0}, &usual, &out->modelled, results, FIT_STEPS, &out->set);
-    gaussian g = {0};
-    gaussian_reset(&g, &out->set, &out->modelled, size, size);
-    gaussian_surprises(&g, NULL, results, out->weights);
-    gaussian_weights(&g, out->weights);
-    gaussian_free(&g);
+    regression g = {0};
+    if (!fit_improve(&(fit){0}, &usual, &out->modelled, results, FIT_STEPS, &out->set) ||
+        !regression_reset(&g, &out->set, &out->modelled, size, size))
+        return false;
+    regression_surprises(&g, NULL, results, out->weights);
+    regression_weights(&g, out->weights);
+    regression_free(&g);
+    return true;
+}
+
+static bool learn_ranks(prior *out, const search_prior *given, ranked *order, float *scores,
+                        arena *memory) {
+    for (size_t i = 0; i < given->count; i++)
+        order[i] = (ranked){given->times[i], i};
+    rank_sort(order, given->count);
+    if (isnan(order[0].key)) /* every one failed */
+        return true;
+    if (!make_entries(out, given->count, memory))
+        return false;
+    size_t count = score_entries(out, given, order, scores);
+    return keep_best(out, given, order, count, memory) &&
+           model_sample(out, given, order, count, scores);
 }
 
 bool prior_learn(prior *out, const search_prior *given, const feature_set *usual, arena *memory) {
     *out = (prior){.same_device = given->same_device, .set = *usual};
     if (given->count == 0 || !find_known_parameters(out, given))
-        return false;
-    ranked *order = must(calloc(given->count, sizeof *order));
-    float *scores = must(calloc(given->count, sizeof *scores));
-    for (size_t i = 0; i < given->count; i++)
-        order[i] = (ranked){given->times[i], i};
-    rank_sort(order, given->count);
-    bool any_ok = !isnan(order[0].key);
-    if (any_ok) {
-        size_t count = score_entries(out, given, order, scores, memory);
-        keep_best(out, given, order, count, memory);
-        model_sample(out, given, order, count, scores);
-    }
+        return true;
+    ranked *order = calloc(given->count, sizeof *order);
+    float *scores = calloc(given->count, sizeof *scores);
+    bool ok = order && scores && learn_ranks(out, given, order, scores, memory);
     free(order);
     free(scores);
-    return any_ok;
+    return ok;
 }
 
 void prior_free(prior *known) {

@@ -1,7 +1,7 @@
 /* Results from elsewhere, as a quality for any configuration. */
 #pragma once
 
-#include "tuner/search/gaussian.h"
+#include "tuner/search/regression.h"
 #include "tuner/search/shortlist.h"
 
 enum { PRIOR_MODELLED = 96, PRIOR_QUANTILES = 512 };
@@ -20,8 +20,12 @@ typedef struct prior {
     float quality[PRIOR_QUANTILES]; /* at even steps of the score */
 } prior;
 
-/* False if it says nothing about this domain. Else call prior_free() before freeing the arena. */
+/* False when memory runs out. Call prior_free() either way, before freeing the arena. */
 bool prior_learn(prior *out, const search_prior *given, const feature_set *usual, arena *memory);
+/* False if it says nothing about this domain. */
+static inline bool prior_is_useful(const prior *known) {
+    return known->best_count > 0;
+}
 void prior_free(prior *known);
 
 /* Its best time over its time for each of `configs`, whose points are `all`; 0 for a failure. */

@@ -1,8 +1,7 @@
 #include "tuner/search/search.h"
 
-#include "base/must.h"
+#include "tuner/search/auto_strategy.h"
 #include "tuner/search/draw.h"
-#include "tuner/search/guide.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +11,7 @@ const char *const SEARCH_STRATEGY_NAMES[SEARCH_STRATEGY_COUNT] = {"auto", "rando
 
 /* A search has settled when it has gone on without a clear gain for as long as it took to get
  * there, and for a number of trials that grows with the values to choose from. */
-enum { PATIENCE_PER_VALUE = 16, LEAST_PATIENCE = 200, MOST_PATIENCE = 1000 };
+enum { WAIT_PER_VALUE = 16, SHORTEST_WAIT = 200, LONGEST_WAIT = 1000 };
 static const double CLEAR_GAIN = 0.01;
 
 struct search {
@@ -21,54 +20,77 @@ struct search {
     rng random;
     history past;
     draw_cursor cursor;
-    guide *guide;          /* NULL unless the strategy is auto */
+    auto_strategy *model;  /* NULL unless the strategy is auto */
     const attempt *record; /* the result of the last clear gain */
     size_t record_at;      /* how many results had been told by then */
     size_t answered;       /* results of its own asks */
+    bool failed;
 };
 
 search *search_create(const search_domain *domain, const search_params *params) {
-    search *s = must(malloc(sizeof *s));
+    search *s = malloc(sizeof *s);
+    if (!s)
+        return NULL;
     *s = (search){.domain = *domain,
                   .strategy = params->strategy,
                   .random = {params->seed},
                   .past = {.domain = &s->domain}};
-    if (s->strategy == SEARCH_AUTO)
-        s->guide = guide_create(&s->past, params, &s->random);
-    return s;
+    if (s->strategy != SEARCH_AUTO)
+        return s;
+    s->model = auto_strategy_create(&s->past, params, &s->random);
+    if (s->model)
+        return s;
+    search_destroy(s);
+    return NULL;
 }
 
 void search_destroy(search *s) {
     if (!s)
         return;
-    guide_destroy(s->guide);
+    auto_strategy_destroy(s->model);
     draw_cursor_free(&s->cursor);
     history_free(&s->past);
     free(s);
 }
 
-static bool choose(search *s, value_index *config) {
+bool search_failed(const search *s) {
+    return s->failed;
+}
+
+static choice_result choose(search *s, value_index *config) {
     if (s->strategy == SEARCH_EXHAUSTIVE)
         return draw_in_order(&s->cursor, &s->past, config);
-    return (s->guide && guide_choose(s->guide, config)) ||
-           draw_at_random(&s->cursor, &s->past, &s->random, config);
+    choice_result result = s->model ? auto_strategy_choose(s->model, config) : CHOICE_NONE;
+    if (result == CHOICE_NONE)
+        result = draw_at_random(&s->cursor, &s->past, &s->random, config);
+    return result;
+}
+
+static attempt *add_attempt(search *s, const value_index *config) {
+    attempt *added = s->failed ? NULL : history_add(&s->past, config);
+    s->failed = !added;
+    return added;
 }
 
 bool search_ask(search *s, value_index *config) {
-    if (!choose(s, config))
-        return false;
-    history_add(&s->past, config)->asked = true;
-    return true;
+    choice_result result = s->failed ? CHOICE_NO_MEMORY : choose(s, config);
+    s->failed = result == CHOICE_NO_MEMORY;
+    attempt *added = result == CHOICE_MADE ? add_attempt(s, config) : NULL;
+    if (added)
+        added->asked = true;
+    return added != NULL;
 }
 
 bool search_claim(search *s, const value_index *config) {
-    return !history_find(&s->past, config) && history_add(&s->past, config);
+    return !history_find(&s->past, config) && add_attempt(s, config);
 }
 
 void search_tell(search *s, const value_index *config, search_outcome outcome) {
     attempt *tried = history_find(&s->past, config);
     if (!tried)
-        tried = history_add(&s->past, config);
+        tried = add_attempt(s, config);
+    if (!tried || s->failed)
+        return;
     s->past.told_count += !tried->told;
     s->answered += !tried->told && tried->asked;
     tried->told = true;
@@ -80,13 +102,13 @@ void search_tell(search *s, const value_index *config, search_outcome outcome) {
     }
 }
 
-static size_t patience_for(const search_domain *domain) {
-    size_t patience = 0;
+static size_t trials_to_wait(const search_domain *domain) {
+    size_t trials = 0;
     for (size_t p = 0; p < domain->parameter_count; p++)
-        patience += PATIENCE_PER_VALUE * (domain->parameters[p].value_count - 1);
-    return patience < LEAST_PATIENCE  ? LEAST_PATIENCE
-           : patience > MOST_PATIENCE ? MOST_PATIENCE
-                                      : patience;
+        trials += WAIT_PER_VALUE * (domain->parameters[p].value_count - 1);
+    if (trials < SHORTEST_WAIT)
+        return SHORTEST_WAIT;
+    return trials > LONGEST_WAIT ? LONGEST_WAIT : trials;
 }
 
 bool search_converged(const search *s, double affordable) {
@@ -95,7 +117,7 @@ bool search_converged(const search *s, double affordable) {
     if (s->domain.listed && (double)s->past.count + affordable >= (double)s->domain.listed_count)
         return false;
     /* Stored results arrive in no telling order, and the space may have gained values since. */
-    size_t waited = s->past.told_count - s->record_at, patience = patience_for(&s->domain);
-    return waited >= patience && (waited >= s->record_at || !s->record->asked) &&
-           s->answered >= patience / 4;
+    size_t waited = s->past.told_count - s->record_at, enough = trials_to_wait(&s->domain);
+    return waited >= enough && (waited >= s->record_at || !s->record->asked) &&
+           s->answered >= enough / 4;
 }

@@ -60,8 +60,12 @@ typedef struct search_outcome {
 
 typedef struct search search;
 
+/* NULL when memory runs out. */
 search *search_create(const search_domain *domain, const search_params *params);
 void search_destroy(search *s);
+/* Whether memory ran out in any call so far. From then on search_ask() and search_claim() return
+ * false, and search_tell() does nothing. */
+bool search_failed(const search *s);
 
 /* A valid configuration that was never asked, claimed or told before; false when none is left.
  * Dozens may be outstanding at once. */

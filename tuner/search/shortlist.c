@@ -1,6 +1,5 @@
 #include "tuner/search/shortlist.h"
 
-#include "base/must.h"
 #include "tuner/search/draw.h"
 
 #include <stdlib.h>
@@ -17,9 +16,9 @@ enum {
 
 void shortlist_reset(shortlist *candidates, const history *past, size_t capacity) {
     shortlist_free(candidates);
-    *candidates = (shortlist){.past = past,
-                              .configs = must(malloc(capacity * config_bytes(past->domain) + 1)),
-                              .capacity = capacity};
+    value_index *configs = malloc(capacity * config_bytes(past->domain) + 1);
+    *candidates = (shortlist){
+        .past = past, .configs = configs, .capacity = configs ? capacity : 0, .failed = !configs};
 }
 
 void shortlist_free(shortlist *candidates) {
@@ -37,7 +36,8 @@ static bool add(shortlist *candidates, const value_index *config, bool known_val
         return false;
     value_index *slot = candidates->configs + candidates->count++ * domain->parameter_count;
     memcpy(slot, config, config_bytes(domain));
-    must_succeed(map_put(&candidates->members, hash, slot));
+    if (!map_put(&candidates->members, hash, slot))
+        candidates->failed = true;
     return true;
 }
 
@@ -112,7 +112,7 @@ void shortlist_add_mutants(shortlist *candidates, size_t target, const value_ind
     }
 }
 
-void shortlist_add_strangers(shortlist *candidates, const feature_set *set, rng *random) {
+void shortlist_add_random(shortlist *candidates, const feature_set *set, rng *random) {
     const search_domain *domain = candidates->past->domain;
     size_t room = candidates->capacity - candidates->count;
     if (domain->listed && domain->listed_count <= candidates->capacity) {

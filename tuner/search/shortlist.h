@@ -10,6 +10,7 @@ typedef struct shortlist {
     value_index *configs;
     size_t count, capacity;
     map members;
+    bool failed; /* memory ran out, so some are missing */
 } shortlist;
 
 static inline const value_index *shortlist_config(const shortlist *candidates, size_t i) {
@@ -30,4 +31,4 @@ void shortlist_add_neighbours(shortlist *candidates, const value_index *config, 
 void shortlist_add_mutants(shortlist *candidates, size_t target, const value_index *const *parents,
                            size_t parent_count, rng *random);
 /* Fills it from the whole domain, favouring round values. */
-void shortlist_add_strangers(shortlist *candidates, const feature_set *set, rng *random);
+void shortlist_add_random(shortlist *candidates, const feature_set *set, rng *random);

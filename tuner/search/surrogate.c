@@ -1,16 +1,15 @@
 #include "tuner/search/surrogate.h"
 
-#include "base/must.h"
-#include "tuner/search/digest.h"
 #include "tuner/search/fit.h"
 #include "tuner/search/rank.h"
+#include "tuner/search/training_set.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    LONGEST_ROUND = MAX_OBSERVED - DIGEST_MOST_TOLD - DIGEST_MOST_PENDING,
+    LONGEST_ROUND = MAX_OBSERVED - TRAINING_MOST_TOLD - TRAINING_MOST_PENDING,
     CANDIDATES = 2048,
     MOST_POINTS = MAX_OBSERVED + CANDIDATES,
     SURVIVORS = 128,
@@ -37,18 +36,20 @@ struct surrogate {
     feature_set usual, fitted;
     fit factors;
 
-    /* The round. Its points are the digest's attempts, then the candidates. */
+    /* The round. Its points are the training set's attempts, then the candidates. */
     shortlist candidates;
     size_t first_candidate, choices_left, choices;
     const value_index *configs[MOST_POINTS];
     points all;
-    gaussian process;
+    regression process;
     float means[MOST_POINTS], costs[MOST_POINTS], merits[MOST_POINTS];
 };
 
 surrogate *surrogate_create(const history *past, const feature_set *set, const prior *priors,
                             size_t prior_count, rng *random) {
-    surrogate *m = must(calloc(1, sizeof *m));
+    surrogate *m = calloc(1, sizeof *m);
+    if (!m)
+        return NULL;
     m->past = past;
     m->priors = priors;
     m->prior_count = prior_count;
@@ -62,7 +63,7 @@ void surrogate_destroy(surrogate *m) {
     if (!m)
         return;
     shortlist_free(&m->candidates);
-    gaussian_free(&m->process);
+    regression_free(&m->process);
     free(m->all.columns);
     free(m);
 }
@@ -70,18 +71,17 @@ void surrogate_destroy(surrogate *m) {
 /* The last round's most promising candidates. They point into its shortlist. */
 static size_t find_survivors(const surrogate *m, const value_index **out) {
     size_t count = m->candidates.count;
-    ranked *order = must(calloc(count + 1, sizeof *order));
+    ranked order[CANDIDATES];
     for (size_t i = 0; i < count; i++)
         order[i] = (ranked){-m->merits[m->first_candidate + i], i};
     rank_sort(order, count);
     count = count < SURVIVORS ? count : SURVIVORS;
     for (size_t i = 0; i < count; i++)
         out[i] = shortlist_config(&m->candidates, order[i].index);
-    free(order);
     return count;
 }
 
-static void gather_candidates(surrogate *m, size_t told_count) {
+static bool gather_candidates(surrogate *m, size_t told_count) {
     const value_index *survivors[SURVIVORS];
     size_t survivor_count = find_survivors(m, survivors);
     size_t size = CANDIDATES;
@@ -95,14 +95,16 @@ static void gather_candidates(surrogate *m, size_t told_count) {
         prior_offer_best(&m->priors[p], size / 8 / m->prior_count, &next, m->random);
     shortlist_add_mutants(&next, size / 2, m->configs, told_count, m->random);
     shortlist_add_mutants(&next, size * 2 / 3, survivors, survivor_count, m->random);
-    shortlist_add_strangers(&next, &m->usual, m->random);
+    shortlist_add_random(&next, &m->usual, m->random);
     shortlist_free(&m->candidates);
     m->candidates = next;
+    return !next.failed;
 }
 
-static void place_points(const surrogate *m, const value_index *const *configs, size_t count,
+static bool place_points(const surrogate *m, const value_index *const *configs, size_t count,
                          points *out) {
-    points_reset(out, &m->usual, count);
+    if (!points_reset(out, &m->usual, count))
+        return false;
     for (size_t i = 0; i < count; i++)
         points_add(out, &m->usual, configs[i]);
     for (size_t p = 0; p < m->prior_count; p++) {
@@ -111,6 +113,7 @@ static void place_points(const surrogate *m, const value_index *const *configs, 
         for (size_t i = 0; i < count; i++)
             column[i] -= GOOD_QUALITY;
     }
+    return true;
 }
 
 /* NaN for those not yet told. Ranks suit a search that knows nothing; with priors, the ratios of a
@@ -134,30 +137,34 @@ static void score_attempts(const surrogate *m, const attempt *const *attempts, s
     }
 }
 
-static void refit(surrogate *m, const attempt *const *attempts, size_t told_count) {
+static bool refit(surrogate *m, const attempt *const *attempts, size_t told_count) {
     float scores[MAX_OBSERVED];
     points told = {0};
     score_attempts(m, attempts, told_count, scores);
-    place_points(m, m->configs, told_count, &told);
-    fit_improve(&m->factors, &m->usual, &told, scores, FIT_STEPS, &m->fitted);
+    bool ok = place_points(m, m->configs, told_count, &told) &&
+              fit_improve(&m->factors, &m->usual, &told, scores, FIT_STEPS, &m->fitted);
     free(told.columns);
+    return ok;
 }
 
-static void start_round(surrogate *m) {
-    const attempt *attempts[MAX_OBSERVED];
-    size_t told_count, count = digest_history(m->past, m->random, attempts, &told_count);
+static bool start_round(surrogate *m) {
+    training_set training;
+    if (!training_set_choose(m->past, m->random, &training))
+        return false;
+    size_t count = training.count;
     for (size_t i = 0; i < count; i++)
-        m->configs[i] = attempts[i]->config;
-    refit(m, attempts, told_count);
-    gather_candidates(m, told_count);
+        m->configs[i] = training.attempts[i]->config;
+    if (!refit(m, training.attempts, training.told_count) ||
+        !gather_candidates(m, training.told_count))
+        return false;
     m->first_candidate = count;
     for (size_t i = 0; i < m->candidates.count; i++)
         m->configs[count + i] = shortlist_config(&m->candidates, i);
-    place_points(m, m->configs, count + m->candidates.count, &m->all);
     size_t length = 2 + m->past->count / 10;
     m->choices_left = length < LONGEST_ROUND ? length : LONGEST_ROUND;
-    gaussian_reset(&m->process, &m->fitted, &m->all, count, count + m->choices_left);
     memset(m->merits, 0, sizeof m->merits);
+    return place_points(m, m->configs, count + m->candidates.count, &m->all) &&
+           regression_reset(&m->process, &m->fitted, &m->all, count, count + m->choices_left);
 }
 
 /* Sets `costs` to the logarithm of each point's compile time over an acceptable one. */
@@ -180,22 +187,22 @@ static void predict_costs(surrogate *m, const attempt *const *attempts, const fl
     float acceptable = fmaxf(typical, of_best) + logf(SLOW_COMPILE);
     for (size_t i = 0; i < count; i++)
         logs[i] -= typical;
-    gaussian_surprises(&m->process, NULL, logs, surprises);
-    gaussian_means(&m->process, NULL, surprises, m->costs);
+    regression_surprises(&m->process, NULL, logs, surprises);
+    regression_means(&m->process, NULL, surprises, m->costs);
     for (size_t j = 0; j < m->all.count; j++)
         m->costs[j] += typical - acceptable;
 }
 
 /* Sets `means` and `costs`, and returns the deviation of the scores that the model implies. */
 static float predict(surrogate *m) {
-    const gaussian *g = &m->process;
+    const regression *g = &m->process;
     const attempt *attempts[MAX_OBSERVED];
     float scores[MAX_OBSERVED], surprises[MAX_OBSERVED];
     for (size_t i = 0; i < g->observed_count; i++)
         attempts[i] = history_find(m->past, m->configs[g->observed[i]]);
     score_attempts(m, attempts, g->observed_count, scores);
-    gaussian_surprises(g, g->expected, scores, surprises);
-    gaussian_means(g, g->expected, surprises, m->means);
+    regression_surprises(g, g->expected, scores, surprises);
+    regression_means(g, g->expected, surprises, m->means);
     predict_costs(m, attempts, scores);
     float squares = 4, told = 4; /* as if a few results had already shown a deviation of 1 */
     for (size_t i = 0; i < g->observed_count; i++) {
@@ -225,7 +232,7 @@ static bool is_in(const surrogate *m, niche where, size_t point) {
 /* The point with the most expected improvement on the niche's record for its compile time; or
  * all.count. */
 static size_t best_candidate(surrogate *m, niche where, float scale) {
-    const gaussian *g = &m->process;
+    const regression *g = &m->process;
     float record = -INFINITY, most = -1;
     for (size_t i = 0; i < g->observed_count; i++)
         if (is_in(m, where, g->observed[i]))
@@ -272,18 +279,18 @@ static niche choose_niche(surrogate *m) {
     return chosen;
 }
 
-bool surrogate_choose(surrogate *m, value_index *config) {
-    if (m->choices_left == 0)
-        start_round(m);
+choice_result surrogate_choose(surrogate *m, value_index *config) {
+    if (m->choices_left == 0 && !start_round(m))
+        return CHOICE_NO_MEMORY;
     m->choices_left--;
     float scale = predict(m);
     size_t best = best_candidate(m, choose_niche(m), scale);
     if (best == m->all.count)
         best = best_candidate(m, (niche){.value = NO_VALUE}, scale);
     if (best == m->all.count)
-        return false;
+        return CHOICE_NONE;
     m->merits[best] = TAKEN;
-    gaussian_observe(&m->process, best);
+    regression_observe(&m->process, best);
     memcpy(config, m->configs[best], config_bytes(m->past->domain));
-    return true;
+    return CHOICE_MADE;
 }

@@ -1,7 +1,7 @@
 /* An image as the contents of a space's buffer. docs/spaces.md gives the convention. */
 #pragma once
 
-#include "cli/image.h"
+#include "tuner/images/image.h"
 #include "tuner/space/problem.h"
 
 /* Whether the space takes a pixel's channels together, by its constant CHANNELS. */

@@ -1,4 +1,4 @@
-#include "cli/picture.h"
+#include "tuner/images/picture.h"
 
 #include <math.h>
 #include <string.h>
@@ -114,7 +114,9 @@ static uint8_t nearest_sample(element_type type, const char *element) {
     if (type_bytes(type) == 1)
         return (uint8_t)*element;
     double level = element_load(type, element) * (type_is_float(type) ? 255 : 1);
-    return level >= 255 ? 255 : level > 0 ? (uint8_t)lrint(level) : 0;
+    if (level >= 255)
+        return 255;
+    return level > 0 ? (uint8_t)lrint(level) : 0;
 }
 
 void picture_unpack(const void *elements, element_type type, channel_range to) {

@@ -1,6 +1,4 @@
-#include "tuner/search/gaussian.h"
-
-#include "base/must.h"
+#include "tuner/search/regression.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,7 +7,7 @@
 /* This many points of every row stay in the processor's cache. */
 enum { BLOCK = 256 };
 
-static float *row_of(const gaussian *g, size_t observation) {
+static float *row_of(const regression *g, size_t observation) {
     return g->rows + observation * g->all->count;
 }
 
@@ -27,7 +25,7 @@ WIDEST_VECTORS static void add_rows(float *restrict out, size_t length, const fl
 }
 
 /* One step of a Cholesky factorisation, for points `from` to `to`. */
-static void fill_row(gaussian *g, size_t observation, size_t from, size_t to) {
+static void fill_row(regression *g, size_t observation, size_t from, size_t to) {
     size_t point = g->observed[observation];
     float *row = row_of(g, observation) + from, scales[MAX_OBSERVED];
     for (size_t r = 0; r < observation; r++)
@@ -42,20 +40,23 @@ static void fill_row(gaussian *g, size_t observation, size_t from, size_t to) {
     }
 }
 
-static void observe_among(gaussian *g, size_t point, size_t from, size_t to) {
+static void observe_among(regression *g, size_t point, size_t from, size_t to) {
     size_t observation = g->observed_count++;
     g->observed[observation] = point;
     g->deviation[observation] = sqrtf(fmaxf(g->variance[point], 0) + g->set->noise);
     fill_row(g, observation, from, to);
 }
 
-void gaussian_reset(gaussian *g, const feature_set *set, const points *all, size_t observed,
-                    size_t room) {
+bool regression_reset(regression *g, const feature_set *set, const points *all, size_t observed,
+                      size_t room) {
     size_t count = all->count;
     g->set = set;
     g->all = all;
     g->observed_count = 0;
-    g->rows = must(realloc(g->rows, ((room + 2) * count + 1) * sizeof *g->rows));
+    float *rows = realloc(g->rows, ((room + 2) * count + 1) * sizeof *rows);
+    if (!rows)
+        return false;
+    g->rows = rows;
     g->expected = row_of(g, room);
     g->variance = row_of(g, room + 1);
     points_expectation(set, all, g->expected, g->variance);
@@ -64,19 +65,20 @@ void gaussian_reset(gaussian *g, const feature_set *set, const points *all, size
     for (size_t from = observed; from < count; from += BLOCK)
         for (size_t i = 0; i < observed; i++)
             fill_row(g, i, from, from + BLOCK < count ? from + BLOCK : count);
+    return true;
 }
 
-void gaussian_observe(gaussian *g, size_t point) {
+void regression_observe(regression *g, size_t point) {
     observe_among(g, point, 0, g->all->count);
 }
 
-void gaussian_free(gaussian *g) {
+void regression_free(regression *g) {
     free(g->rows);
-    *g = (gaussian){0};
+    *g = (regression){0};
 }
 
-void gaussian_surprises(const gaussian *g, const float *expected, const float *results,
-                        float *surprises) {
+void regression_surprises(const regression *g, const float *expected, const float *results,
+                          float *surprises) {
     size_t count = g->observed_count;
     for (size_t i = 0; i < count; i++)
         surprises[i] = results[i] - (expected ? expected[g->observed[i]] : 0);
@@ -89,15 +91,15 @@ void gaussian_surprises(const gaussian *g, const float *expected, const float *r
     }
 }
 
-void gaussian_means(const gaussian *g, const float *expected, const float *surprises,
-                    float *means) {
+void regression_means(const regression *g, const float *expected, const float *surprises,
+                      float *means) {
     size_t count = g->all->count;
     for (size_t j = 0; j < count; j++)
         means[j] = expected ? expected[j] : 0;
     add_rows(means, count, g->rows, count, surprises, g->observed_count);
 }
 
-void gaussian_weights(const gaussian *g, float *surprises) {
+void regression_weights(const regression *g, float *surprises) {
     for (size_t i = g->observed_count; i-- > 0;) {
         const float *row = row_of(g, i);
         for (size_t later = i + 1; later < g->observed_count; later++)
@@ -106,9 +108,11 @@ void gaussian_weights(const gaussian *g, float *surprises) {
     }
 }
 
-void gaussian_precision(const gaussian *g, float *out) {
+bool regression_precision(const regression *g, float *out) {
     size_t count = g->observed_count;
-    float *inverse = must(calloc(count * count + 1, sizeof *inverse)); /* of the lower factor */
+    float *inverse = calloc(count * count + 1, sizeof *inverse); /* of the lower factor */
+    if (!inverse)
+        return false;
     float scales[MAX_OBSERVED];
     for (size_t i = 0; i < count; i++) {
         for (size_t r = 0; r < i; r++)
@@ -123,4 +127,5 @@ void gaussian_precision(const gaussian *g, float *out) {
         add_rows(out + i * count, count, inverse + i * count, count, scales, count - i);
     }
     free(inverse);
+    return true;
 }

@@ -1,6 +1,5 @@
-#include "tuner/search/opening.h"
+#include "tuner/search/first_trials.h"
 
-#include "base/must.h"
 #include "tuner/search/draw.h"
 
 #include <math.h>
@@ -34,17 +33,21 @@ static void add_same_device(const prior *priors, size_t prior_count, rng *random
     }
 }
 
-/* Each contender's quality on each prior, one prior after another. */
+/* Each contender's quality on each prior, one prior after another. NULL when memory runs out, or
+ * ran out for the contenders. */
 static float *rate(const feature_set *set, const prior *priors, size_t prior_count,
                    const shortlist *contenders) {
     size_t count = contenders->count;
-    const value_index **configs = must(calloc(count + 1, sizeof *configs));
+    const value_index **configs = calloc(count + 1, sizeof *configs);
     points all = {0};
-    points_reset(&all, set, count);
-    for (size_t j = 0; j < count; j++)
-        points_add(&all, set, configs[j] = shortlist_config(contenders, j));
-    float *quality = must(calloc(prior_count * count + 1, sizeof *quality));
-    for (size_t p = 0; p < prior_count; p++)
+    float *quality = NULL;
+    if (configs && !contenders->failed && points_reset(&all, set, count))
+        quality = calloc(prior_count * count + 1, sizeof *quality);
+    for (size_t j = 0; quality && j < count; j++) {
+        configs[j] = shortlist_config(contenders, j);
+        points_add(&all, set, configs[j]);
+    }
+    for (size_t p = 0; quality && p < prior_count; p++)
         prior_qualities(&priors[p], &all, configs, quality + p * count);
     free(all.columns);
     free(configs);
@@ -76,7 +79,8 @@ static void add_portfolio(const feature_set *set, const prior *priors, size_t pr
         prior_offer_best(&priors[p], CONTENDERS, &contenders, random);
     size_t count = contenders.count;
     float *quality = rate(set, priors, prior_count, &contenders), covered[SEARCH_MAX_PRIORS] = {0};
-    while (out->count < target) {
+    out->failed |= !quality;
+    while (quality && !out->failed && out->count < target) {
         size_t chosen = best_addition(quality, count, covered, prior_count, LEAST_GAIN);
         if (chosen == count)
             break;
@@ -106,7 +110,8 @@ static void add_challengers(const feature_set *set, const prior *priors, size_t 
     size_t count = changed.count;
     float *quality = rate(set, priors, prior_count, &changed), nothing[SEARCH_MAX_PRIORS] = {0};
     bool challenged[MAX_PARAMETERS] = {false};
-    while (out->count < target) {
+    out->failed |= !quality;
+    while (quality && !out->failed && out->count < target) {
         size_t chosen = best_addition(quality, count, nothing, prior_count,
                                       LEAST_CHALLENGE * (float)prior_count);
         if (chosen == count)
@@ -122,8 +127,8 @@ static void add_challengers(const feature_set *set, const prior *priors, size_t 
     shortlist_free(&changed);
 }
 
-void opening_choose(const feature_set *set, const prior *priors, size_t prior_count,
-                    const history *past, rng *random, shortlist *out) {
+bool first_trials_choose(const feature_set *set, const prior *priors, size_t prior_count,
+                         const history *past, rng *random, shortlist *out) {
     shortlist_reset(out, past, MOST);
     add_same_device(priors, prior_count, random, out);
     size_t target = out->count + TRANSFERRED_COUNT;
@@ -135,4 +140,5 @@ void opening_choose(const feature_set *set, const prior *priors, size_t prior_co
     for (size_t i = 0; cold && out->count < COLD_COUNT && i < (size_t)2 * COLD_COUNT; i++)
         if (draw_round(set, COLD_CHOICES, random, config))
             shortlist_offer(out, config, random);
+    return !out->failed;
 }

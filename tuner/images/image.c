@@ -1,4 +1,4 @@
-#include "cli/image.h"
+#include "tuner/images/image.h"
 
 #include "base/file.h"
 
