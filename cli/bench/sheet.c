@@ -20,8 +20,8 @@ static bool choose_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
     const space *sp = p->space;
     value_index config[MAX_PARAMETERS];
     kerf_error ignored;
-    s->rows = must(arena_array(tools->memory, MAX_ENTRANTS, sizeof *s->rows));
-    for (size_t i = 0; i < sp->preset_count && s->row_count < MAX_ENTRANTS - 2; i++)
+    s->rows = must(arena_array(tools->memory, MAX_CONFIGS, sizeof *s->rows));
+    for (size_t i = 0; i < sp->preset_count && s->row_count < MAX_CONFIGS - 2; i++)
         if (recipe_is_possible(p, sp->presets[i].config, &ignored))
             add_row(s, "preset", sp->presets[i].name, sp->presets[i].config);
     if (!recipe_default(p, config, err))
@@ -72,8 +72,8 @@ static size_t enter(measure_request *request, const value_index *config) {
 
 static bool race_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
     measure_request request = {.mode = MEASURE_RACE, .seconds = 1};
-    measurement results[MAX_ENTRANTS];
-    size_t places[MAX_ENTRANTS];
+    measurement results[MAX_CONFIGS];
+    size_t places[MAX_CONFIGS];
     for (size_t i = 0; i < s->row_count; i++)
         places[i] = enter(&request, s->rows[i].config);
     if (runner_measure(tools->runner, &request, results, err) != RUN_DONE)

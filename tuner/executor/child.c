@@ -126,7 +126,7 @@ call_result child_call(child *c, double seconds, patience wait, kerf_error *err)
         return CALL_KILLED;
     double sent_at = clock_now();
     c->watch->deadline = sent_at + seconds;
-    c->watch->entrant = 0;
+    c->watch->config_index = 0;
     if (!message_send(c->socket, &c->message))
         return explain_death(c, err);
     while (poll(&(struct pollfd){.fd = c->socket, .events = POLLIN}, 1, LOOK_EVERY_MS) <= 0) {

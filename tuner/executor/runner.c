@@ -151,7 +151,7 @@ static run_result measure_once(runner *r, const measure_request *request, measur
     if (result == CALL_ABANDONED)
         return RUN_ABANDONED;
     r->measured++;
-    int last = r->worker.watch->entrant;
+    int last = r->worker.watch->config_index;
     if (result == CALL_ANSWERED)
         message_take(&r->worker.message, out, request->count * sizeof *out);
     else

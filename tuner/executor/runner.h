@@ -40,7 +40,7 @@ run_result runner_open(runner *r, kerf_error *err);
 void runner_assign(runner *r, const assignment *work);
 /* Sets the assignment up, unless that is done. With RUN_REFERENCE_FAILED, *failure says how. */
 run_result runner_prepare(runner *r, measurement *failure, kerf_error *err);
-/* With RUN_DONE every entrant has a result, whatever became of the worker. When one takes the
+/* With RUN_DONE every configuration has a result, whatever became of the worker. When one takes the
  * worker down with it, the others are measured again in a new one. */
 run_result runner_measure(runner *r, const measure_request *request, measurement *out,
                           kerf_error *err);

@@ -18,10 +18,21 @@ typedef struct open_request {
     bool warm_cache;
 } open_request;
 
+/* What an input with no fill of its own holds. */
+typedef enum input_kind {
+    INPUTS_POSITIVE,
+    INPUTS_SIGNED,
+    INPUTS_WITH_TIES /* signed, with zeros and equal neighbours */
+} input_kind;
+
 /* What the reference's outputs are like. */
 typedef struct reference_notes {
-    bool stored;     /* they are in the store, so a new worker need not compute them */
-    uint64_t padded; /* bit i: it leaves part of buffer i unwritten */
+    bool stored;                  /* they are in the store, so a new worker need not compute them */
+    uint64_t padded;              /* bit i: it leaves part of buffer i unwritten */
+    float unwritten[MAX_BUFFERS]; /* that part's share of the buffer, from 0 to 1 */
+    /* What was made of `signed_inputs`: the hardest kind for which the reference is defined. */
+    input_kind inputs;
+    double fill_s, reference_s; /* making the inputs, and one run of the reference */
 } reference_notes;
 
 typedef struct prepare_request {
@@ -50,5 +61,5 @@ typedef struct measure_request {
     int runs;
     double compile_ms; /* what building the first configuration took, if known */
     size_t count;
-    value_index configs[MAX_ENTRANTS][MAX_PARAMETERS];
+    value_index configs[MAX_CONFIGS][MAX_PARAMETERS];
 } measure_request;

@@ -3,15 +3,16 @@
 
 #include "tuner/plan/plan.h"
 
-enum { MAX_ENTRANTS = 32 };
+enum { MAX_CONFIGS = 32 };
 
 typedef struct measurement {
     trial_status status;
     bool transient;    /* the surroundings are the cause, not the configuration */
     bool space_is_bad; /* the cause is an error in the space, such as a wrong argument */
+    bool near_miss;    /* wrong by so little that rounding in a longer sum could explain it */
     uint64_t symptom;  /* of a wrong result: equal for those that agree on the first bad element */
     double time_ms, spread_ms;
-    int samples;
+    int samples; /* of the time; under MEASURE_VERIFY, the runs that were checked */
     plan_usage usage;
     double load_s, verify_s, timing_s; /* where the worker's time went */
     char message[600];                 /* last, so that a copy can leave out what is unused */

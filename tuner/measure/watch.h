@@ -9,7 +9,7 @@ typedef enum worker_phase { PHASE_HOST, PHASE_COMPILING, PHASE_RUNNING } worker_
 typedef struct watch {
     _Atomic double deadline; /* clock_now() by which it will have moved on */
     _Atomic worker_phase phase;
-    _Atomic int entrant; /* which of a request's configurations */
+    _Atomic int config_index; /* which of a request's configurations */
 } watch;
 
 /* Tells the controller what comes next, and that it may take `seconds`. */

@@ -9,7 +9,7 @@
 enum { FINALISTS = 8, MOST_ROUNDS = 4 };
 
 typedef struct field {
-    entry *entries[MAX_ENTRANTS];
+    entry *entries[MAX_CONFIGS];
     size_t count;
     const entry *incumbent, *usual;
 } field;
@@ -42,7 +42,7 @@ static void enter(field *f, entry *e) {
     for (size_t i = 0; i < f->count; i++)
         if (f->entries[i] == e)
             return;
-    if (e && e->trial.status == TRIAL_OK && f->count < MAX_ENTRANTS)
+    if (e && e->trial.status == TRIAL_OK && f->count < MAX_CONFIGS)
         f->entries[f->count++] = e;
 }
 
@@ -129,7 +129,7 @@ static bool has_challenger(const task *t, entry *const *ranking, size_t count) {
     return false;
 }
 
-/* About a hundred samples in all. A long kernel is steady, and needs only a few of each entrant. */
+/* About a hundred samples in all. A long kernel is steady, and needs only a few of each configuration. */
 static double race_seconds(const task *t, const field *f) {
     double run_s = 1e-3 * f->entries[f->count - 1]->trial.time_ms;
     double least_s = t->goal->problem.device.is_cpu ? 0.25 : 0.08;
@@ -151,7 +151,7 @@ bool task_run_finals(task *t, kerf_error *err) {
         for (size_t i = 0; i < f.count; i++)
             memcpy(request.configs[i], f.entries[i]->config,
                    t->ledger.space->parameter_count * sizeof(value_index));
-        measurement results[MAX_ENTRANTS];
+        measurement results[MAX_CONFIGS];
         run_result result = task_measure(t, &request, results, err);
         if (result == RUN_ABANDONED && !task_is_cancelled(t))
             task_note(

@@ -12,7 +12,7 @@ typedef enum request_kind {
     REQUEST_COMPILE,  /* device_info, then a program's strings; answered by compile_reply */
     REQUEST_OPEN,     /* open_request; status_reply */
     REQUEST_PREPARE,  /* prepare_request, bundle, folder, a string for each value; prepare_reply */
-    REQUEST_MEASURE,  /* measure_request; a measurement for each entrant */
+    REQUEST_MEASURE,  /* measure_request; a measurement for each configuration */
     REQUEST_LIMITS,   /* nothing; limits_reply */
     REQUEST_BREAKDOWN /* measure_request; breakdown_reply */
 } request_kind;

@@ -1,7 +1,6 @@
 /* A run worker's requests: one device, and one problem on it at a time. */
 #include "base/clock.h"
-#include "tuner/compile/compile.h"
-#include "tuner/measure/rig.h"
+#include "tuner/measure/testbed.h"
 #include "tuner/worker/worker.h"
 
 #include <math.h>
@@ -10,15 +9,12 @@ static struct run_state {
     gpu_context ctx;
     double context_ms;
     open_request settings;
-    char compiler[128];
-    helpers helpers;
-    void *queues[MAX_STREAMS];
     space *space;
     arena strings;
-    rig rig;
+    testbed testbed;
 } state;
 
-static bool open_device(message *m, kerf_error *err) {
+static bool open_device(const worker_tools *tools, message *m, kerf_error *err) {
     message_take(m, &state.settings, sizeof state.settings);
     worker_announce(PHASE_COMPILING, fmax(60, state.settings.timeouts.compile_s));
     double start = clock_now();
@@ -29,9 +25,7 @@ static bool open_device(message *m, kerf_error *err) {
     if (ctx->backend->enter)
         ctx->backend->enter(ctx);
     state.context_ms = 1e3 * (clock_now() - start);
-    state.helpers = (helpers){.ctx = ctx, .compiler = state.compiler};
-    return compiler_identify(&ctx->device, state.compiler, err) &&
-           ctx->backend->create_queue(ctx, &state.helpers.queue, err);
+    return testbed_open(&state.testbed, ctx, tools, &state.settings, err);
 }
 
 static bool take_values(message *m, const named_values *list, kerf_error *err) {
@@ -39,7 +33,7 @@ static bool take_values(message *m, const named_values *list, kerf_error *err) {
         const char *typed = arena_string(&state.strings, message_take_string(m));
         if (!typed)
             return fail_memory(err);
-        if (!problem_set(&state.rig.problem, list->items[i].name, value_from_text(typed), err))
+        if (!problem_set(&state.testbed.problem, list->items[i].name, value_from_text(typed), err))
             return false;
     }
     return true;
@@ -50,35 +44,30 @@ static bool take_problem(message *m, kerf_objective objective, kerf_error *err) 
     if (!space_from_bundle(bundle, folder, state.ctx.device.model.backend, objective, &state.space,
                            err))
         return false;
-    problem_init(&state.rig.problem, state.space, &state.ctx.device.model);
+    problem_init(&state.testbed.problem, state.space, &state.ctx.device.model);
     return take_values(m, &state.space->sizes, err) &&
            take_values(m, &state.space->constants, err) &&
            take_values(m, &state.space->scalars, err);
 }
 
-static bool prepare(const worker_tools *tools, message *m, prepare_reply *reply, kerf_error *err) {
+static bool prepare(message *m, prepare_reply *reply, kerf_error *err) {
     prepare_request request;
     message_take(m, &request, sizeof request);
-    rig_take_down(&state.rig);
+    testbed_take_down(&state.testbed);
     space_close(state.space);
     state.space = NULL;
     arena_free(&state.strings);
-    state.rig = (rig){.ctx = &state.ctx,
-                      .helpers = &state.helpers,
-                      .queues = state.queues,
-                      .tools = tools,
-                      .settings = state.settings};
-    if (!take_problem(m, request.objective, err) || !rig_set_up(&state.rig, &request, err))
+    if (!take_problem(m, request.objective, err) || !testbed_set_up(&state.testbed, &request, err))
         return false;
-    reply->reference_failed = !rig_find_reference(&state.rig, &request, &reply->notes, err);
+    reply->reference_failed = !testbed_find_reference(&state.testbed, &request, &reply->notes, err);
     return !reply->reference_failed;
 }
 
 static bool serve_measure(message *m) {
     measure_request request;
-    measurement results[MAX_ENTRANTS] = {{0}};
+    measurement results[MAX_CONFIGS] = {{0}};
     message_take(m, &request, sizeof request);
-    bool alive = rig_measure(&state.rig, &request, results);
+    bool alive = testbed_measure(&state.testbed, &request, results);
     message_start(m, REQUEST_MEASURE, results, request.count * sizeof *results);
     return alive;
 }
@@ -96,16 +85,16 @@ bool serve_run(const worker_tools *tools, request_kind kind, message *m) {
     measure_request request;
     bool ok;
     if (kind == REQUEST_OPEN) {
-        ok = open_device(m, &err);
+        ok = open_device(tools, m, &err);
     } else if (kind == REQUEST_PREPARE) {
         reply.prepared = (prepare_reply){0};
-        ok = prepare(tools, m, &reply.prepared, &err);
+        ok = prepare(m, &reply.prepared, &err);
     } else if (kind == REQUEST_LIMITS) {
-        ok = helpers_measure_limits(&state.helpers, &reply.limits.gflops, &reply.limits.gb_per_s,
-                                    &err);
+        ok = helpers_measure_limits(state.testbed.helpers, &reply.limits.gflops,
+                                    &reply.limits.gb_per_s, &err);
     } else {
         message_take(m, &request, sizeof request);
-        ok = rig_break_down(&state.rig, request.configs[0], &reply.broken_down.parts, &err);
+        ok = testbed_break_down(&state.testbed, request.configs[0], &reply.broken_down.parts, &err);
     }
     if (!ok)
         reply.status.err = err;

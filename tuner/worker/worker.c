@@ -26,7 +26,7 @@ void worker_announce(worker_phase phase, double seconds) {
 }
 
 void worker_announce_config(size_t index) {
-    shared_watch->entrant = (int)index;
+    shared_watch->config_index = (int)index;
 }
 
 bool worker_find_device(device_info *device, kerf_error *err) {

@@ -1,50 +1,50 @@
 /* Judges a configuration's output. */
 #include "base/hash.h"
 #include "base/must.h"
-#include "tuner/measure/rig.h"
+#include "tuner/measure/testbed.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static measurement describe_bounds(const rig *r, const finding *seen) {
-    const space *s = r->problem.space;
-    for (size_t i = 0; i < s->buffer_count + r->pool.count; i++) {
+static measurement describe_bounds(const testbed *t, const finding *seen) {
+    const space *s = t->problem.space;
+    for (size_t i = 0; i < s->buffer_count + t->pool.count; i++) {
         const char *name = i < s->buffer_count ? s->buffers[i].name : "a scratch buffer or band";
         if (seen[i].wrote_before || seen[i].wrote_after)
             return measurement_failure(TRIAL_WRONG, "it writes %s of %s",
                                        seen[i].wrote_after ? "past the end" : "before the start",
                                        name);
         if (i < s->buffer_count && s->buffers[i].role == ROLE_IN &&
-            seen[i].checksum != r->buffers[i].input_checksum)
+            seen[i].checksum != t->buffers[i].input_checksum)
             return measurement_failure(TRIAL_WRONG, "it changes %s, whose role is in", name);
     }
     return (measurement){.status = TRIAL_OK, .time_ms = NAN, .spread_ms = NAN};
 }
 
-bool rig_check_bounds(rig *r, measurement *out, kerf_error *err) {
-    const space *s = r->problem.space;
-    finding *seen = must(calloc(s->buffer_count + r->pool.count, sizeof *seen));
+bool testbed_check_bounds(testbed *t, measurement *out, kerf_error *err) {
+    const space *s = t->problem.space;
+    finding *seen = must(calloc(s->buffer_count + t->pool.count, sizeof *seen));
     bool ok = true;
     for (size_t i = 0; ok && i < s->buffer_count; i++)
-        ok = !r->buffers[i].live.block ||
-             helpers_inspect(r->helpers, &r->buffers[i].live, s->buffers[i].role == ROLE_IN,
+        ok = !t->buffers[i].live.block ||
+             helpers_inspect(t->helpers, &t->buffers[i].live, s->buffers[i].role == ROLE_IN,
                              &seen[i], err);
-    for (size_t i = 0; ok && i < r->pool.count; i++)
-        ok = !r->pool.blocks[i].lent || helpers_inspect(r->helpers, &r->pool.blocks[i], false,
+    for (size_t i = 0; ok && i < t->pool.count; i++)
+        ok = !t->pool.blocks[i].lent || helpers_inspect(t->helpers, &t->pool.blocks[i], false,
                                                         &seen[s->buffer_count + i], err);
-    ok = helpers_collect(r->helpers, err) && ok;
-    *out = describe_bounds(r, seen);
+    ok = helpers_collect(t->helpers, err) && ok;
+    *out = describe_bounds(t, seen);
     free(seen);
     return ok;
 }
 
 /* "dst[12, 7]" */
-static void write_element_name(const rig *r, const buffer *b, size_t flat, text *out) {
+static void write_element_name(const testbed *t, const buffer *b, size_t flat, text *out) {
     int64_t place[MAX_AXES];
     for (size_t axis = b->shape.count; axis-- > 0;) {
         int64_t length = 1;
         kerf_error ignored;
-        expr_count(b->shape.items[axis], r->problem.slots, 1, &length, &ignored);
+        expr_count(b->shape.items[axis], t->problem.slots, 1, &length, &ignored);
         place[axis] = (int64_t)flat % length;
         flat /= (size_t)length;
     }
@@ -54,20 +54,20 @@ static void write_element_name(const rig *r, const buffer *b, size_t flat, text 
                     axis + 1 == b->shape.count ? "]" : "");
 }
 
-static bool describe_mismatch(rig *r, size_t index, const finding *seen, measurement *out,
+static bool describe_mismatch(testbed *t, size_t index, const finding *seen, measurement *out,
                               kerf_error *err) {
-    const buffer *b = &r->problem.space->buffers[index];
-    const rig_buffer *own = &r->buffers[index];
+    const buffer *b = &t->problem.space->buffers[index];
+    const testbed_buffer *own = &t->buffers[index];
     size_t width = type_bytes(b->type), offset = seen->first_bad * width;
     uint32_t bits[2] = {0}, poison[2] = {own->live.poison, own->live.poison};
-    if (!r->ctx->backend->download(r->helpers->queue, bits, own->live.data, offset, width, err) ||
-        !r->ctx->backend->finish(r->helpers->queue, err))
+    if (!t->ctx->backend->download(t->helpers->queue, bits, own->live.data, offset, width, err) ||
+        !t->ctx->backend->finish(t->helpers->queue, err))
         return false;
     double found = element_load(b->type, bits),
            expected = element_load(b->type, (char *)own->expected_output + offset);
     bool poisoned = memcmp(bits, poison, width) == 0;
     text why = {0};
-    write_element_name(r, b, seen->first_bad, &why);
+    write_element_name(t, b, seen->first_bad, &why);
     if (poisoned)
         text_add(&why, " was not written, or comes from memory that was not");
     else
@@ -84,22 +84,22 @@ static bool describe_mismatch(rig *r, size_t index, const finding *seen, measure
     return true;
 }
 
-static bool judge_outputs(rig *r, measurement *out, kerf_error *err) {
-    const space *s = r->problem.space;
+static bool judge_outputs(testbed *t, measurement *out, kerf_error *err) {
+    const space *s = t->problem.space;
     finding seen[MAX_BUFFERS] = {{0}};
     bool ok = true;
     for (size_t i = 0; ok && i < s->buffer_count; i++) {
-        const rig_buffer *own = &r->buffers[i];
-        ok = !own->expected.block || helpers_compare(r->helpers, &own->live, &own->expected,
+        const testbed_buffer *own = &t->buffers[i];
+        ok = !own->expected.block || helpers_compare(t->helpers, &own->live, &own->expected,
                                                      own->comparison, &seen[i], err);
     }
-    if (!rig_check_bounds(r, out, err) || !ok) /* which also collects the comparisons */
+    if (!testbed_check_bounds(t, out, err) || !ok) /* which also collects the comparisons */
         return false;
     for (size_t i = 0; out->status == TRIAL_OK && i < s->buffer_count; i++) {
         const buffer *b = &s->buffers[i];
-        size_t count = r->buffers[i].bytes / type_bytes(b->type);
+        size_t count = t->buffers[i].bytes / type_bytes(b->type);
         if (seen[i].bad)
-            return describe_mismatch(r, i, &seen[i], out, err);
+            return describe_mismatch(t, i, &seen[i], out, err);
         if ((double)seen[i].different >
             fmax(b->tolerance.share * (double)count, b->tolerance.count))
             *out = measurement_failure(
@@ -112,36 +112,36 @@ static bool judge_outputs(rig *r, measurement *out, kerf_error *err) {
 }
 
 /* From poisoned pinned memory, through the bands, and back up to the device to be compared. */
-static bool verify_pipeline(rig *r, entrant *e, measurement *out, kerf_error *err) {
-    const space *s = r->problem.space;
-    if (!rig_prepare_host(r, err))
+static bool verify_pipeline(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
+    const space *s = t->problem.space;
+    if (!testbed_prepare_host(t, err))
         return false;
     for (size_t i = 0; i < s->buffer_count; i++)
         if (s->buffers[i].role == ROLE_OUT)
-            memset(r->pinned[i], type_is_float(s->buffers[i].type) ? 0xFF : 0xA5,
-                   r->buffers[i].bytes);
-    worker_announce(PHASE_RUNNING, r->settings.timeouts.run_s + e->first_run_allowance_s);
-    if (!plan_run_host(e->plan, r->pinned, err))
+            memset(t->pinned[i], type_is_float(s->buffers[i].type) ? 0xFF : 0xA5,
+                   t->buffers[i].bytes);
+    worker_announce(PHASE_RUNNING, t->settings.timeouts.run_s + c->first_run_allowance_s);
+    if (!plan_run_host(c->plan, t->pinned, err))
         return false;
     worker_announce(PHASE_HOST, INFINITY);
     for (size_t i = 0; i < s->buffer_count; i++)
         if (buffer_is_output(&s->buffers[i]) &&
-            !r->ctx->backend->upload(r->helpers->queue, r->live[i], r->pinned[i],
-                                     r->buffers[i].bytes, err))
+            !t->ctx->backend->upload(t->helpers->queue, t->live[i], t->pinned[i],
+                                     t->buffers[i].bytes, err))
             return false;
-    if (!judge_outputs(r, out, err))
+    if (!judge_outputs(t, out, err))
         return false;
     if (out->status != TRIAL_OK)
         *out = measurement_failure(
             TRIAL_WRONG, "right as a whole, but not in %zu bands (is the halo wide enough?): %s",
-            e->recipe.band_count, out->message);
+            c->recipe.band_count, out->message);
     return true;
 }
 
-static bool run_and_judge(rig *r, entrant *e, measurement *out, kerf_error *err) {
-    bool from_host = r->problem.space->objective == KERF_END_TO_END;
-    return rig_run_clean(r, e, err) && judge_outputs(r, out, err) &&
-           (out->status != TRIAL_OK || !from_host || verify_pipeline(r, e, out, err));
+static bool run_and_judge(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
+    bool from_host = t->problem.space->objective == KERF_END_TO_END;
+    return testbed_run_clean(t, c, err) && judge_outputs(t, out, err) &&
+           (out->status != TRIAL_OK || !from_host || verify_pipeline(t, c, out, err));
 }
 
 static bool was_damaged(const finding *seen, uint32_t checksum) {
@@ -149,33 +149,33 @@ static bool was_damaged(const finding *seen, uint32_t checksum) {
 }
 
 /* A wrong kernel may have written anywhere, the inputs and the right answer included. */
-static bool repair(rig *r, bool *repaired, kerf_error *err) {
+static bool repair(testbed *t, bool *repaired, kerf_error *err) {
     *repaired = false;
-    for (const rig_buffer *own = r->buffers; own < r->buffers + r->problem.space->buffer_count;
+    for (const testbed_buffer *own = t->buffers; own < t->buffers + t->problem.space->buffer_count;
          own++) {
         finding input = {0}, expected = {0};
         bool ok = (!own->input ||
-                   helpers_inspect(r->helpers, own->pristine.block ? &own->pristine : &own->live,
+                   helpers_inspect(t->helpers, own->pristine.block ? &own->pristine : &own->live,
                                    true, &input, err)) &&
                   (!own->expected.block ||
-                   helpers_inspect(r->helpers, &own->expected, true, &expected, err));
-        if (!helpers_collect(r->helpers, err) || !ok)
+                   helpers_inspect(t->helpers, &own->expected, true, &expected, err));
+        if (!helpers_collect(t->helpers, err) || !ok)
             return false;
         *repaired |= was_damaged(&input, own->input_checksum) ||
                      was_damaged(&expected, own->expected_checksum);
     }
-    return !*repaired || rig_upload(r, err);
+    return !*repaired || testbed_upload(t, err);
 }
 
-bool rig_verify(rig *r, entrant *e, measurement *out, kerf_error *err) {
+bool testbed_verify(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
     /* If something needed repair, an earlier kernel may be to blame: judge this one again. */
     bool repaired = true;
     for (int attempt = 0; attempt < 2 && repaired; attempt++) {
         repaired = false;
-        if (!run_and_judge(r, e, out, err) ||
-            (out->status != TRIAL_OK && !repair(r, &repaired, err)))
+        if (!run_and_judge(t, c, out, err) ||
+            (out->status != TRIAL_OK && !repair(t, &repaired, err)))
             return false;
     }
-    out->usage = plan_get_usage(e->plan);
+    out->usage = plan_get_usage(c->plan);
     return true;
 }
