@@ -131,6 +131,14 @@ short_text bytes_text(double bytes) {
     return out;
 }
 
+short_text figure_text(double number) {
+    short_text out = {"-"};
+    int decimals = number > 0 && isfinite(number) ? 3 - (int)floor(log10(number)) : 0;
+    if (isfinite(number))
+        snprintf(out.string, sizeof out.string, "%.*f", decimals < 0 ? 0 : decimals, number);
+    return out;
+}
+
 size_t bom_length(const char *string) {
     return strncmp(string, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
 }

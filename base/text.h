@@ -28,6 +28,8 @@ typedef struct short_text {
 
 /* The shortest decimal that reads back as `number`; whole numbers have no point. */
 short_text number_text(double number);
+/* Four significant digits, never in exponent form; "-" for NaN. */
+short_text figure_text(double number);
 /* "1.92 GB" */
 short_text bytes_text(double bytes);
 

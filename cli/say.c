@@ -8,40 +8,56 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MAX_FIELD = 32 };
+
 static const command *running_command;
 
 void say_flags_of(const command *running) {
     running_command = running;
 }
 
-static bool is_field_of(const flag *f, const char *field, size_t length) {
-    if (strlen(f->name) != length)
-        return false;
-    for (size_t i = 0; i < length; i++)
-        if (field[i] != (f->name[i] == '-' ? '_' : f->name[i]))
-            return false;
-    return true;
-}
+/* Fields whose flag has another name. */
+static const char *const FLAG_OF_FIELD[][2] = {{"sizes", "size"}, {"settings", "set"}};
 
-/* The flag that the `field` at the start of `at` stands for, or NULL. */
-static const flag *find_flag(const char *at) {
-    const char *end = *at == '`' && running_command ? strchr(at + 1, '`') : NULL;
-    for (size_t i = 0; end && running_command->flags[i]; i++)
-        if (is_field_of(running_command->flags[i], at + 1, (size_t)(end - at - 1)))
+static const flag *find_flag(const char *field) {
+    for (size_t i = 0; i < COUNT_OF(FLAG_OF_FIELD); i++)
+        if (strcmp(field, FLAG_OF_FIELD[i][0]) == 0)
+            field = FLAG_OF_FIELD[i][1];
+    char name[MAX_FIELD];
+    snprintf(name, sizeof name, "%s", field);
+    for (char *at = name; (at = strchr(at, '_'));)
+        *at = '-';
+    for (size_t i = 0; running_command && running_command->flags[i]; i++)
+        if (strcmp(running_command->flags[i]->name, name) == 0)
             return running_command->flags[i];
     return NULL;
 }
 
+/* If `at` starts with a field in backticks that the command has a word for, appends that word and
+ * returns the field's length. Else 0. */
+static int reword_field(const char *at, text *out) {
+    char field[MAX_FIELD];
+    int length = 0;
+    if (sscanf(at, "`%31[a-z_]`%n", field, &length) != 1 || !length)
+        return 0;
+    const flag *named = find_flag(field);
+    if (named)
+        text_printf(out, "--%s", named->name);
+    else if (strcmp(field, "space") == 0)
+        text_add(out, "SPACE");
+    else
+        return 0;
+    return length;
+}
+
 char *in_flags(const char *message) {
     text reworded = {0};
-    for (const char *at = message; *at; at++) {
-        const flag *named = find_flag(at);
-        if (named) {
-            text_printf(&reworded, "--%s", named->name);
-            at += strlen(named->name) + 1;
-        } else {
-            text_append(&reworded, at, 1);
-        }
+    for (const char *at = message; *at;) {
+        int length = *at == '`' ? reword_field(at, &reworded) : 0;
+        if (length)
+            at += length;
+        else
+            text_append(&reworded, at++, 1);
     }
     text_append(&reworded, "", 1);
     must_succeed(!reworded.failed);

@@ -2,7 +2,6 @@
 
 #include "base/must.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,12 +51,4 @@ void table_print(table *t, const char *alignment, FILE *out) {
         }
     arena_free(&t->memory);
     *t = (table){0};
-}
-
-short_text figure_text(double number) {
-    short_text out = {"-"};
-    int decimals = number > 0 && isfinite(number) ? 3 - (int)floor(log10(number)) : 0;
-    if (isfinite(number))
-        snprintf(out.string, sizeof out.string, "%.*f", decimals < 0 ? 0 : decimals, number);
-    return out;
 }

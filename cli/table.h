@@ -15,6 +15,3 @@ typedef struct table {
 void table_row(table *t, const char *format, ...) PRINTF_LIKE(2);
 /* Prints and frees it. `alignment` has an 'l' or 'r' for each column. */
 void table_print(table *t, const char *alignment, FILE *out);
-
-/* Four significant digits, never in exponent form; "-" for NaN. */
-short_text figure_text(double number);
