@@ -6,6 +6,32 @@
 typedef enum backend_id { BACKEND_CUDA, BACKEND_OPENCL, BACKEND_COUNT } backend_id;
 extern const char *const BACKEND_NAMES[BACKEND_COUNT];
 
+/* How back ends differ. Code outside a back end asks these, and not which one it has. */
+typedef struct backend_traits {
+    const char *extension; /* of its source files */
+    /* Memory is named by address, so it may lie in a struct and start at any element. Otherwise it
+     * is named by a handle. */
+    bool has_addresses;
+    bool has_symbols;         /* the host can fill a source's __constant__ arrays */
+    bool has_dynamic_shared;  /* shared memory belongs to the launch, and is no argument */
+    bool has_samplers;        /* how a texture is read is an argument of its own */
+    bool has_toolkit_headers; /* an #include may name a header that comes with the compiler */
+    /* The driver is the compiler. So compiling takes a context on the device, a binary serves only
+     * that device and driver, and a kernel's first launch may compile further. */
+    bool driver_compiles;
+    bool takes_callers_context;    /* device memory is of use only in a context that is passed in */
+    bool replaces_signal_handlers; /* its drivers may, as they start and as they compile */
+} backend_traits;
+extern const backend_traits BACKEND_TRAITS[BACKEND_COUNT];
+
+/* The compiler that a space asks for. Only CUDA has more than one. */
+typedef enum compiler_choice {
+    COMPILER_AUTO,
+    COMPILER_NVRTC,
+    COMPILER_NVCC,
+    COMPILER_CHOICE_COUNT
+} compiler_choice;
+
 enum { OBJECTIVE_COUNT = KERF_END_TO_END + 1 };
 extern const char *const OBJECTIVE_NAMES[OBJECTIVE_COUNT];
 
@@ -37,6 +63,8 @@ typedef struct device_model {
     int64_t max_shared; /* bytes for a block, dynamic ones included */
 } device_model;
 
+/* 90 for sm_90; 0 where there is none, or it is not known. */
+int model_compute_capability(const device_model *model);
 bool model_same(const device_model *a, const device_model *b);
 /* 2 for a model's whole name and 1 for part of it, in any letter case. A start that ends inside a
  * model number is another device's name: an "NVIDIA H20" is no "NVIDIA H200". */

@@ -36,7 +36,7 @@ static bool builtin_type(const char *word, variable *out) {
     size_t lanes = vector ? strtoul(digits, NULL, 10) : 1;
     if (vector)
         *digits = '\0';
-    for (element_type type = 0; type < TYPE_COUNT; type++)
+    for (element_type type = 0; type <= TYPE_F64; type++)
         if (token_is_among(&(token){.text = stem}, names[type])) {
             out->type = type;
             out->lanes = lanes;

@@ -95,8 +95,7 @@ static bool fall_back_to_default(kerf_plan *p, kerf_error *err) {
 }
 
 static bool make_runnable(kerf_plan *p, const kerf_request *request, kerf_error *err) {
-    bool opencl = p->device.model.backend == BACKEND_OPENCL;
-    if (request->cl_context && !opencl)
+    if (request->cl_context && !BACKEND_TRAITS[p->device.model.backend].takes_callers_context)
         return fail_input(
             err, "the request has a cl_context, but %s was chosen through CUDA; set cl_device too",
             p->device.model.name);
@@ -192,7 +191,7 @@ static bool place_buffers(const kerf_plan *p, void *const *buffers, size_t count
 }
 
 static bool check_queue(const kerf_plan *p, const void *queue, kerf_error *err) {
-    if (p->device.model.backend != BACKEND_OPENCL)
+    if (!p->ctx.backend->traits->takes_callers_context)
         return true;
     if (!p->has_callers_context)
         return fail_input(

@@ -1,6 +1,5 @@
 #include "tuner/backend/driver.h"
 
-#include <ctype.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +17,7 @@ bool context_open(gpu_context *ctx, const device_info *device, void *shared, ker
 
 bool context_open_to_compile(gpu_context *ctx, const device_info *device, kerf_error *err) {
     *ctx = (gpu_context){.backend = BACKENDS[device->model.backend], .device = *device};
-    return !ctx->backend->compiler_needs_context || context_open(ctx, device, NULL, err);
+    return !ctx->backend->traits->driver_compiles || context_open(ctx, device, NULL, err);
 }
 
 void context_close(gpu_context *ctx) {
@@ -30,6 +29,10 @@ void context_close(gpu_context *ctx) {
 void binary_free(binary *code) {
     text_free(&code->code);
     text_free(&code->entries);
+    text_free(&code->options);
+    text_free(&code->compiler);
+    text_free(&code->note);
+    text_free(&code->portable);
 }
 
 short_text launch_shape(const launch *how) {
@@ -56,28 +59,4 @@ bool driver_bind(void *library, const driver_symbol *symbols, size_t count, void
 void driver_format_uuid(const unsigned char bytes[16], char out[33]) {
     for (size_t i = 0; i < 16; i++)
         snprintf(out + 2 * i, 3, "%02x", bytes[i]);
-}
-
-bool driver_fail_compile(const char *log, kerf_error *err) {
-    /* Warnings come first in many logs, and the message has room for little. */
-    const char *start = log;
-    for (const char *at = log; (at = strcasestr(at, "error")); at++)
-        if (at[5] == ':' || at[5] == ' ') {
-            for (start = at; start > log && start[-1] != '\n';)
-                start--;
-            break;
-        }
-    error_set(err, KERF_COMPILE_FAILED, "%s",
-              *start ? start : "the compiler failed, and said nothing");
-    /* NVRTC ends with a count of errors, in a file that the user never wrote. */
-    char *summary = strstr(err->message, " detected in the compilation of ");
-    if (summary && (summary = memrchr(err->message, '\n', (size_t)(summary - err->message))))
-        *summary = '\0';
-    for (char *end = strchr(err->message, '\0');
-         end > err->message && isspace((unsigned char)end[-1]);)
-        *--end = '\0';
-    if (strstr(err->message, "open source file") || strstr(err->message, "file not found"))
-        error_append(err,
-                     "\nIf the header is your own, list its folder under the space's \"include\".");
-    return false;
 }

@@ -26,6 +26,7 @@ typedef struct device_info {
 typedef struct program {
     const char *source_name, *source;
     uint64_t source_hash;
+    compiler_choice compiler;
     const char *prologue; /* #define lines, put before the source */
     const char *options;
     const char *kernels; /* their names, as written in the space */
@@ -39,6 +40,12 @@ typedef struct binary {
     /* A line for each kernel and then each symbol of the program: its name in the code, then for
      * each parameter a space, a parameter_kind and its size in bytes (0 if unknown). */
     text entries;
+    text options;  /* that the driver must be given again when it loads the code */
+    text compiler; /* its name and version */
+    text note;     /* for the user: why that compiler was used, if it is not the first choice */
+    /* From a compiler that libkerf cannot start: PTX, which a driver turns into code for other
+     * devices too. */
+    text portable;
 } binary;
 
 typedef enum parameter_kind {
@@ -76,14 +83,11 @@ typedef struct gpu_context {
 } gpu_context;
 
 typedef struct backend {
+    const backend_traits *traits;
     /* Lists at most MAX_DEVICES. No driver or no device is KERF_NO_DEVICE, with the reason. */
     bool (*list)(device_info *out, size_t *count, kerf_error *err);
     /* Optional: describes a device from the driver's handle. */
     bool (*describe)(void *handle, device_info *out, kerf_error *err);
-    /* Names the compiler and its version; KERF_NO_COMPILER if there is none for this device. */
-    bool (*compiler)(const device_info *device, char out[128], kerf_error *err);
-    bool compiler_needs_context; /* otherwise `compile` reads only ctx->device */
-    bool (*compile)(gpu_context *ctx, const program *source, binary *out, kerf_error *err);
 
     /* ctx->device is set. ctx->handle is the caller's context to share, or NULL. */
     bool (*open)(gpu_context *ctx, kerf_error *err);

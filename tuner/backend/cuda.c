@@ -327,9 +327,8 @@ static bool cuda_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_erro
 }
 
 const backend CUDA_BACKEND = {
+    .traits = &BACKEND_TRAITS[BACKEND_CUDA],
     .list = cuda_list,
-    .compiler = nvrtc_identify,
-    .compile = nvrtc_compile,
     .open = cuda_open,
     .close = cuda_close,
     .enter = cuda_enter,

@@ -11,12 +11,6 @@ typedef struct opencl_state {
     cl_event first, last; /* of the commands being timed */
 } opencl_state;
 
-static bool opencl_compiler(const device_info *device, char out[128], kerf_error *err) {
-    (void)err;
-    snprintf(out, 128, "%s", device->driver);
-    return true;
-}
-
 static bool opencl_open(gpu_context *ctx, kerf_error *err) {
     cl_device_id device = ctx->device.handle;
     cl_platform_id platform = NULL;
@@ -50,8 +44,9 @@ static bool opencl_load(gpu_context *ctx, const binary *code, void **module, ker
     cl_int status;
     cl_program unit = cl.clCreateProgramWithBinary(ctx->handle, 1, &device, &code->code.length,
                                                    &data, NULL, &status);
+    const char *options = text_string(&code->options);
     if (status == CL_SUCCESS &&
-        (status = cl.clBuildProgram(unit, 1, &device, "", NULL, NULL)) != CL_SUCCESS)
+        (status = cl.clBuildProgram(unit, 1, &device, options, NULL, NULL)) != CL_SUCCESS)
         cl.clReleaseProgram(unit);
     *module = status == CL_SUCCESS ? unit : NULL;
     return opencl_check(status, "loading the kernels", err);
@@ -77,7 +72,7 @@ static bool opencl_find_kernel(gpu_context *ctx, void *module, const char *name,
     if (!opencl_check(status, name, err))
         return false;
     /* NVIDIA answers 256 for kernels that run with more; its launch checks the true limit. */
-    bool nvidia = strncmp(ctx->device.model.arch, "sm_", 3) == 0;
+    bool nvidia = model_compute_capability(&ctx->device.model);
     *out = (kernel){.handle = function,
                     .max_threads = nvidia ? ctx->device.model.max_threads
                                           : kernel_number(ctx, function, CL_KERNEL_WORK_GROUP_SIZE),
@@ -246,11 +241,9 @@ static bool opencl_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_er
 }
 
 const backend OPENCL_BACKEND = {
+    .traits = &BACKEND_TRAITS[BACKEND_OPENCL],
     .list = opencl_list,
     .describe = opencl_describe,
-    .compiler = opencl_compiler,
-    .compiler_needs_context = true,
-    .compile = opencl_compile,
     .open = opencl_open,
     .close = opencl_close,
     .load = opencl_load,

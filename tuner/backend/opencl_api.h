@@ -28,4 +28,3 @@ bool opencl_check(cl_int status, const char *action, kerf_error *err);
 
 bool opencl_list(device_info *out, size_t *count, kerf_error *err);
 bool opencl_describe(void *handle, device_info *out, kerf_error *err);
-bool opencl_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err);

@@ -1,6 +1,7 @@
 #include "tuner/compile/cache.h"
 
 #include "base/hash.h"
+#include "tuner/compile/transfer.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -9,26 +10,14 @@
 #include <unistd.h>
 
 /* Raise it when the layout of an entry, or what kerf passes to a compiler, changes. */
-enum { ENTRY_VERSION = 2, MAX_ENTRY_BYTES = 256000000 };
+enum { ENTRY_VERSION = 3, MAX_ENTRY_BYTES = 256000000 };
 static const char EXTENSION[] = ".kbin";
 
-typedef struct entry_header {
-    uint64_t checksum; /* of the key and all that follows */
-    uint64_t compiler, entries_bytes;
-} entry_header;
-
 uint64_t cache_key(const device_info *device, const program *source) {
-    bool cuda = device->model.backend == BACKEND_CUDA;
-    const char *const parts[] = {device->model.arch,
-                                 cuda ? "" : device->model.name,
-                                 cuda ? "" : device->driver,
-                                 source->prologue,
-                                 source->options,
-                                 source->kernels,
-                                 source->symbols};
-    uint64_t key = hash_number(ENTRY_VERSION, source->source_hash);
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        key = hash_string(key, parts[i]);
+    uint64_t key =
+        hash_string(hash_number(ENTRY_VERSION, program_hash(source)), device->model.arch);
+    if (BACKEND_TRAITS[device->model.backend].driver_compiles)
+        key = hash_string(hash_string(key, device->model.name), device->driver);
     return key;
 }
 
@@ -57,30 +46,21 @@ static bool entry_path(uint64_t key, bool create, char out[PATH_MAX]) {
            (int)(PATH_MAX - used);
 }
 
-static uint64_t checksum(uint64_t key, const entry_header *header, const binary *code) {
-    uint64_t hash =
-        hash_bytes(hash_number(key, header->compiler), code->entries.data, code->entries.length);
-    return hash_bytes(hash, code->code.data, code->code.length);
+/* `list` is as compiler_identify() gives it. */
+static bool names_compiler(const char *list, const text *name) {
+    for (const char *at = list; name->length && (at = strstr(at, name->data)); at++)
+        if ((at == list || at[-1] == ' ') && (!at[name->length] || at[name->length] == ','))
+            return true;
+    return false;
 }
 
-bool cache_get(uint64_t key, const char *compiler, binary *out) {
+bool cache_get(uint64_t key, const char *compilers, binary *out) {
     char path[PATH_MAX];
     text file = {0};
-    entry_header header;
     kerf_error ignored;
     bool hit = entry_path(key, false, path) && file_read(path, MAX_ENTRY_BYTES, &file, &ignored) &&
-               file.length > sizeof header;
-    if (hit) {
-        memcpy(&header, file.data, sizeof header);
-        hit = header.entries_bytes < file.length - sizeof header &&
-              (!compiler || header.compiler == hash_string(0, compiler));
-    }
-    if (hit) {
-        size_t code_at = sizeof header + header.entries_bytes;
-        text_append(&out->entries, file.data + sizeof header, header.entries_bytes);
-        text_append(&out->code, file.data + code_at, file.length - code_at);
-        hit = header.checksum == checksum(key, &header, out);
-    }
+               binary_read(file.data, file.length, key, out) &&
+               (!compilers || names_compiler(compilers, &out->compiler));
     text_free(&file);
     if (hit)
         utimensat(AT_FDCWD, path, NULL, 0);
@@ -89,29 +69,17 @@ bool cache_get(uint64_t key, const char *compiler, binary *out) {
     return hit;
 }
 
-/* False if it could not be written, which costs only time. */
-static bool cache_put(uint64_t key, const char *compiler, const binary *code) {
+void cache_put(uint64_t key, const binary *code) {
     char path[PATH_MAX];
     output_file file;
     kerf_error ignored;
-    if (!entry_path(key, true, path) || !output_open(&file, path, &ignored))
-        return false;
-    entry_header header = {.compiler = hash_string(0, compiler),
-                           .entries_bytes = code->entries.length};
-    header.checksum = checksum(key, &header, code);
-    fwrite(&header, sizeof header, 1, file.stream);
-    fputs(text_string(&code->entries), file.stream);
-    fwrite(code->code.data, 1, code->code.length, file.stream);
-    return output_close(&file, true, &ignored);
-}
-
-bool cache_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
-    char compiler[128];
-    if (!ctx->backend->compiler(&ctx->device, compiler, err) ||
-        !ctx->backend->compile(ctx, source, out, err))
-        return false;
-    cache_put(cache_key(&ctx->device, source), compiler, out);
-    return true;
+    text bytes = {0};
+    binary_write(code, key, &bytes);
+    if (!bytes.failed && entry_path(key, true, path) && output_open(&file, path, &ignored)) {
+        fwrite(bytes.data, 1, bytes.length, file.stream);
+        output_close(&file, true, &ignored);
+    }
+    text_free(&bytes);
 }
 
 typedef struct entry_use {

@@ -11,10 +11,13 @@ uint64_t cache_key(const device_info *device, const program *source);
 
 /* The folder of entries, created if `create`. Fails with the reason if it cannot be used. */
 bool cache_folder(bool create, char out[PATH_MAX], kerf_error *err);
-/* With a `compiler`, an entry made by another is a miss. Without, no compiler need be loaded. */
-bool cache_get(uint64_t key, const char *compiler, binary *out);
+/* With `compilers`, from compiler_identify(), an entry made by any other is a miss. Without, no
+ * compiler need be loaded. */
+bool cache_get(uint64_t key, const char *compilers, binary *out);
+/* An entry that cannot be written costs only time. */
+void cache_put(uint64_t key, const binary *code);
 /* Removes the least recently used entries beyond $KERF_CACHE_MB megabytes (default: 1024). */
 void cache_trim(void);
 
-/* Compiles, and stores the result. */
+/* compile_program(), and then cache_put(). */
 bool cache_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err);

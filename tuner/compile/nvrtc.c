@@ -2,6 +2,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "tuner/backend/driver.h"
+#include "tuner/compile/compiler.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -113,7 +114,7 @@ static const nvrtc *choose(const device_info *device, kerf_error *err) {
     return NULL;
 }
 
-bool nvrtc_identify(const device_info *device, char out[128], kerf_error *err) {
+static bool nvrtc_identify(const device_info *device, char out[128], kerf_error *err) {
     const nvrtc *rtc = choose(device, err);
     if (rtc)
         snprintf(out, 128, "NVRTC %d.%d", rtc->version / 1000, rtc->version % 1000 / 10);
@@ -261,7 +262,7 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
     } else {
         const char *log =
             fetch(memory, unit, rtc->nvrtcGetProgramLogSize, rtc->nvrtcGetProgramLog, &bytes);
-        driver_fail_compile(log ? log : "", err);
+        compiler_fail(log ? log : "", err);
         if (strncmp(err->message, "__nv_name_map", 13) == 0)
             error_prefix(err, "%s lacks a kernel that the space names", source->source_name);
         else if (has_host_code(source, log ? log : ""))
@@ -272,10 +273,12 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
     return ok;
 }
 
-bool nvrtc_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
+static bool nvrtc_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
     const nvrtc *rtc = choose(&ctx->device, err);
     arena memory = {0};
     bool ok = rtc && compile_in(&memory, rtc, ctx, source, out, err);
     arena_free(&memory);
     return ok;
 }
+
+const compiler_table NVRTC_COMPILER = {.identify = nvrtc_identify, .compile = nvrtc_compile};

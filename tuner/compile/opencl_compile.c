@@ -1,6 +1,8 @@
 /* OpenCL source to the driver's binary, with each kernel's parameters. */
 #include "tuner/backend/opencl_api.h"
+#include "tuner/compile/compiler.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -122,12 +124,13 @@ static const char *restore_places(arena *memory, const char *log, const program 
 }
 
 static bool build(arena *memory, cl_program unit, cl_device_id device, const program *source,
-                  kerf_error *err) {
+                  text *options_used, kerf_error *err) {
     char *options = arena_printf(memory, "%s-cl-kernel-arg-info", source->options);
     if (!options)
         return fail_memory(err);
     for (char *newline = options; (newline = strchr(newline, '\n'));)
         *newline = ' ';
+    text_add(options_used, options);
     cl_int status = cl.clBuildProgram(unit, 1, &device, options, NULL, NULL);
     if (status == CL_INVALID_BUILD_OPTIONS)
         return fail(err, KERF_COMPILE_FAILED, "the compiler refuses the options %s", options);
@@ -139,10 +142,10 @@ static bool build(arena *memory, cl_program unit, cl_device_id device, const pro
     if (log)
         cl.clGetProgramBuildInfo(unit, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
     const char *placed = log ? restore_places(memory, log, source) : NULL;
-    return driver_fail_compile(placed ? placed : "", err);
+    return compiler_fail(placed ? placed : "", err);
 }
 
-bool opencl_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
+static bool opencl_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
     const char *parts[] = {source->prologue, source->source};
     cl_int status;
     cl_program unit = cl.clCreateProgramWithSource(ctx->handle, *parts[0] ? 2 : 1,
@@ -150,10 +153,19 @@ bool opencl_compile(gpu_context *ctx, const program *source, binary *out, kerf_e
     if (!opencl_check(status, "compiling", err))
         return false;
     arena memory = {0};
-    bool ok = build(&memory, unit, ctx->device.handle, source, err) &&
+    bool ok = build(&memory, unit, ctx->device.handle, source, &out->options, err) &&
               write_entries(&memory, unit, source, &out->entries, err) &&
               fetch_binary(&memory, unit, ctx->device.handle, &out->code, err);
     arena_free(&memory);
     cl.clReleaseProgram(unit);
     return ok;
 }
+
+static bool opencl_identify(const device_info *device, char out[COMPILER_NAME_BYTES],
+                            kerf_error *err) {
+    (void)err;
+    snprintf(out, COMPILER_NAME_BYTES, "%s", device->driver);
+    return true;
+}
+
+const compiler_table OPENCL_COMPILER = {.identify = opencl_identify, .compile = opencl_compile};

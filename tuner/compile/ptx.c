@@ -1,6 +1,6 @@
 /* Reads a kernel's parameters from PTX, which works with no GPU and with every driver:
  *     .visible .entry blur(.param .u64 blur_param_0, .param .align 8 .b8 blur_param_1[24]) */
-#include "tuner/backend/driver.h"
+#include "tuner/compile/compiler.h"
 
 #include <stdlib.h>
 #include <string.h>

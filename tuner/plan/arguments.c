@@ -54,7 +54,7 @@ static bool add_local(const problem *p, const argument *arg, operation *op, kerf
     if (!expr_count(arg->value, p->slots, 0, &bytes, err))
         return false;
     bytes = bytes > INT32_MAX ? INT32_MAX : bytes;
-    if (p->device.backend == BACKEND_CUDA) {
+    if (BACKEND_TRAITS[p->device.backend].has_dynamic_shared) {
         op->launch.shared_bytes += (uint64_t)bytes;
         return true;
     }

@@ -115,7 +115,7 @@ static bool add_program(gatherer *g, const kernel_source *code, const char *prol
                        .blocks = ""};
     for (size_t i = 0, index; i < sp->buffer_count; i++) {
         const char *symbol = sp->buffers[i].symbol, *last = symbol ? strrchr(symbol, ':') : NULL;
-        if (last && sp->backend == BACKEND_CUDA && find_word(code->text, last + 1) &&
+        if (last && BACKEND_TRAITS[sp->backend].has_symbols && find_word(code->text, last + 1) &&
             !find_or_add_line(&r->memory, &added->symbols, symbol, &index))
             return fail_memory(g->err);
     }

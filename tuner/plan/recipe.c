@@ -135,7 +135,7 @@ const char *nth_line(const char *list, size_t index) {
 static bool check_symbols(const space *s, const binary *code, kerf_error *err) {
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
         char mangled[256];
-        if (s->backend != BACKEND_CUDA || !b->symbol)
+        if (!BACKEND_TRAITS[s->backend].has_symbols || !b->symbol)
             continue;
         snprintf(mangled, sizeof mangled, "%zu%sE", strlen(b->symbol), b->symbol);
         if (memmem(code->code.data, code->code.length, mangled, strlen(mangled) + 1))

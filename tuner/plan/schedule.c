@@ -108,7 +108,7 @@ static bool resolve_launch(resolver *r, const step *s) {
         !resolve_axes(r, s->grid, device->max_grid, "grid", op->launch.grid) ||
         !resolve_defines(r, s, op))
         return false;
-    if (s->shared && device->backend == BACKEND_CUDA &&
+    if (s->shared && BACKEND_TRAITS[device->backend].has_dynamic_shared &&
         !expr_count(s->shared, r->problem->slots, 0, &shared, r->err))
         return fail_at(r->err, "shared");
     op->launch.shared_bytes = (uint64_t)shared;
@@ -129,21 +129,21 @@ static bool resolve_launch(resolver *r, const step *s) {
 }
 
 static bool resolve_fill(resolver *r, const step *s) {
-    element_type type = r->problem->space->buffers[s->buffer].type;
+    element_type type = problem_buffer_type(r->problem, &r->problem->space->buffers[s->buffer]);
     value number;
-    uint32_t halves[2] = {0};
+    uint32_t words[4] = {0};
     if (!expr_number(s->value, r->problem->slots, &number, r->err) ||
         !element_check(type, number, r->err))
         return fail_at(r->err, "value");
-    element_store(type, halves, number);
-    if (type_bytes(type) == 8 && halves[0] != halves[1])
+    element_store(type, words, number);
+    if (type_bytes(type) >= 8 && (words[0] != words[1] || (type == TYPE_C128 && words[0])))
         return fail_input(r->err,
                           "value: an 8-byte element's halves must be equal, as in 0; use a kernel");
     size_t store = r->stores[s->buffer], bytes = r->out->store_bytes[store];
     return !bytes || add_operation(r, (operation){.kind = STEP_FILL,
                                                   .store = store,
                                                   .bytes = bytes,
-                                                  .pattern = halves[0],
+                                                  .pattern = words[0],
                                                   .pattern_bytes =
                                                       type_bytes(type) < 4 ? type_bytes(type) : 4});
 }

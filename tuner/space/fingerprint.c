@@ -6,6 +6,11 @@ static uint64_t hash_expr(uint64_t hash, const expr *e) {
     return hash_number(hash, e ? e->hash : 0);
 }
 
+/* For a key that the first release lacked. */
+static uint64_t hash_if_given(uint64_t hash, const char *key, const expr *e) {
+    return e ? hash_expr(hash_string(hash, key), e) : hash;
+}
+
 static uint64_t hash_exprs(uint64_t hash, expr_list list) {
     for (size_t i = 0; i < list.count; i++)
         hash = hash_expr(hash, list.items[i]);
@@ -63,8 +68,9 @@ uint64_t fingerprint_space(const space *s) {
         hash += hash_string(0, s->parameters[i].name);
     hash = hash_exprs(hash_names(hash_names(hash, s->sizes), s->constants), s->options);
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
-        const uint64_t fields[] = {b->type, b->role};
+        const uint64_t fields[] = {b->type_name ? b->type_name->hash : b->type, b->role};
         hash = hash_exprs(hash_bytes(hash, fields, sizeof fields), b->shape);
+        hash = hash_if_given(hash, "pitch", b->pitch);
         if (b->role == ROLE_TABLE)
             hash = hash_string(fingerprint_fill(hash, &b->fill), b->symbol ? b->symbol : "");
     }

@@ -15,15 +15,26 @@ static const char *field(const char *dict, const char *key) {
     return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
 }
 
-static bool parse_type(const char *descr, npy_header *header, kerf_error *err) {
+static bool parse_type(const char *descr, element_type wanted, npy_header *header,
+                       kerf_error *err) {
     static const char *const codes[TYPE_COUNT] = {"i1", "i2", "i4", "i8", "u1", "u2",
-                                                  "u4", "u8", "f2", "f4", "f8"};
+                                                  "u4", "u8", "f2", "f4", "f8", "V2",
+                                                  "V1", "f1", "b1", "c8", "c16"};
     char code[8] = "";
     header->big_endian = *descr == '>';
     sscanf(descr + strspn(descr, "<>|="), "%7[^'\"]", code);
-    int index = name_index(strcmp(code, "b1") == 0 ? "u1" : code, codes, TYPE_COUNT);
+    int index = name_index(code, codes, TYPE_COUNT);
     header->type = (element_type)index;
-    return index >= 0 || fail_input(err, "its dtype is no plain integer or float");
+    /* NumPy lacks these, so their files hold plain bytes, which only the buffer can explain. */
+    bool is_foreign = wanted >= TYPE_BF16 && wanted <= TYPE_F8E5M2;
+    if (index >= 0 && *code == 'V') {
+        index = is_foreign && type_bytes(wanted) == type_bytes(header->type) ? index : -1;
+        header->type = wanted;
+    }
+    if (index < 0)
+        return fail_input(err, "its dtype is no plain integer or float");
+    return type_component(header->type) == header->type || type_component(wanted) != wanted ||
+           fail_input(err, "it is complex, but the buffer is %s", TYPE_NAMES[wanted]);
 }
 
 static bool parse_shape(const char *at, npy_shape *shape, kerf_error *err) {
@@ -40,7 +51,7 @@ static bool parse_shape(const char *at, npy_shape *shape, kerf_error *err) {
     return true;
 }
 
-static bool read_header(FILE *file, npy_header *header, kerf_error *err) {
+static bool read_header(FILE *file, element_type wanted, npy_header *header, kerf_error *err) {
     unsigned char start[8];
     uint32_t length = 0;
     if (fread(start, sizeof start, 1, file) != 1 || memcmp(start, "\x93NUMPY", 6) != 0)
@@ -55,7 +66,7 @@ static bool read_header(FILE *file, npy_header *header, kerf_error *err) {
         return fail_memory(err);
     bool ok =
         (fread(dict, 1, length, file) == length || fail_input(err, "its header is cut short")) &&
-        parse_type(field(dict, "descr"), header, err) &&
+        parse_type(field(dict, "descr"), wanted, header, err) &&
         parse_shape(field(dict, "shape"), &header->shape, err);
     header->fortran_order = *field(dict, "fortran_order") == 'T';
     free(dict);
@@ -100,6 +111,12 @@ static bool check_shape(const npy_header *header, const npy_shape *wanted, kerf_
 static bool convert(const npy_header *header, unsigned char *from, element_type type, void *to,
                     kerf_error *err) {
     size_t width = type_bytes(header->type);
+    if (type_component(header->type) != header->type) {
+        npy_header part = {.type = type_component(header->type), .big_endian = header->big_endian};
+        return convert(&part, from, type_component(type), to, err) &&
+               convert(&part, from + width / 2, type_component(type),
+                       (char *)to + type_bytes(type) / 2, err);
+    }
     for (size_t i = 0; header->big_endian && i < width / 2; i++) {
         unsigned char byte = from[i];
         from[i] = from[width - 1 - i];
@@ -116,12 +133,13 @@ static bool convert(const npy_header *header, unsigned char *from, element_type 
 
 bool npy_read(FILE *file, element_type type, const npy_shape *shape, void *out, kerf_error *err) {
     npy_header header = {0};
-    if (!read_header(file, &header, err) || !check_shape(&header, shape, err))
+    if (!read_header(file, type, &header, err) || !check_shape(&header, shape, err))
         return false;
     size_t count = (size_t)count_of(shape), width = type_bytes(header.type), done = 0;
     if (header.type == type && !header.big_endian)
         done = fread(out, width, count, file);
-    for (unsigned char element[8]; done < count && fread(element, width, 1, file) == 1; done++)
+    for (unsigned char element[MAX_ELEMENT_BYTES];
+         done < count && fread(element, width, 1, file) == 1; done++)
         if (!convert(&header, element, type, (char *)out + done * type_bytes(type), err))
             return fail_at(err, "element %zu", done);
     return done == count || fail_input(err, "it ends after %zu of %zu elements", done, count);

@@ -18,14 +18,13 @@ void problem_init(problem *p, const space *s, const device_model *device) {
     copy_values(p->slots + SLOT_SIZES, &s->sizes);
     copy_values(p->slots + SLOT_CONSTANTS, &s->constants);
     copy_values(p->slots + SLOT_SCALARS, &s->scalars);
-    bool nvidia = strncmp(device->arch, "sm_", 3) == 0;
     p->slots[SLOT_BACKEND] = value_string(BACKEND_NAMES[device->backend]);
     p->slots[SLOT_MAX_THREADS] = value_int(device->max_threads);
     p->slots[SLOT_MAX_SHARED] = value_int(device->max_shared);
     p->slots[SLOT_COMPUTE_UNITS] =
         value_int(device->compute_units ? device->compute_units : ASSUMED_COMPUTE_UNITS);
     p->slots[SLOT_WARP_SIZE] = value_int(device->warp_size);
-    p->slots[SLOT_COMPUTE_CAPABILITY] = value_int(nvidia ? strtol(device->arch + 3, NULL, 10) : 0);
+    p->slots[SLOT_COMPUTE_CAPABILITY] = value_int(model_compute_capability(device));
     p->slots[SLOT_HAS_F64] = value_int(device->has_f64);
     p->slots[SLOT_IS_CPU] = value_int(device->is_cpu);
 }
@@ -75,6 +74,11 @@ bool problem_set(problem *p, const char *name, value v, kerf_error *err) {
     if ((index = named_values_find(&s->constants, name)) >= 0) {
         needs_number = value_is_number(s->constants.items[index].value);
         p->slots[SLOT_CONSTANTS + index] = v;
+        element_type type;
+        if (space_slot_names_type(s, SLOT_CONSTANTS + index) &&
+            !type_from_name(value_text(v, &digits), &type))
+            return fail_input(err, "%s must name a type, such as f32 or float, not \"%s\"", name,
+                              value_text(v, &digits));
     } else if ((index = named_values_find(&s->scalars, name)) >= 0) {
         p->slots[SLOT_SCALARS + index] = v;
         p->given_scalars |= UINT64_C(1) << index;
@@ -88,6 +92,18 @@ bool problem_set(problem *p, const char *name, value v, kerf_error *err) {
     return isfinite(value_number(v)) ||
            fail_input(err, "%s must be a number, such as 2 or 1.5, not \"%s\"", name,
                       value_text(v, &digits));
+}
+
+bool problem_set_text(problem *p, const char *name, const char *typed, kerf_error *err) {
+    const named_values *constants = &p->space->constants;
+    int index = named_values_find(constants, name);
+    value v = value_from_text(typed);
+    short_text digits;
+    if (index >= 0 && constants->items[index].value.kind == VALUE_STRING &&
+        (strcmp(typed, constants->items[index].value.string) == 0 ||
+         strcmp(typed, value_text(v, &digits)) != 0))
+        v = value_string(typed);
+    return problem_set(p, name, v, err);
 }
 
 static void append_values_read(const problem *p, const expr *e, const named_values *list, int first,
@@ -165,16 +181,61 @@ bool problem_allows_any_size(const problem *p, const value_index *config) {
     return !problem_broken_constraint(&sizeless, config, &ignored);
 }
 
-bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err) {
-    *out = type_bytes(b->type);
-    for (size_t axis = 0; axis < b->shape.count; axis++) {
-        int64_t length;
-        if (!expr_count(b->shape.items[axis], p->slots, buffer_is_external(b), &length, err))
-            return fail_at(err, "buffers: %s: shape", b->name);
-        if (__builtin_mul_overflow(*out, length, out) || *out > SIZE_MAX / 1024)
-            return fail_input(err, "the buffer %s is too large for any device; use a smaller size",
-                              b->name);
+element_type problem_type(const problem *p, const expr *type_name) {
+    const space *s = p->space;
+    int index = space_find_parameter(s, type_name->source);
+    int slot = index >= 0 ? SLOT_PARAMETERS + index
+                          : SLOT_CONSTANTS + named_values_find(&s->constants, type_name->source);
+    value name = p->slots[slot];
+    if (name.kind == VALUE_UNSET) {
+        bool pinned = p->pins[index] != NO_VALUE;
+        name = s->parameters[index].values[pinned ? p->pins[index] : s->default_config[index]];
     }
+    element_type type = TYPE_U8;
+    type_from_name(name.string, &type); /* each was checked when it was read or set */
+    return type;
+}
+
+/* The last of three axes holds channels if it is at most 4, whatever the size. */
+static bool has_channels(const buffer *b, const int64_t *lengths) {
+    return b->shape.count == 3 && lengths[2] <= 4 &&
+           !expr_slots_read(b->shape.items[2], SLOT_SIZES, MAX_SIZES);
+}
+
+static bool fail_too_large(const buffer *b, kerf_error *err) {
+    return fail_input(err, "the buffer %s is too large for any device; use a smaller size",
+                      b->name);
+}
+
+bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out, kerf_error *err) {
+    int64_t lengths[MAX_AXES];
+    for (size_t axis = 0; axis < b->shape.count; axis++)
+        if (!expr_count(b->shape.items[axis], p->slots, buffer_is_external(b), &lengths[axis], err))
+            return fail_at(err, "buffers: %s: shape", b->name);
+    *out = (buffer_layout){.type = problem_buffer_type(p, b), .rows = 1, .row_length = 1};
+    size_t axes_in_row = has_channels(b, lengths) ? 2 : 1;
+    for (size_t axis = 0; axis < b->shape.count; axis++) {
+        size_t *product = axis + axes_in_row < b->shape.count ? &out->rows : &out->row_length;
+        if (__builtin_mul_overflow(*product, lengths[axis], product) || *product > SIZE_MAX / 1024)
+            return fail_too_large(b, err);
+    }
+    int64_t pitch = (int64_t)out->row_length;
+    if (b->pitch && !expr_count(b->pitch, p->slots, 0, &pitch, err))
+        return fail_at(err, "buffers: %s: pitch", b->name);
+    if ((out->pitch = (size_t)pitch) < out->row_length)
+        return fail_input(err, "buffers: %s: a pitch of %zu is less than a row's %zu elements",
+                          b->name, out->pitch, out->row_length);
+    if (__builtin_mul_overflow(out->rows * type_bytes(out->type), out->pitch, &out->bytes) ||
+        out->bytes > SIZE_MAX / 1024)
+        return fail_too_large(b, err);
+    return true;
+}
+
+bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err) {
+    buffer_layout layout;
+    if (!problem_buffer_layout(p, b, &layout, err))
+        return false;
+    *out = layout.bytes;
     return true;
 }
 

@@ -16,6 +16,9 @@ typedef struct problem {
 void problem_init(problem *p, const space *s, const device_model *device);
 /* Sets a size, constant or scalar, or pins a parameter to one of its values. */
 bool problem_set(problem *p, const char *name, value v, kerf_error *err);
+/* From text as it was typed, which must outlive the problem. A constant that the space gives as a
+ * string keeps its spelling, so "2.0" does not become 2. */
+bool problem_set_text(problem *p, const char *name, const char *typed, kerf_error *err);
 /* Works out the scalars and checks what the space requires. KERF_NO_DEVICE if it is the device that
  * falls short. Call it again after any change. */
 bool problem_finish(problem *p, kerf_error *err);
@@ -33,6 +36,21 @@ const expr *problem_broken_constraint(problem *p, const value_index *config, ker
 /* Whether `config` meets the constraints at every size, since they do not read one for it. */
 bool problem_allows_any_size(const problem *p, const value_index *config);
 
+/* A parameter that names the type counts as bound, else as pinned, else as the default. */
+element_type problem_type(const problem *p, const expr *type_name);
+static inline element_type problem_buffer_type(const problem *p, const buffer *b) {
+    return b->type_name ? problem_type(p, b->type_name) : b->type;
+}
+
+/* A buffer is `rows` rows, `pitch` elements apart, of which the first `row_length` count and the
+ * rest are padding. A row is the last axis, or the last two of [height, width, channels]. */
+typedef struct buffer_layout {
+    element_type type;
+    size_t rows, row_length, pitch;
+    size_t bytes; /* with the padding of every row */
+} buffer_layout;
+
+bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out, kerf_error *err);
 /* A scratch or table buffer needs a bound configuration. */
 bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err);
 /* One of the space's work counts; 0 if it is NULL or cannot be evaluated. */

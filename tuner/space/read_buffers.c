@@ -49,19 +49,34 @@ static bool read_fill(reader *r, const cJSON *json, void *out) {
            read_optional(r, json, "normalise", read_bool, &f->normalise);
 }
 
+static bool read_order(reader *r, const cJSON *json, void *out) {
+    static const char *const names[] = {"same", "any"};
+    return read_switch(r, json, names, out);
+}
+
+static bool read_nan(reader *r, const cJSON *json, void *out) {
+    static const char *const names[] = {"wrong", "equal"};
+    return read_switch(r, json, names, out);
+}
+
 static bool read_tolerance(reader *r, const cJSON *json, void *out) {
-    static const char *const keys[] = {"abs", "rel", "share", "count", NULL};
+    static const char *const keys[] = {"abs", "rel", "share", "count", "order", "nan", NULL};
     tolerance *t = out;
     return json_check_keys(json, keys, r->err) &&
            read_optional(r, json, "abs", read_amount, &t->abs) &&
            read_optional(r, json, "rel", read_amount, &t->rel) &&
            read_optional(r, json, "share", read_amount, &t->share) &&
            read_optional(r, json, "count", read_amount, &t->count) &&
+           read_optional(r, json, "order", read_order, &t->any_order) &&
+           read_optional(r, json, "nan", read_nan, &t->nan_equal) &&
            (t->share <= 1 || fail_input(r->err, "share: expected a number from 0 to 1"));
 }
 
 static bool read_type(reader *r, const cJSON *json, void *out) {
-    return read_choice(r, json, TYPE_NAMES, TYPE_COUNT, out);
+    buffer *b = out;
+    if (!cJSON_IsString(json))
+        return fail_input(r->err, "expected a string");
+    return read_type_name(r, json->valuestring, &b->type, &b->type_name);
 }
 
 static bool read_role(reader *r, const cJSON *json, void *out) {
@@ -84,6 +99,8 @@ static bool check_banding(reader *r, buffer *b) {
         if (expr_slots_read(b->shape.items[axis], slot, 1))
             return fail_input(r->err, "shape: a pipeline needs \"%s\" alone, as the first axis",
                               split);
+    if (b->pitch && expr_slots_read(b->pitch, slot, 1))
+        return fail_input(r->err, "pitch: in a pipeline it cannot depend on \"%s\"", split);
     return b->banded || !buffer_is_output(b) ||
            fail_input(r->err, "shape: a pipeline needs \"%s\" as an output's first axis", split);
 }
@@ -91,7 +108,8 @@ static bool check_banding(reader *r, buffer *b) {
 static bool check_buffer(reader *r, const cJSON *json, buffer *b) {
     if (b->shape.count > MAX_AXES)
         return fail_input(r->err, "shape: more axes than the limit of %d", MAX_AXES);
-    bool tuned = uses_parameters(b->fill.first) || uses_parameters(b->fill.second);
+    bool tuned = uses_parameters(b->fill.first) || uses_parameters(b->fill.second) ||
+                 uses_parameters(b->pitch);
     for (size_t axis = 0; axis < b->shape.count; axis++)
         tuned |= uses_parameters(b->shape.items[axis]);
     if (tuned && buffer_is_external(b))
@@ -99,23 +117,28 @@ static bool check_buffer(reader *r, const cJSON *json, buffer *b) {
     if (json_get(json, "fill") && !buffer_is_input(b) && b->role != ROLE_TABLE)
         return fail_input(r->err,
                           "fill: only an input has one; use the role inout, or a fill step");
+    if (b->pitch && b->shape.count < 2)
+        return fail_input(r->err, "pitch: only a buffer of two or more axes has rows");
     if (b->symbol && b->role != ROLE_TABLE)
         return fail_input(r->err, "symbol: only a buffer with the role table has one");
     return check_banding(r, b);
 }
 
 static bool read_buffer(reader *r, const cJSON *json, void *out) {
-    static const char *const keys[] = {"type",   "shape",     "role", "fill",
-                                       "symbol", "tolerance", NULL};
+    static const char *const keys[] = {"type",   "shape",     "role",  "fill",
+                                       "symbol", "tolerance", "pitch", NULL};
     buffer *b = out;
-    int type, role;
-    if (!read_key(r, json, &b->name) || !json_check_keys(json, keys, r->err) ||
-        !read_required(r, json, "type", read_type, &type) ||
+    int role;
+    /* No expression names a buffer, so the keywords of expressions are free. */
+    if (!is_identifier(json->string))
+        return fail_input(r->err, "a name is made of letters, digits and _");
+    if (!read_string(r, &(cJSON){.type = cJSON_String, .valuestring = json->string}, &b->name) ||
+        !json_check_keys(json, keys, r->err) || !read_required(r, json, "type", read_type, b) ||
         !read_required(r, json, "role", read_role, &role))
         return false;
-    b->type = (element_type)type;
     b->role = (buffer_role)role;
     return read_required(r, json, "shape", read_exprs, &b->shape) &&
+           read_optional(r, json, "pitch", read_expr, &b->pitch) &&
            read_optional(r, json, "fill", read_fill, &b->fill) &&
            read_optional(r, json, "symbol", read_string, &b->symbol) && check_buffer(r, json, b);
 }

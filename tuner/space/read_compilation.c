@@ -9,7 +9,7 @@ const char *source_name_for(const cJSON *json, backend_id backend) {
     if (!cJSON_IsString(json))
         return json_string(json, BACKEND_NAMES[backend], NULL);
     const char *extension = strrchr(json->valuestring, '.');
-    bool matches = extension && strcasecmp(extension, backend == BACKEND_CUDA ? ".cu" : ".cl") == 0;
+    bool matches = extension && strcasecmp(extension, BACKEND_TRAITS[backend].extension) == 0;
     return matches ? json->valuestring : NULL;
 }
 

@@ -18,7 +18,7 @@ static bool read_struct(reader *r, const cJSON *json, argument *arg) {
     for (size_t i = 0; i < arg->field_count; i++) {
         if (arg->fields[i].kind == ARG_LOCAL)
             return fail_input(r->err, "local memory cannot be a field");
-        if (arg->fields[i].kind == ARG_BUFFER && r->space->backend == BACKEND_OPENCL)
+        if (arg->fields[i].kind == ARG_BUFFER && !BACKEND_TRAITS[r->space->backend].has_addresses)
             return fail_input(r->err, "OpenCL allows no buffer inside a struct; pass it beside it");
     }
     return arg->field_count || fail_input(r->err, "a struct needs a field");

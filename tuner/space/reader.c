@@ -96,6 +96,33 @@ bool read_choice(reader *r, const cJSON *json, const char *const *names, size_t 
     return false;
 }
 
+bool read_switch(reader *r, const cJSON *json, const char *const names[2], bool *out) {
+    int index = 0;
+    bool ok = read_choice(r, json, names, 2, &index);
+    *out = index == 1;
+    return ok;
+}
+
+bool read_type_name(reader *r, const char *name, element_type *type, const expr **named_by) {
+    const space *s = r->space;
+    int tuned = space_find_parameter(s, name), constant = named_values_find(&s->constants, name);
+    if (name_index(name, TYPE_NAMES, TYPE_COUNT) >= 0 || (tuned < 0 && constant < 0)) {
+        if (type_from_name(name, type))
+            return true;
+        error_set(r->err, KERF_BAD_INPUT, "unknown name \"%s\"", name);
+        error_suggest(r->err, name, TYPE_NAMES, TYPE_COUNT);
+        return false;
+    }
+    const value *values =
+        tuned >= 0 ? s->parameters[tuned].values : &s->constants.items[constant].value;
+    short_text digits;
+    for (size_t i = tuned >= 0 ? s->parameters[tuned].value_count : 1; i-- > 0;)
+        if (!type_from_name(value_text(values[i], &digits), type))
+            return fail_input(r->err, "%s has the value %s, which is no type such as f32 or float",
+                              name, value_text(values[i], &digits));
+    return (*named_by = reader_compile(r, name));
+}
+
 bool read_bool(reader *r, const cJSON *json, void *out) {
     *(bool *)out = cJSON_IsTrue(json);
     return cJSON_IsBool(json) || fail_input(r->err, "expected true or false");

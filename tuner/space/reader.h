@@ -37,6 +37,10 @@ bool reader_declare(reader *r, const char *name, int slot, const expr *definitio
 const expr *reader_compile(reader *r, const char *expression);
 /* Sets *out to the index of a string among `names`. */
 bool read_choice(reader *r, const cJSON *json, const char *const *names, size_t count, int *out);
+/* Sets *out to whether the string is the second of two names. */
+bool read_switch(reader *r, const cJSON *json, const char *const names[2], bool *out);
+/* A type, or a parameter or constant whose values are types. Only those set *named_by. */
+bool read_type_name(reader *r, const char *name, element_type *type, const expr **named_by);
 /* The key of a member, which must be an identifier. */
 bool read_key(reader *r, const cJSON *member, const char **out);
 

@@ -71,20 +71,29 @@ typedef struct fill {
     const expr *first, *second; /* the value; a range's ends; the mean and deviation */
     bool sorted, normalise;
     const char *path;
+    const char *data; /* a table's file, which is read with the space; else NULL */
+    size_t data_bytes;
+    uint64_t seed; /* 0 from the reader; another gives other random values */
 } fill;
 
 /* NaN where the type's default applies. */
 typedef struct tolerance {
     double abs, rel, share, count;
+    bool any_order; /* values are compared sorted */
+    bool nan_equal; /* NaN is right where the reference has it */
 } tolerance;
 
 typedef enum buffer_role { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH, ROLE_TABLE } buffer_role;
 
 typedef struct buffer {
     const char *name;
+    /* `type_name` is a parameter or constant that names the type, or NULL. With one, `type` is
+     * only its first value: ask problem_buffer_type(). */
     element_type type;
+    const expr *type_name;
     buffer_role role;
     expr_list shape;
+    const expr *pitch; /* or NULL */
     fill fill;
     const char *symbol;   /* or NULL */
     const fill *expected; /* or NULL */
@@ -98,6 +107,10 @@ static inline bool buffer_is_input(const buffer *b) {
 
 static inline bool buffer_is_output(const buffer *b) {
     return b->role == ROLE_OUT || b->role == ROLE_INOUT;
+}
+
+static inline bool buffer_type_is_tuned(const buffer *b) {
+    return b->type_name && expr_slots_read(b->type_name, SLOT_PARAMETERS, MAX_PARAMETERS);
 }
 
 /* Passed by the application, not owned by the plan. */
@@ -181,6 +194,7 @@ typedef struct space {
     size_t parameter_count;
     value_index default_config[MAX_PARAMETERS];
     expr_list requirements, constraints;
+    compiler_choice compiler;
     expr_list options; /* each gives a list of pieces to join */
     const kernel_source **sources;
     size_t source_count;
@@ -241,5 +255,7 @@ int space_find_buffer(const space *s, const char *name);
 size_t space_setting_names(const space *s, const char *names[MAX_SETTINGS]);
 /* Whether `name` is a parameter of its pipeline, which the kernel objective leaves out. */
 bool space_lacks_for_objective(const space *s, const char *name);
+/* Whether the slot is that of a parameter or constant that names a buffer's type. */
+bool space_slot_names_type(const space *s, int slot);
 /* The index of a value in a parameter's list, or NO_VALUE. */
 value_index parameter_find(const parameter *p, value wanted);

@@ -28,22 +28,21 @@ typedef struct t1_buffers {
 } t1_buffers;
 
 static bool read_type(t1_writer *w, t1_argument *arg) {
-    static const char *const names[TYPE_COUNT] = {"int8",  "int16",  "int32",  "int64",
-                                                  "uint8", "uint16", "uint32", "uint64",
-                                                  "half",  "float",  "double"};
+    static const char *const names[] = {"int8",   "int16",  "int32", "int64", "uint8", "uint16",
+                                        "uint32", "uint64", "half",  "float", "double"};
     const char *word = json_string(arg->json, "Type", "float");
     int index = strcmp(word, "bool") == 0   ? TYPE_U8
                 : strcmp(word, "int") == 0  ? TYPE_I32
                 : strcmp(word, "uint") == 0 ? TYPE_U32
                                             : -1;
     arg->lanes = 1;
-    for (int i = TYPE_F16; i < TYPE_COUNT; i++) {
+    for (int i = TYPE_F16; i <= TYPE_F64; i++) {
         static const char *const widths[] = {"2", "4", "8", "16"};
         size_t length = strlen(names[i]);
         if (strncmp(word, names[i], length) == 0 && name_index(word + length, widths, 4) >= 0)
             index = i, arg->lanes = strtol(word + length, NULL, 10);
     }
-    if (index < 0 && !t1_choice(w, arg->json, "Type", names, TYPE_COUNT, &index))
+    if (index < 0 && !t1_choice(w, arg->json, "Type", names, COUNT_OF(names), &index))
         return false;
     arg->type = index < 0 ? TYPE_F32 : (element_type)index;
     return arg->lanes == 1 || arg->memory != SCALAR ||
