@@ -76,7 +76,7 @@ static bool run_merge(const args *given, kerf_error *err) {
               db_open(path, DB_WRITE, &target, err) && db_begin_bulk(target, err) &&
               db_end(target,
                      db_total_trials(target, &before, err) &&
-                         db_merge(target, given->operands, given->operand_count, err) &&
+                         db_merge(target, (const char *const *)given->operands, given->operand_count, err) &&
                          db_total_trials(target, &after, err),
                      err);
     if (ok)

@@ -6,7 +6,7 @@
 
 #include <sqlite3.h>
 
-enum { CACHED_STATEMENTS = 32 };
+enum { CACHED_STATEMENTS = 64 };
 
 typedef struct cached_statement {
     const char *sql;
@@ -31,7 +31,8 @@ struct db {
     int format; /* as of this transaction; 0 for an empty file */
     cached_statement statements[CACHED_STATEMENTS];
 
-    bool (*cancelled)(void);
+    bool (*cancelled)(void *context);
+    void *cancel_context;
     double waiting_since;
     rng jitter;
 };
@@ -51,3 +52,6 @@ bool format_check(db *handle, kerf_error *err);
 /* Brings a checked file to the current format. Needs a write transaction. */
 bool format_migrate(db *handle, kerf_error *err);
 bool format_is_current(const db *handle);
+/* A WITH clause that makes the file's tables read as those of the current format; "" if they are.
+ */
+const char *format_disguise(const db *handle);

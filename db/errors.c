@@ -12,7 +12,7 @@ bool fail_damaged(const db *handle, const char *cause, kerf_error *err) {
 }
 
 static bool fail_locked(const db *handle, kerf_error *err) {
-    if (handle->cancelled && handle->cancelled())
+    if (handle->cancelled && handle->cancelled(handle->cancel_context))
         return fail(err, KERF_IO_ERROR, "stopped while waiting for another process to unlock %s",
                     handle->path);
     return fail(err, KERF_IO_ERROR,

@@ -3,9 +3,14 @@
 
 #include "db/db.h"
 
-/* Adds everything in these files, which are only read. Each conflict is settled by the two rows
- * alone, so neither the order of merges nor repeating one changes the result. */
-bool db_merge(db *handle, char *const *paths, size_t count, kerf_error *err);
+/* Adds everything in these files, which are only read. Repeating a merge changes nothing, and
+ * their order matters only where that of two versions of a space is unknown. */
+bool db_merge(db *handle, const char *const *paths, size_t count, kerf_error *err);
+
+/* How another file's version of a space stands to this one's. */
+typedef enum db_order { DB_SAME, DB_OLDER, DB_NEWER, DB_UNORDERED } db_order;
+
+bool db_compare_versions(db *handle, db *other, const char *name, db_order *out, kerf_error *err);
 
 /* What db_remove_space() would delete. */
 bool db_count_space(db *handle, const db_space *space, int64_t *problems, int64_t *trials,

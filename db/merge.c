@@ -1,12 +1,10 @@
 /* The source goes through the readers, so that no damaged row gets in. */
 #include "db/maintain.h"
-#include "db/rows.h"
+#include "db/versions.h"
+#include "db/vetoes.h"
 
 #define KEEP_GREATER(column)                                                                       \
     column " = coalesce(max(" column ", excluded." column "), " column ", excluded." column ")"
-
-static const char MERGE_SPACE[] =
-    INSERT_SPACE "UPDATE SET bundle = ?4, stored_at = ?5 WHERE (?5, ?4) > (stored_at, bundle)";
 
 static const char MERGE_DEVICE[] = INSERT_DEVICE
     "UPDATE SET (" DEVICE_COLUMNS ") = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) "
@@ -17,15 +15,32 @@ static const char MERGE_DEVICE[] = INSERT_DEVICE
     "(" t "default_config IS NOT NULL, " t "stored_at, ifnull(" t "default_config, ''), "          \
     "ifnull(" t "work_bytes, 0), ifnull(" t "work_flop, 0))"
 
-/* A verdict beats a failure of the surroundings, and then the later one wins. Two rows of one date
- * are copies of a measurement, and the greater is the one that has been through more since: the
- * check at a ragged size, or the end of its finals. The rest only breaks ties. */
+#define ON_PRESENT_BASIS(t)                                                                        \
+    "(SELECT " BASIS_HOLDS("j") " FROM problems p JOIN spaces s ON s.id = p.space_id "             \
+                                "LEFT JOIN judges j ON j.id = " t "judge_id WHERE p.id = ?1)"
+
+/* A wrong result or a crash outweighs a pass until its veto is lifted. A pass outweighs the other
+ * failures, which may be those of a compiler or a time-out. */
+#define WEIGHT_OF_VERDICT(t)                                                                       \
+    "CASE WHEN " t "status = 'ok' THEN 2 WHEN " t "status NOT IN ('wrong', 'crashed') THEN 1 "     \
+    "WHEN (SELECT min(v.changes % 2) FROM problems p JOIN vetoes v "                               \
+    "USING(space_id, device_id, constants, size) WHERE p.id = ?1 AND v.config = ?2 AND "           \
+    "v.judge_id = " t "judge_id) THEN 0 ELSE 3 END"
+
+/* The verdict and its evidence come first, so a date only chooses between two timings of one
+ * verdict. Two rows of one date are copies of a measurement, and the greater is the one that has
+ * been through more since, such as the end of its finals. The rest only breaks ties. */
 #define TRIAL_ORDER(t)                                                                             \
-    "(NOT " t "transient, " t "measured_at, " t "reach <> 'untested', " t "rank_ms IS NULL, " t    \
-    "samples, " t "status, " t "reach, " t "judge_id, ifnull(" t "rank_ms, ''), "                  \
-    "ifnull(" t "time_ms, ''), ifnull(" t "spread_ms, ''), ifnull(" t "compile_ms, ''), "          \
-    "ifnull(" t "registers, ''), ifnull(" t "shared_bytes, ''), ifnull(" t "spill_bytes, ''), "    \
-    "ifnull(" t "message, ''))"
+    "(NOT " t "transient, " ON_PRESENT_BASIS(t) ", " WEIGHT_OF_VERDICT(                            \
+        t) ", " t "status, "                                                                       \
+           "ifnull(" t "confirmed, 0), " t "reach <> 'untested', " t "reach, " t "measured_at, " t \
+           "rank_ms IS NULL, ifnull(" t "doubted, 0), " t "samples, " t "judge_id, "               \
+           "ifnull(" t "verified_range, ''), ifnull(" t "passed_sizes, ''), ifnull(" t             \
+           "rank_ms, ''), "                                                                        \
+           "ifnull(" t "time_ms, ''), ifnull(" t "spread_ms, ''), ifnull(" t "compile_ms, ''), "   \
+           "ifnull(" t "registers, ''), ifnull(" t "shared_bytes, ''), ifnull(" t                  \
+           "spill_bytes, ''), "                                                                    \
+           "ifnull(" t "message, ''), ifnull(" t "tied, 0), ifnull(" t "unchecked, ''))"
 
 // clang-format off
 static const char MERGE_PROBLEM[] = INSERT_PROBLEM
@@ -34,15 +49,17 @@ static const char MERGE_PROBLEM[] = INSERT_PROBLEM
     "WHERE " PROBLEM_ORDER("excluded.") " > " PROBLEM_ORDER("");
 
 static const char MERGE_LIMITS[] = INSERT_PROBLEM
-    "UPDATE SET " KEEP_GREATER("limit_gb_per_s") ", " KEEP_GREATER("limit_gflops");
+    "UPDATE SET " KEEP_GREATER("limit_gb_per_s") ", " KEEP_GREATER("limit_gflops") ", "
+    KEEP_GREATER("spellings");
 
 static const char MERGE_TRIAL[] = INSERT_TRIAL REPLACE_TRIAL
-    " WHERE " TRIAL_ORDER("excluded.") " > " TRIAL_ORDER("");
+    " WHERE " TRIAL_ORDER("excluded.") " > " TRIAL_ORDER("trials.");
 // clang-format on
 
 typedef struct merging {
     db *target, *source;
-    int64_t problem_id, last_judge;
+    trial_owner owner;
+    int64_t judge_id;
     bool ok;
     kerf_error *err;
 } merging;
@@ -53,18 +70,13 @@ static bool check_object(const merging *m, const char *json) {
     return object != NULL;
 }
 
-static bool merge_space(void *context, const db_space *space) {
-    merging *m = context;
-    return m->ok = insert_space(m->target, MERGE_SPACE, space, m->err);
-}
-
 /* Whichever row is kept, it gets the earlier of the two first dates. */
 static bool keep_first_date(merging *m, const db_trial *trial) {
     query q = query_start(m->target,
                           "UPDATE trials SET first_tried_at = ?3 "
                           "WHERE problem_id = ?1 AND config = ?2 AND first_tried_at > ?3",
                           m->err);
-    bind_integer(&q, m->problem_id);
+    bind_integer(&q, m->owner.problem_id);
     bind_text(&q, trial->config);
     bind_real(&q, trial->first_tried_at);
     return query_run(&q);
@@ -72,10 +84,13 @@ static bool keep_first_date(merging *m, const db_trial *trial) {
 
 static bool merge_trial(void *context, const db_trial *trial) {
     merging *m = context;
-    return m->ok =
-               check_object(m, trial->config) &&
-               insert_trial(m->target, MERGE_TRIAL, m->problem_id, trial, &m->last_judge, m->err) &&
-               (sqlite3_changes(m->target->sql) > 0 || keep_first_date(m, trial));
+    db *target = m->target;
+    m->ok = check_object(m, trial->config) &&
+            insert_judge(target, &trial->judge, &m->judge_id, m->err) &&
+            vetoes_see_merged_trial(target, &m->owner, trial, m->judge_id, m->err) &&
+            insert_trial(target, MERGE_TRIAL, m->owner.problem_id, trial, m->judge_id, m->err) &&
+            (sqlite3_changes(target->sql) > 0 || keep_first_date(m, trial));
+    return m->ok;
 }
 
 static bool merge_problem(void *context, const db_problem *found) {
@@ -84,35 +99,41 @@ static bool merge_problem(void *context, const db_problem *found) {
     m->ok = check_object(m, problem.size) && check_object(m, problem.constants) &&
             insert_device(m->target, MERGE_DEVICE, &problem.device, m->err) &&
             insert_problem(m->target, MERGE_PROBLEM, &problem, m->err) &&
-            insert_problem(m->target, MERGE_LIMITS, &problem, m->err);
-    m->problem_id = problem.id;
-    return m->ok =
-               m->ok && each_trial_by_config(m->source, found->id, merge_trial, m, m->err) && m->ok;
+            insert_problem(m->target, MERGE_LIMITS, &problem, m->err) &&
+            trial_owner_read(m->target, problem.id, &m->owner, m->err) &&
+            each_trial_by_config(m->source, found->id, merge_trial, m, m->err) && m->ok;
+    trial_owner_free(&m->owner);
+    return m->ok;
 }
 
-static bool merge_file(db *handle, const char *path, kerf_error *err) {
-    merging m = {.target = handle, .ok = true, .err = err};
-    bool ok = db_open(path, DB_READ, &m.source, err) && db_begin_read(m.source, err) &&
-              db_each_space(m.source, NULL, merge_space, &m, err) && m.ok &&
-              db_each_problem(m.source, NULL, merge_problem, &m, err) && m.ok;
-    db_close(m.source);
+static bool merge_trials(db *target, db *source, kerf_error *err) {
+    merging m = {.target = target, .source = source, .ok = true, .err = err};
+    return db_each_problem(source, NULL, merge_problem, &m, err) && m.ok;
+}
+
+typedef bool merge_stage(db *target, db *source, kerf_error *err);
+
+static bool run_stage(db *target, const char *path, merge_stage *stage, kerf_error *err) {
+    if (file_same(path, target->absolute_path))
+        return true;
+    db *source;
+    /* A file in use may have gained a version since the last stage. */
+    bool ok = db_open(path, DB_READ, &source, err) && db_begin_read(source, err) &&
+              merge_versions(target, source, err) && stage(target, source, err);
+    db_close(source);
     return ok;
 }
 
-static bool refresh_all_winners(db *handle, kerf_error *err) {
-    query q = query_start(handle, "SELECT id FROM problems", err);
-    bool ok = true;
-    while (ok && query_row(&q))
-        ok = refresh_winners(handle, column_integer(&q, 0), err);
-    return query_end(&q) && ok;
-}
-
-/* Trials arrive in the order of their keys, which is random for the ranking. Sorting it once at the
+/* Which trial is kept depends on the versions and the vetoes, so all of those go in first.
+ *
+ * Trials arrive in the order of their keys, which is random for the ranking. Sorting it once at the
  * end keeps the time linear when it outgrows the cache. */
-bool db_merge(db *handle, char *const *paths, size_t count, kerf_error *err) {
+bool db_merge(db *handle, const char *const *paths, size_t count, kerf_error *err) {
+    merge_stage *const stages[] = {merge_blobs, merge_vetoes, merge_trials};
     bool ok = execute(handle, "DROP INDEX ranking", err);
-    for (size_t i = 0; ok && i < count; i++)
-        ok = file_same(paths[i], handle->absolute_path) || merge_file(handle, paths[i], err);
+    for (size_t stage = 0; stage < COUNT_OF(stages); stage++)
+        for (size_t i = 0; ok && i < count; i++)
+            ok = run_stage(handle, paths[i], stages[stage], err);
     return ok && execute(handle, CREATE_RANKING, err) && refresh_all_winners(handle, err);
 }
 

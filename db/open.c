@@ -27,7 +27,7 @@ static int wait_for_lock(void *context, int attempts) {
         handle->waiting_since = clock_now();
     double waited = clock_now() - handle->waiting_since;
     if (waited > (handle->mode == DB_READ ? READER_PATIENCE_S : WRITER_PATIENCE_S) ||
-        (handle->cancelled && handle->cancelled()))
+        (handle->cancelled && handle->cancelled(handle->cancel_context)))
         return 0;
     usleep((useconds_t)(200 + rng_below(&handle->jitter, 3000)));
     return 1;
@@ -157,7 +157,8 @@ void db_close(db *handle) {
     free(handle);
 }
 
-void db_set_cancel(db *handle, bool (*cancelled)(void)) {
+void db_set_cancel(db *handle, bool (*cancelled)(void *context), void *context) {
+    handle->cancel_context = context;
     handle->cancelled = cancelled;
 }
 

@@ -1,7 +1,6 @@
 #include "db/maintain.h"
 #include "db/rows.h"
 
-#define THE_SPACE "(SELECT id FROM spaces WHERE name = ? AND backend = ? AND fingerprint = ?)"
 #define ITS_PROBLEMS "(SELECT id FROM problems WHERE space_id = " THE_SPACE ")"
 
 bool db_count_space(db *handle, const db_space *space, int64_t *problems, int64_t *trials,
@@ -10,9 +9,7 @@ bool db_count_space(db *handle, const db_space *space, int64_t *problems, int64_
                                   "SELECT count(*), sum((SELECT count(*) FROM trials WHERE "
                                   "problem_id = p.id)) FROM problems p WHERE space_id = " THE_SPACE,
                                   err);
-    bind_text(&q, space->name);
-    bind_text(&q, BACKEND_NAMES[space->backend]);
-    bind_text(&q, space->fingerprint);
+    bind_version(&q, space);
     bool found = query_row(&q);
     *problems = found ? column_integer(&q, 0) : 0;
     *trials = found ? column_integer(&q, 0) : 0;
@@ -24,21 +21,25 @@ bool db_remove_space(db *handle, const db_space *space, kerf_error *err) {
         ("DELETE FROM trials WHERE problem_id IN " ITS_PROBLEMS),
         ("DELETE FROM winners WHERE problem_id IN " ITS_PROBLEMS),
         ("DELETE FROM problems WHERE space_id = " THE_SPACE),
+        ("DELETE FROM vetoes WHERE space_id = " THE_SPACE),
+        ("DELETE FROM blobs WHERE space_id = " THE_SPACE),
         ("DELETE FROM spaces WHERE id = " THE_SPACE)};
     for (size_t i = 0; i < COUNT_OF(deletions); i++) {
-        query q = start_on_versions(handle, deletions[i], space, err);
-        bind_text(&q, space->fingerprint);
+        query q = query_start(handle, deletions[i], err);
+        bind_version(&q, space);
         if (!query_run(&q))
             return false;
     }
-    return refresh_staleness(handle, space, err);
+    return true;
 }
 
 /* The commit reaches only the bulk transaction's copy. */
 bool db_compact(db *handle, kerf_error *err) {
     return execute(handle,
-                   "DELETE FROM judges WHERE id NOT IN (SELECT judge_id FROM trials);"
-                   "DELETE FROM devices WHERE id NOT IN (SELECT device_id FROM problems);"
+                   "DELETE FROM judges WHERE id NOT IN (SELECT judge_id FROM trials "
+                   "UNION SELECT judge_id FROM vetoes);"
+                   "DELETE FROM devices WHERE id NOT IN (SELECT device_id FROM problems "
+                   "UNION SELECT device_id FROM vetoes);"
                    "COMMIT; VACUUM; BEGIN",
                    err);
 }

@@ -24,21 +24,33 @@ static cached_statement *find_slot(db *handle, const char *sql) {
     return NULL;
 }
 
-query query_start(db *handle, const char *sql, kerf_error *err) {
+static void prepare(query *q, const char *prefix, const char *sql) {
+    char *whole = sqlite3_mprintf("%s%s", prefix, sql);
+    check(q, whole ? sqlite3_prepare_v2(q->handle->sql, whole, -1, &q->statement, NULL)
+                   : SQLITE_NOMEM);
+    sqlite3_free(whole);
+}
+
+static query start(db *handle, const char *prefix, const char *sql, kerf_error *err) {
     query q = {.handle = handle, .err = err, .cached = find_slot(handle, sql)};
     if (q.cached && q.cached->statement)
         q.statement = q.cached->statement;
     else
-        check(&q, sqlite3_prepare_v2(handle->sql, sql, -1, &q.statement, NULL));
+        prepare(&q, prefix, sql);
     if (q.cached)
         *q.cached = (cached_statement){sql, q.statement, true};
     return q;
 }
 
+query query_start(db *handle, const char *sql, kerf_error *err) {
+    return start(handle, "", sql, err);
+}
+
 query query_start_reading(db *handle, const char *sql, kerf_error *err) {
     if (!db_begin_read(handle, err))
         return (query){.failed = true};
-    query q = handle->format ? query_start(handle, sql, err) : (query){.handle = handle};
+    query q = handle->format ? start(handle, format_disguise(handle), sql, err)
+                             : (query){.handle = handle};
     q.reading = true;
     return q;
 }
@@ -104,6 +116,21 @@ void bind_integer(query *q, int64_t number) {
 void bind_real(query *q, double number) {
     if (is_live(q))
         check(q, sqlite3_bind_double(q->statement, ++q->parameter, number));
+}
+
+void bind_blob(query *q, const void *data, size_t bytes) {
+    if (is_live(q))
+        check(q, sqlite3_bind_blob64(q->statement, ++q->parameter, bytes ? data : "", bytes,
+                                     SQLITE_STATIC));
+}
+
+const void *column_blob(query *q, size_t *bytes) {
+    const void *data = sqlite3_column_blob(q->statement, q->column);
+    if (!data && sqlite3_errcode(q->handle->sql) == SQLITE_NOMEM)
+        check(q, SQLITE_NOMEM);
+    *bytes = data ? (size_t)sqlite3_column_bytes(q->statement, q->column) : 0;
+    q->column++;
+    return data ? data : "";
 }
 
 const char *column_text(query *q) {

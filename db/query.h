@@ -16,7 +16,8 @@ typedef struct query {
 
 /* `sql` is a static string: its address is the key of the handle's cache. */
 query query_start(db *handle, const char *sql, kerf_error *err);
-/* The same, in a read transaction that lasts until query_end(). An empty file gives no rows. */
+/* The same, in a read transaction that lasts until query_end(). An empty file gives no rows,
+ * and one of an older format reads as the current. `sql` starts with SELECT. */
 query query_start_reading(db *handle, const char *sql, kerf_error *err);
 /* Moves to the next row. False after the last one, and on failure. */
 bool query_row(query *q);
@@ -33,9 +34,11 @@ void query_cache_clear(db *handle);
 void bind_text(query *q, const char *string);
 void bind_integer(query *q, int64_t number);
 void bind_real(query *q, double number);
+void bind_blob(query *q, const void *data, size_t bytes);
 
 /* NULL reads as "". */
 const char *column_text(query *q);
+const void *column_blob(query *q, size_t *bytes);
 int64_t column_integer(query *q, int64_t if_null);
 double column_real(query *q, double if_null);
 /* The index of the text among `names`. Any other text is damage, and gives 0. */

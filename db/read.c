@@ -8,13 +8,25 @@ const char *const DB_REACH_NAMES[DB_REACH_COUNT] = {"untested", "exact-size", "a
 
 /* Every name when the parameter is NULL, since blobs sort after all text. Uses the index. */
 #define NAMED_SPACE "s.name BETWEEN ifnull(?1, '') AND ifnull(?1, x'')"
-#define DEVICE "d.backend, d.name, arch, " DEVICE_COLUMNS
 #define PROBLEM_KEY "p.id, s.name, fingerprint, stale, objective, constants, size, origin, " DEVICE
 #define PROBLEM_TABLES                                                                             \
     "spaces s CROSS JOIN problems p ON space_id = s.id CROSS JOIN devices d ON d.id = device_id"
+/* ?2 is false for format 1, whose vetoes are slow to find and leave no trial ok at their size. */
 #define SELECT_TRIALS                                                                              \
-    "SELECT config, first_tried_at, " TRIAL_COLUMNS ", " JUDGE_COLUMNS                             \
-    " FROM trials LEFT JOIN judges ON id = judge_id WHERE problem_id = ? "
+    "SELECT config, first_tried_at, " TRIAL_COLUMNS ", " JUDGE_COLUMNS ", j.basis, "               \
+    "NOT " BASIS_HOLDS(                                                                            \
+        "j") ", iif(?2, " VETOED_AT_OWN_SIZE ", 0) FROM problems p "                               \
+             "CROSS JOIN spaces s ON s.id = p.space_id CROSS JOIN trials t ON problem_id = ?1 "    \
+             "LEFT JOIN judges j ON j.id = t.judge_id WHERE p.id = ?1 "
+
+bool db_basis_holds(db_basis basis, const db_judge *judge) {
+    if (!*or_empty(basis.whole))
+        return true;
+    if (*or_empty(judge->basis))
+        return strcmp(judge->basis, basis.whole) == 0;
+    return !*or_empty(judge->tolerance) ||
+           strcmp(judge->tolerance, or_empty(basis.tolerances)) == 0;
+}
 
 cJSON *db_parse_object(const db *handle, const char *json, kerf_error *err) {
     cJSON *object = json_parse(json, strlen(json), err);
@@ -40,7 +52,7 @@ static double column_time(query *q) {
     return time_ms;
 }
 
-static void column_device(query *q, device_model *out) {
+void column_device(query *q, device_model *out) {
     out->backend = (backend_id)column_choice(q, BACKEND_NAMES, BACKEND_COUNT);
     column_name(q, out->name, sizeof out->name);
     column_name(q, out->arch, sizeof out->arch);
@@ -57,7 +69,7 @@ static void column_device(query *q, device_model *out) {
 }
 
 static void column_problem_key(query *q, db_problem *out) {
-    *out = (db_problem){.default_config = "", .default_ms = NAN};
+    *out = (db_problem){.default_config = "", .spellings = "", .default_ms = NAN};
     out->id = column_integer(q, 0);
     out->space = column_text(q);
     out->fingerprint = column_text(q);
@@ -69,7 +81,7 @@ static void column_problem_key(query *q, db_problem *out) {
     column_device(q, &out->device);
 }
 
-static void column_judge(query *q, db_judge *out) {
+void column_judge(query *q, db_judge *out) {
     out->reference = column_text(q);
     out->tolerance = column_text(q);
     out->inputs = column_text(q);
@@ -78,6 +90,7 @@ static void column_judge(query *q, db_judge *out) {
     out->compiler = column_text(q);
     out->compile_timeout_s = column_real(q, 0);
     out->run_timeout_s = column_real(q, 0);
+    out->basis = column_text(q);
 }
 
 static void column_trial(query *q, db_trial *out) {
@@ -96,7 +109,16 @@ static void column_trial(query *q, db_trial *out) {
     out->shared_bytes = column_integer(q, -1);
     out->spill_bytes = column_integer(q, -1);
     out->measured_at = column_real(q, 0);
+    out->doubted = column_integer(q, 0) != 0;
+    out->confirmed = column_integer(q, 0) != 0;
+    out->tied = column_integer(q, 0) != 0;
+    out->verified_range = column_text(q);
+    out->passed_sizes = column_text(q);
+    out->unchecked = column_text(q);
     column_judge(q, &out->judge);
+    out->other_basis = column_integer(q, 0) != 0;
+    out->vetoed = column_integer(q, 0) != 0;
+    out->servable = out->status == TRIAL_OK && !out->other_basis && !out->vetoed;
 }
 
 bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *context,
@@ -104,7 +126,7 @@ bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *
     /* Sorting the ids alone keeps the bundles out of the sorter. */
     static const char sql[] =
         "SELECT name, backend, fingerprint, stale, stored_at, id FROM spaces s WHERE " NAMED_SPACE
-        " ORDER BY name, fingerprint = '', stored_at DESC, backend, fingerprint";
+        " ORDER BY name, fingerprint = '', stale IS 1, stored_at DESC, backend, fingerprint";
     query q = query_start_reading(handle, sql, err);
     bind_text(&q, name);
     bool ok = true;
@@ -115,10 +137,16 @@ bool db_each_space(db *handle, const char *name, db_space_visitor *visit, void *
         space.fingerprint = column_text(&q);
         space.superseded = column_integer(&q, 0) != 0;
         space.stored_at = column_real(&q, 0);
-        query bundle = query_start(handle, "SELECT bundle FROM spaces WHERE id = ?", err);
+        query bundle = query_start_reading(
+            handle, "SELECT bundle, basis, tolerances FROM spaces WHERE id = ?", err);
         bind_integer(&bundle, column_integer(&q, 0));
-        space.bundle = query_row(&bundle) ? column_text(&bundle) : "";
-        more = !q.failed && !bundle.failed && visit(context, &space);
+        bool found = query_row(&bundle);
+        if (found) {
+            space.bundle = column_text(&bundle);
+            space.basis.whole = column_text(&bundle);
+            space.basis.tolerances = column_text(&bundle);
+        }
+        more = found && !q.failed && !bundle.failed && visit(context, &space);
         ok = query_end(&bundle);
     }
     return query_end(&q) && ok;
@@ -140,7 +168,7 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
     /* Shorter texts first puts 640 before 1920. */
     static const char sql[] =
         "SELECT " PROBLEM_KEY
-        ", p.stored_at, default_config, work_bytes, work_flop, limit_gb_per_s, "
+        ", p.stored_at, default_config, spellings, work_bytes, work_flop, limit_gb_per_s, "
         "limit_gflops, (SELECT time_ms FROM trials WHERE problem_id = p.id AND config = "
         "default_config AND status = 'ok') FROM " PROBLEM_TABLES " WHERE " NAMED_SPACE
         " ORDER BY s.name, d.backend, d.name, arch, compute_units, objective DESC, "
@@ -152,6 +180,7 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
         column_problem_key(&q, &problem);
         problem.stored_at = column_real(&q, 0);
         problem.default_config = column_text(&q);
+        problem.spellings = column_text(&q);
         problem.work_bytes = column_real(&q, 0);
         problem.work_flop = column_real(&q, 0);
         problem.limit_gb_per_s = column_real(&q, 0);
@@ -162,15 +191,29 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
     return query_end(&q);
 }
 
-/* Clears *more when the visitor stops. */
-static bool visit_trials(db *handle, const char *sql, int64_t problem_id, db_trial_visitor *visit,
-                         void *context, bool *more, kerf_error *err) {
-    query q = query_start_reading(handle, sql, err);
-    bind_integer(&q, problem_id);
-    while (*more && query_row(&q)) {
+typedef enum trial_filter { EVERY_TRIAL, SERVABLE_TRIALS, WITHHELD_TRIALS } trial_filter;
+
+typedef struct trial_walk {
+    db *handle;
+    int64_t problem_id;
+    db_trial_visitor *visit;
+    void *context;
+    bool stopped, skipped_any;
+} trial_walk;
+
+static bool visit_trials(trial_walk *walk, const char *sql, trial_filter filter, kerf_error *err) {
+    if (walk->stopped)
+        return true;
+    query q = query_start_reading(walk->handle, sql, err);
+    bind_integer(&q, walk->problem_id);
+    bind_integer(&q, format_is_current(walk->handle));
+    while (!walk->stopped && query_row(&q)) {
         db_trial trial;
         column_trial(&q, &trial);
-        *more = !q.failed && visit(context, &trial);
+        if (filter == EVERY_TRIAL || trial.servable == (filter == SERVABLE_TRIALS))
+            walk->stopped = q.failed || !walk->visit(walk->context, &trial);
+        else
+            walk->skipped_any = true;
     }
     return query_end(&q);
 }
@@ -181,18 +224,29 @@ bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void
     static const char failed[] = SELECT_TRIALS "AND status IS NOT 'ok' ORDER BY config";
     if (!db_begin_read(handle, err))
         return false;
-    bool more = true;
-    bool ok = visit_trials(handle, ranked, problem_id, visit, context, &more, err) &&
-              (!more || visit_trials(handle, failed, problem_id, visit, context, &more, err));
+    trial_walk walk = {handle, problem_id, visit, context, false, false};
+    bool ok = visit_trials(&walk, ranked, SERVABLE_TRIALS, err) &&
+              (!walk.skipped_any || visit_trials(&walk, ranked, WITHHELD_TRIALS, err)) &&
+              visit_trials(&walk, failed, EVERY_TRIAL, err);
     db_end_read(handle);
     return ok;
 }
 
+bool db_each_far_reaching_trial(db *handle, int64_t problem_id, db_trial_visitor *visit,
+                                void *context, kerf_error *err) {
+    /* The plus keeps SQLite from walking the index of all ok trials for its order. */
+    static const char sql[] = SELECT_TRIALS
+        "AND +status = 'ok' AND config IN (SELECT config FROM trials WHERE problem_id = ?1 AND "
+        "reach = 'any-size' UNION ALL SELECT config FROM trials WHERE problem_id = ?1 AND "
+        "passed_sizes IS NOT NULL) ORDER BY " RANK_ORDER;
+    trial_walk walk = {handle, problem_id, visit, context, false, false};
+    return visit_trials(&walk, sql, EVERY_TRIAL, err);
+}
+
 bool each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
                           kerf_error *err) {
-    bool more = true;
-    return visit_trials(handle, SELECT_TRIALS "ORDER BY config", problem_id, visit, context, &more,
-                        err);
+    trial_walk walk = {handle, problem_id, visit, context, false, false};
+    return visit_trials(&walk, SELECT_TRIALS "ORDER BY config", EVERY_TRIAL, err);
 }
 
 bool db_count_trials(db *handle, int64_t problem_id, int64_t counts[TRIAL_STATUS_COUNT],

@@ -42,9 +42,68 @@ static const char FORMAT_1[] =
     " FROM winners JOIN problems p ON p.id = problem_id JOIN spaces s ON s.id = space_id\n"
     " JOIN devices d ON d.id = device_id WHERE NOT stale;";
 
+/* Format 1 noted a failure at a ragged size only in a message, "at 263x67: ...". */
+#define RAGGED_LENGTHS                                                                             \
+    "'[' || replace(substr(message, 4, min(instr(message, ':'), "                                  \
+    "instr(substr(message, 4) || ' ', ' ') + 3) - 4), 'x', ',') || ']'"
+#define RAGGED_SIZE                                                                                 \
+    "(SELECT json_group_object(axis.key, length.value) FROM (SELECT key, row_number() OVER () - 1 " \
+    "place FROM json_each(p.size)) axis JOIN json_each(" RAGGED_LENGTHS ") length "                 \
+    "ON length.key = place)"
+
+/* The failures that the rows of format 1 show, as rows of `vetoes`. */
+#define VETOES_OF_FORMAT_1                                                                          \
+    "SELECT space_id, config, device_id, constants, "                                               \
+    "iif(status = 'ok', " RAGGED_SIZE ", size) size, ifnull(judge_id, 0) judge_id, 0 seed, "        \
+    "0 signed_inputs, '' checker, iif(status = 'ok', 'wrong', status) status, message, "            \
+    "0 also_passed, 0 changes FROM main.problems p JOIN main.trials ON problem_id = p.id "          \
+    "WHERE origin = '' AND iif(status = 'ok', reach = 'exact-size' AND message GLOB 'at [1-9]*:*' " \
+    "AND json_valid(p.size) AND json_valid(" RAGGED_LENGTHS "), "                                   \
+    "status IN ('wrong', 'crashed') AND transient IS NOT 1)"
+
+/* Every version in a file of format 1 came before the current one. */
+#define HISTORY_OF_FORMAT_1                                                                        \
+    "SELECT name, backend, fingerprint, '' edition, 1 times FROM main.spaces WHERE fingerprint <> ''"
+
+static const char FORMAT_2[] =
+    "ALTER TABLE spaces ADD basis TEXT; ALTER TABLE spaces ADD tolerances TEXT;"
+    "ALTER TABLE problems ADD spellings TEXT;"
+    "ALTER TABLE judges ADD basis TEXT;"
+    "ALTER TABLE trials ADD doubted INT; ALTER TABLE trials ADD confirmed INT;"
+    "ALTER TABLE trials ADD tied INT; ALTER TABLE trials ADD verified_range TEXT;"
+    "ALTER TABLE trials ADD passed_sizes TEXT; ALTER TABLE trials ADD unchecked TEXT;"
+    "ALTER TABLE winners ADD verified_range TEXT;"
+
+    "CREATE INDEX other_sizes ON trials(problem_id) WHERE passed_sizes IS NOT NULL;"
+
+    "CREATE TABLE vetoes(space_id INT, config TEXT, device_id INT, constants TEXT, size TEXT,\n"
+    " judge_id INT, seed INT, signed_inputs INT, checker TEXT, status TEXT, message TEXT,\n"
+    " also_passed INT, changes INT, PRIMARY KEY(" VETO_KEY ")) WITHOUT ROWID;"
+
+    "CREATE TABLE history(name TEXT, backend TEXT, fingerprint TEXT, edition TEXT, times INT,\n"
+    " PRIMARY KEY(name, backend, fingerprint, edition)) WITHOUT ROWID;"
+
+    "CREATE TABLE blobs(space_id INT, key TEXT, data BLOB, UNIQUE(space_id, key));"
+
+    "INSERT OR IGNORE INTO vetoes " VETOES_OF_FORMAT_1 ";"
+    "INSERT OR IGNORE INTO history " HISTORY_OF_FORMAT_1 ";";
+
+/* What FORMAT_2 would make of the file, for readers, which change nothing. */
+static const char FORMAT_1_AS_CURRENT[] =
+    "WITH spaces AS NOT MATERIALIZED (SELECT *, NULL basis, NULL tolerances FROM main.spaces), "
+    "problems AS NOT MATERIALIZED (SELECT *, NULL spellings FROM main.problems), "
+    "judges AS NOT MATERIALIZED (SELECT *, NULL basis FROM main.judges), "
+    "trials AS NOT MATERIALIZED (SELECT *, NULL doubted, NULL confirmed, NULL tied, "
+    "NULL verified_range, NULL passed_sizes, NULL unchecked FROM main.trials), "
+    "winners AS NOT MATERIALIZED (SELECT *, NULL verified_range FROM main.winners), "
+    "vetoes AS NOT MATERIALIZED (" VETOES_OF_FORMAT_1 "), "
+    "history AS NOT MATERIALIZED (" HISTORY_OF_FORMAT_1 "), "
+    "blobs(space_id, key, data) AS (SELECT 0, '', x'' WHERE 0) ";
+
 /* Entry N takes format N to N + 1. A released entry never changes: add one, and a file of the new
- * format to tests/fixtures. Readers never migrate, so their SQL must serve every format. */
-static const char *const MIGRATIONS[] = {FORMAT_1};
+ * format to tests/fixtures. Readers never migrate, so each older format needs a
+ * disguise. */
+static const char *const MIGRATIONS[] = {FORMAT_1, FORMAT_2};
 enum { CURRENT_FORMAT = COUNT_OF(MIGRATIONS) };
 
 static bool read_integer(db *handle, const char *sql, int64_t *out, kerf_error *err) {
@@ -82,6 +141,8 @@ bool format_check(db *handle, kerf_error *err) {
                     "%s is from a newer kerf (format %lld; kerf " KERF_VERSION
                     " reads up to %d); upgrade kerf, or use another database",
                     handle->path, (long long)format, CURRENT_FORMAT);
+    if (handle->format != format)
+        query_cache_clear(handle); /* its statements may wear another format's disguise */
     handle->format = (int)format;
     return true;
 }
@@ -90,7 +151,14 @@ bool format_is_current(const db *handle) {
     return handle->format == CURRENT_FORMAT;
 }
 
+const char *format_disguise(const db *handle) {
+    return format_is_current(handle) ? "" : FORMAT_1_AS_CURRENT;
+}
+
 bool format_migrate(db *handle, kerf_error *err) {
+    if (format_is_current(handle))
+        return true;
+    query_cache_clear(handle);
     for (; handle->format < CURRENT_FORMAT; handle->format++) {
         char marks[80];
         snprintf(marks, sizeof marks, "PRAGMA application_id=%d; PRAGMA user_version=%d",
@@ -98,5 +166,5 @@ bool format_migrate(db *handle, kerf_error *err) {
         if (!execute(handle, MIGRATIONS[handle->format], err) || !execute(handle, marks, err))
             return false;
     }
-    return true;
+    return refresh_all_winners(handle, err);
 }

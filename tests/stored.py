@@ -33,7 +33,9 @@ def contents(path):
         problems = load("problems", space_id=spaces, device_id=load("devices"))
         trials = load("trials", problem_id=problems, judge_id=load("judges"))
         winners = load("winners", problem_id=problems)
-        return [sorted(map(repr, table.values())) for table in (spaces, problems, trials, winners)]
+        vetoes = load("vetoes", space_id=spaces, device_id=load("devices"), judge_id=load("judges"))
+        tables = (spaces, problems, trials, winners, vetoes)
+        return [sorted(map(repr, table.values())) for table in tables]
 
 
 class Draft:
@@ -63,6 +65,8 @@ class Draft:
     ):
         """A higher `version` of a space makes the lower ones stale. 0 stands for an import."""
         space_key = {"name": space, "backend": backend, "fingerprint": str(version or "")}
+        for earlier in range(1, version + 1):
+            self.insert("history", **{**space_key, "fingerprint": earlier}, edition="", times=1)
         device_key = {"name": device, "backend": backend, "arch": "sm_90", "compute_units": 8}
         row = {
             "space_id": self.owner("spaces", space_key, stored_at=START + version, bundle="{}"),

@@ -133,7 +133,7 @@ static void winners_follow_random_writes(void **state) {
         size_t index = rng_below(&random, CONFIGS);
         db_trial *trial = &model[index];
         *trial = timed(names[index], (double)(1 + rng_below(&random, 4)));
-        trial->status = rng_below(&random, 2) ? TRIAL_OK : TRIAL_CRASHED;
+        trial->status = rng_below(&random, 2) ? TRIAL_OK : TRIAL_TIMEOUT;
         trial->reach = (db_reach)rng_below(&random, DB_REACH_COUNT);
         trial->rank_ms = rng_below(&random, 4) ? NAN : (double)rng_below(&random, 9);
         assert_ok(db_put_trials(handle, id, trial, 1, new_finals, &err));
@@ -194,14 +194,15 @@ static void a_reader_creates_nothing_and_sees_later_writes(void **state) {
     db_close(reader);
 }
 
-static bool give_up(void) {
+static bool give_up(void *context) {
+    (void)context;
     return true;
 }
 
 static void a_bulk_transaction_admits_readers_but_no_writer(void **state) {
     (void)state;
     db *bulk = open_as(DB_WRITE), *other = open_as(DB_WRITE);
-    db_set_cancel(other, give_up);
+    db_set_cancel(other, give_up, NULL);
     put_winner(bulk, "1", "c");
     for (int keep = 0; keep < 2; keep++) {
         assert_ok(db_begin_bulk(bulk, &err));

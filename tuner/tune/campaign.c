@@ -70,6 +70,11 @@ static bool run_goals(crew *c, kerf_error *err) {
            (!two_passes || run_pass(c, second_claim, end, SHORTEST_SECOND_TURN_S, err));
 }
 
+static bool is_interrupted(void *context) {
+    const crew *c = context;
+    return c->options->interrupted && c->options->interrupted();
+}
+
 static void *run_team(void *context) {
     team_run *run = context;
     crew *c = &run->crew;
@@ -78,7 +83,7 @@ static void *run_team(void *context) {
     c->runners = must(calloc(c->team->device_count, sizeof *c->runners));
     run->ok = db_open(options->db_path, DB_WRITE, &c->database, &run->error);
     if (run->ok)
-        db_set_cancel(c->database, options->interrupted);
+        db_set_cancel(c->database, is_interrupted, c);
     for (; run->ok && started < c->team->device_count; started++)
         run->ok = runner_init(&c->runners[started], c->team->devices[started], options->timeouts,
                               options->warm_cache, &run->error);

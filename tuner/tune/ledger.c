@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/must.h"
+#include "tuner/lookup/basis.h"
 #include "tuner/space/config.h"
 #include "tuner/tune/judge.h"
 
@@ -38,25 +39,13 @@ static bool load_trial(void *context, const db_trial *trial) {
     entry *e = add_entry(l, config);
     e->trial = *trial;
     e->trial.config = e->trial.message = NULL;
+    e->trial.verified_range = e->trial.passed_sizes = e->trial.unchecked = NULL;
     e->trial.judge = (db_judge){0};
     e->in_doubt = judge_doubts(trial, &l->judge);
     e->judged_otherwise = !judge_same(&trial->judge, &l->judge);
     if (trial->status != TRIAL_OK && !l->stored_failure)
         l->stored_failure = must(arena_string(&l->memory, trial->message));
     return true;
-}
-
-static bool note_displaced(void *context, const db_space *stored) {
-    ledger *l = context;
-    if (stored->backend != l->space->backend || !*stored->fingerprint)
-        return true;
-    if (strcmp(stored->fingerprint, l->space->fingerprint.string) != 0)
-        l->displaced =
-            (db_space){.name = l->space->name,
-                       .backend = stored->backend,
-                       .fingerprint = must(arena_string(&l->memory, stored->fingerprint)),
-                       .bundle = must(arena_string(&l->memory, stored->bundle))};
-    return false;
 }
 
 db_problem ledger_key(const problem *p, arena *memory) {
@@ -86,28 +75,18 @@ bool ledger_open(ledger *l, db *database, const problem *p, const value_index *d
     const space *s = p->space;
     *l = (ledger){.space = s, .database = database, .judge = judge};
     describe_problem(l, p, default_config);
-    text bundle = {0};
-    space_write_bundle(s, &bundle);
-    must_succeed(!bundle.failed);
-    db_space version = {.name = s->name,
-                        .backend = s->backend,
-                        .fingerprint = s->fingerprint.string,
-                        .bundle = bundle.data};
-    bool ok =
-        db_begin(database, err) &&
-        db_end(database,
-               db_each_space(database, s->name, note_displaced, l, err) &&
-                   db_put_space(database, &version, err) && db_put_problem(database, &l->row, err),
-               err);
-    text_free(&bundle);
+    l->judge.basis = must(arena_string(&l->memory, space_basis(s).string));
+    bool ok = space_store(database, s, space_provenance_of(s), &l->version, err) &&
+              db_put_problem(database, &l->row, err);
     return ok && db_each_trial(database, l->row.id, load_trial, l, err);
 }
 
 bool ledger_withdraw_space(ledger *l, kerf_error *err) {
-    return !l->displaced.name || db_put_space(l->database, &l->displaced, err);
+    return space_withdraw(l->database, &l->version, err);
 }
 
 void ledger_close(ledger *l) {
+    stored_space_free(&l->version);
     map_free(&l->by_config);
     arena_free(&l->memory);
     arena_free(&l->batch_memory);

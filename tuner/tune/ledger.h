@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "db/db.h"
+#include "tuner/lookup/space_store.h"
 #include "tuner/measure/results.h"
 
 typedef struct entry {
@@ -26,7 +26,7 @@ typedef struct ledger {
     bool lost_a_finalist;       /* a stored one is no longer in the space */
     const char *stored_failure; /* the first one's cause, or NULL */
 
-    db_space displaced; /* the version that was newest before this one, if `name` is set */
+    stored_space version;
     arena batch_memory;
     db_trial *batch;
     size_t batch_count;
