@@ -18,6 +18,14 @@ bool file_make_parents(const char *path, unsigned mode, kerf_error *err);
 bool file_xdg_path(const char *variable, const char *fallback, const char *tail,
                    char out[PATH_MAX]);
 
+/* Call it before writing to a path that a user named. It fails if that leads, through links too, to
+ * one of `inputs` (NULLs are skipped), or to a SQLite database, a kerf or T1 space, a kernel's
+ * source or a NumPy array. Any other file, such as an earlier export, may be replaced. */
+bool file_check_output(const char *path, const char *const *inputs, size_t input_count,
+                       kerf_error *err);
+/* Whether it is source code that kerf wrote. */
+bool file_is_generated(const char *path);
+
 /* A file that appears whole or not at all: written beside its path, then renamed. */
 typedef struct output_file {
     FILE *stream;

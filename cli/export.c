@@ -1,22 +1,6 @@
-#include "cli/export/deliver.h"
+#include "cli/selection.h"
 
 #include <string.h>
-
-typedef struct export_format {
-    const char *name;
-    const char *extension; /* of an -o file that picks this format; or NULL */
-    export_writer *write;
-} export_format;
-
-/* The first is the default. */
-static const export_format FORMATS[] = {
-    {"csv", ".csv", export_csv},
-    {"json", ".json", export_json},
-    {"markdown", ".md", export_markdown},
-    {"header", ".h", export_header},
-    {"t4", NULL, export_t4},
-    {"kernel-tuner", NULL, export_kernel_tuner},
-};
 
 static const flag FLAG_FORMAT = {
     .name = "format",
@@ -24,26 +8,20 @@ static const flag FLAG_FORMAT = {
     .help = "csv, json, markdown, header, t4 or kernel-tuner (default: by -o, else csv)"};
 static const flag FLAG_ALL = {.name = "all", .help = "every trial, not just the winners"};
 
-static bool choose_format(const args *given, int *index, kerf_error *err) {
-    const char *path = args_text(given, &FLAG_OUTPUT), *names[COUNT_OF(FORMATS)];
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    for (size_t i = 0; i < COUNT_OF(FORMATS); i++) {
-        names[i] = FORMATS[i].name;
-        if (extension && FORMATS[i].extension && strcasecmp(extension, FORMATS[i].extension) == 0)
-            *index = (int)i;
-    }
-    if (args_has(given, &FLAG_JSON))
-        *index = name_index("json", names, COUNT_OF(names));
-    if (!args_choice(given, &FLAG_FORMAT, names, COUNT_OF(names), index, err))
-        return false;
-    return !args_has(given, &FLAG_JSON) || FORMATS[*index].write == export_json ||
-           fail_input(err, "--json and --format %s disagree; give one", names[*index]);
-}
-
 static bool run_export(const args *given, kerf_error *err) {
-    int index = 0;
-    return choose_format(given, &index, err) &&
-           deliver_results(given, args_has(given, &FLAG_ALL), FORMATS[index].write, err);
+    kerf_export_options options = {.format = args_text(given, &FLAG_FORMAT),
+                                   .all = args_has(given, &FLAG_ALL),
+                                   .output = output_read(given),
+                                   .listener = TERMINAL};
+    if (args_has(given, &FLAG_JSON) && options.format && strcasecmp(options.format, "json") != 0)
+        return fail_input(err, "--json and --format %s disagree; give one", options.format);
+    if (args_has(given, &FLAG_JSON))
+        options.format = "json";
+    arena memory = {0};
+    bool ok = selection_read(given, &memory, &options.filter, err) &&
+              kerf_export(&options, err) == KERF_OK;
+    arena_free(&memory);
+    return ok;
 }
 
 const command export_command = {

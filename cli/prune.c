@@ -1,7 +1,8 @@
 #include "base/must.h"
-#include "cli/export/selection.h"
+#include "cli/args.h"
 #include "cli/table.h"
 #include "db/maintain.h"
+#include "tuner/formats/selection.h"
 
 static const flag FLAG_DRY_RUN = {
     .name = "dry-run", .help = "list what would be deleted, and change nothing", .letter = 'n'};
@@ -85,7 +86,9 @@ static void print_table(const pruning *p, bool dry_run) {
 static bool run_prune(const args *given, kerf_error *err) {
     bool dry_run = args_has(given, &FLAG_DRY_RUN);
     pruning p = {.ok = true, .err = err};
-    bool ok = selection_open(&p.chosen, given, dry_run ? DB_READ : DB_WRITE, err) &&
+    kerf_filter filter = {.db = args_text(given, &FLAG_DB),
+                          .space = given->operand_count ? given->operands[0] : NULL};
+    bool ok = selection_open(&p.chosen, &filter, &TERMINAL, dry_run ? DB_READ : DB_WRITE, err) &&
               (dry_run ? find_stale(&p) : delete_stale(&p));
     if (ok)
         (args_has(given, &FLAG_JSON) ? print_json : print_table)(&p, dry_run);

@@ -1,11 +1,12 @@
 /* kerf run */
 #include "base/clock.h"
+#include "base/model.h"
 #include "base/must.h"
 #include "cli/args.h"
 #include "cli/interrupt.h"
+#include "cli/reply.h"
 #include "cli/run/filter.h"
 #include "cli/run/jobs.h"
-#include "cli/settings.h"
 #include "cli/table.h"
 
 #include <string.h>
@@ -22,7 +23,7 @@ typedef struct session {
     kerf_error last_reason; /* only its message */
 } session;
 
-static void report(session *s, const job *files, const image *picture, double ms) {
+static void report(session *s, const job *files, const kerf_image *picture, double ms) {
     const kerf_answer *answer = kerf_plan_answer(s->filter.plan);
     const char *reason = kerf_answer_reason(answer);
     if (strcmp(reason, s->last_reason.message) != 0)
@@ -53,7 +54,7 @@ static bool blame_image(const session *s, const job *files, kerf_error *err) {
     return is_at_fault;
 }
 
-static bool filter_file(session *s, const job *files, image *picture, kerf_error *err) {
+static bool filter_file(session *s, const job *files, kerf_image *picture, kerf_error *err) {
     /* So that this file is finished. Only now, since an OpenCL driver sets its own handlers. */
     interrupt_catch();
     double start = clock_now();
@@ -61,7 +62,7 @@ static bool filter_file(session *s, const job *files, image *picture, kerf_error
         return false;
     double ms = 1e3 * (clock_now() - start);
     if (!jobs_prepare_output(&s->jobs, files->output, err) ||
-        !image_write(files->output, picture, err))
+        kerf_image_write(files->output, picture, err) != KERF_OK)
         return false;
     report(s, files, picture, ms);
     s->written++;
@@ -75,16 +76,16 @@ static bool filter_files(session *s, kerf_error *err) {
     for (const job *files = jobs->items; ok && files < jobs->items + jobs->count; files++) {
         if (interrupt_was_requested())
             break;
-        image picture;
-        bool was_read = image_read(files->input, &picture, err) &&
-                        image_check_format(files->output, picture.channels, err);
+        kerf_image picture;
+        bool was_read = kerf_image_read(files->input, &picture, err) == KERF_OK &&
+                        kerf_image_check_name(files->output, picture.channels, err) == KERF_OK;
         if (was_read && filter_prepare(&s->filter, &picture, err)) {
             ok = filter_file(s, files, &picture, err);
         } else if ((ok = (!was_read || blame_image(s, files, err)) && jobs->is_folder)) {
             say("%s", err->message);
             s->skipped++;
         }
-        image_free(&picture);
+        kerf_image_free(&picture);
     }
     must_succeed(!s->json.failed);
     if (ok && s->wants_json)
@@ -93,43 +94,50 @@ static bool filter_files(session *s, kerf_error *err) {
                                                 s->skipped, jobs->count));
 }
 
-static bool read_settings(const args *given, const space *s, params *out, kerf_error *err) {
+static bool read_settings(const args *given, params *out, kerf_error *err) {
     const char *path = args_text(given, &FLAG_PARAMS), *assignment;
-    bool ok = !path || params_read(out, s, path, err);
+    bool ok = !path || params_read(out, path, err);
     if (ok && path && out->count == 0)
         say("%s sets nothing", path);
     for (size_t i = 0; ok && (assignment = args_nth(given, &FLAG_SET, i)); i++)
-        ok = params_add(out, s, assignment, err);
+        ok = params_add(out, assignment, err);
     return ok;
 }
 
+static bool read_space(const args *given, filter *f, cJSON **space, kerf_error *err) {
+    int objective = KERF_KERNEL_TIME;
+    if (!args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err))
+        return false;
+    f->request.objective = objective;
+    kerf_describe_options asked = {.db = args_text(given, &FLAG_DB),
+                                   .request = {.space = f->request.space, .objective = objective}};
+    char *json;
+    if (kerf_describe(&asked, &json, err) != KERF_OK)
+        return false;
+    *space = reply_parse(json, err);
+    if (!*space || !filter_read_space(f, *space, err))
+        return false;
+    params_start(&f->params, &asked, *space);
+    return read_settings(given, &f->params, err);
+}
+
 static bool run_run(const args *given, kerf_error *err) {
-    params chosen = {0};
     session s = {
-        .filter = {.params = &chosen,
-                   .request = {.space = given->operands[0],
+        .filter = {.request = {.space = given->operands[0],
                                .device = args_text(given, &FLAG_DEVICE),
                                .backend = args_text(given, &FLAG_BACKEND)},
                    .has_objective = args_has(given, &FLAG_OBJECTIVE)},
         .wants_json = args_has(given, &FLAG_JSON),
     };
-    int objective = KERF_KERNEL_TIME;
-    space *opened = NULL;
-    bool ok =
-        args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err) &&
-        settings_open_space(given, BACKEND_CUDA, objective, &opened, err) &&
-        filter_check_space(opened, err) && read_settings(given, opened, &chosen, err) &&
-        jobs_list(given->operands[1], given->operands[2], &s.jobs, err) &&
-        kerf_open(args_text(given, &FLAG_DB), &s.filter.db, err) == KERF_OK;
-    s.filter.space = opened;
-    s.filter.request.objective = objective;
-    ok = ok && filter_files(&s, err);
+    cJSON *space = NULL;
+    bool ok = read_space(given, &s.filter, &space, err) &&
+              jobs_list(given->operands[1], given->operands[2], &s.jobs, err) &&
+              kerf_open(args_text(given, &FLAG_DB), &s.filter.db, err) == KERF_OK &&
+              filter_files(&s, err);
     filter_close(&s.filter);
-    kerf_close(s.filter.db);
     text_free(&s.json);
     jobs_free(&s.jobs);
-    params_free(&chosen);
-    space_close(opened);
+    cJSON_Delete(space);
     return ok;
 }
 

@@ -11,16 +11,8 @@ fuzzers:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
 	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
 
-FUZZED_SOURCES := $(call sources,base tuner/space tuner/search) cli/export/fields.c \
-                  $(wildcard cli/replay/*.c cli/init/*.c) \
-                  $(filter-out %_write.c,$(wildcard cli/foreign/*.c)) \
-                  $(call sources,tuner/plan tuner/backend tuner/compile)
-
-$(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
-	rm -f $@ && $(AR) qcs $@ $^
-
-$(BUILD)/%_fuzz: tests/fuzz/%_fuzz.c $(BUILD)/fuzzed.a
-	$(COMPILE) -fsanitize=fuzzer $< $(BUILD)/fuzzed.a -lz $(LIBRARY_LIBS) -o $@
+$(BUILD)/%_fuzz: tests/fuzz/%_fuzz.c $(BUILD)/internals.a
+	$(COMPILE) -fsanitize=fuzzer $< $(BUILD)/internals.a $(filter-out -fopenmp,$(CLI_LIBS)) -o $@
 
 $(addprefix fuzz-,$(FUZZ_NAMES)): fuzz-%: fuzzers
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*

@@ -3,11 +3,19 @@
 #pragma once
 
 #include "cli/run/params.h"
-#include "tuner/images/image.h"
+
+/* One of a plan's buffers. */
+typedef struct port {
+    size_t index;
+    const char *type;
+} port;
 
 typedef struct filter {
-    const space *space;
-    const params *params;
+    const char *name;
+    bool has_channels;  /* it takes a pixel's channels together */
+    port input, output; /* which may be one buffer */
+    size_t port_count;
+    params params;
     kerf_db *db;
     kerf_request request; /* the space, device and back end */
     bool has_objective;   /* the request's; otherwise the one with the better match serves */
@@ -17,13 +25,14 @@ typedef struct filter {
     int width, height, channels;
 } filter;
 
-/* Fails unless the space takes one image and gives one. */
-bool filter_check_space(const space *s, kerf_error *err);
+/* From a description, which must outlive the filter. Fails unless the space takes one image and
+ * gives one. */
+bool filter_read_space(filter *f, const cJSON *space, kerf_error *err);
 /* Makes `plan` one for this image's shape. */
-bool filter_prepare(filter *f, const image *picture, kerf_error *err);
+bool filter_prepare(filter *f, const kerf_image *picture, kerf_error *err);
 /* Whether the space takes the settings at its own size, so that a refusal is the image's fault. */
 bool filter_takes_settings(const filter *f);
 /* Filters that image's grey or colour channels in place, and keeps alpha. */
-bool filter_apply(filter *f, image *picture, kerf_error *err);
-/* Releases the plan. */
+bool filter_apply(filter *f, kerf_image *picture, kerf_error *err);
+/* Releases the plan, the settings and the database. */
 void filter_close(filter *f);

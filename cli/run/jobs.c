@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/must.h"
-#include "tuner/images/image.h"
+#include "tuner/public/formats.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static void add(job_list *list, const char *input, const char *output) {
 
 /* Not hidden files, such as the "._photo.jpg" that macOS leaves beside a photograph. */
 static int is_image_entry(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && image_has_extension(entry->d_name);
+    return entry->d_name[0] != '.' && kerf_image_check_name(entry->d_name, 0, NULL) == KERF_OK;
 }
 
 static bool add_folder(job_list *list, const char *input, const char *output, kerf_error *err) {

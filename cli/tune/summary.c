@@ -4,8 +4,8 @@
 #include "base/json.h"
 #include "base/map.h"
 #include "base/must.h"
-#include "cli/export/describe.h"
 #include "cli/table.h"
+#include "tuner/formats/as_text.h"
 #include "tuner/space/config.h"
 #include "tuner/tune/ledger.h"
 

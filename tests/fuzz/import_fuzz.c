@@ -1,7 +1,7 @@
 /* The reader of `kerf import` and `kerf replay`, and a few trials on whatever it accepts. */
 #include "base/json.h"
-#include "cli/replay/simulation.h"
 #include "tests/fuzz/fuzz.h"
+#include "tuner/formats/replay/simulation.h"
 
 #include <math.h>
 
@@ -21,12 +21,14 @@ static void replay_briefly(const recording *read) {
     search_prior prior;
     kerf_error err;
     if (recorded_space_build(read->problems[0], &space, &err)) {
-        bool warm =
-            read->problem_count > 1 && recorded_space_prior(&space, read->problems[1], &prior);
-        simulation run =
-            simulate(&space, &(simulation_params){.search = {.priors = &prior, .prior_count = warm},
-                                                  .trials = 10,
-                                                  .jobs = 2});
+        bool warm = read->problem_count > 1 &&
+                    recorded_space_prior(&space, read->problems[1], &prior, &err);
+        simulation_params params = {.search = {.priors = &prior, .prior_count = warm},
+                                    .trials = 10,
+                                    .jobs = 2,
+                                    .listener = &(kerf_listener){0}};
+        simulation run;
+        require(simulate(&space, &params, &run));
         require(run.visit_count == 10 || run.visit_count == space.domain.listed_count);
         free(run.visits);
     }

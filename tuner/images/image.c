@@ -280,10 +280,6 @@ static const image_format *format_of(const char *path) {
     return NULL;
 }
 
-bool image_has_extension(const char *path) {
-    return format_of(path) != NULL;
-}
-
 bool image_check_format(const char *path, int channels, kerf_error *err) {
     const image_format *format = format_of(path);
     if (!format) {
@@ -292,7 +288,7 @@ bool image_check_format(const char *path, int channels, kerf_error *err) {
             error_append(err, " %s", FORMATS[i].extension);
         return false;
     }
-    if (!strchr(format->channels, '0' + channels))
+    if (channels && !strchr(format->channels, '0' + channels))
         return fail_input(err, "%s: a %s file cannot hold this image's %s; use .png", path,
                           format->extension, channels == 3 ? "colour" : "alpha channel");
     return true;

@@ -18,7 +18,7 @@ bool picture_decode(const char *path, element_type type, void *out, size_t count
 
 /* `count` adjacent channels of an image, from `first` on. */
 typedef struct channel_range {
-    image *picture;
+    const image *picture;
     int first, count;
 } channel_range;
 

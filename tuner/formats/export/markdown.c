@@ -1,0 +1,92 @@
+/* One GitHub-flavoured table, with the columns that a person reads. */
+#include "tuner/formats/as_text.h"
+#include "tuner/formats/export/job.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+/* An underscore inside a word is no markup, so BLOCK_X stays legible in the source. */
+static bool is_markup(const char *string, const char *at) {
+    if (*at == '_')
+        return at == string || !isalnum((unsigned char)at[-1]) || !isalnum((unsigned char)at[1]);
+    return strchr("\\`*[]|~$", *at) != NULL;
+}
+
+static const char *entity_of(char character) {
+    switch (character) {
+    case '<':
+        return "&lt;";
+    case '>':
+        return "&gt;";
+    case '&':
+        return "&amp;";
+    default:
+        return NULL;
+    }
+}
+
+static void add_text(text *out, const char *string) {
+    text_add(out, " ");
+    for (const char *at = string; *at; at++) {
+        const char *entity = entity_of(*at);
+        text_add(out, is_markup(string, at) ? "\\" : "");
+        if (entity)
+            text_add(out, entity);
+        else
+            text_append(out, iscntrl((unsigned char)*at) ? " " : at, 1);
+    }
+    text_add(out, " |");
+}
+
+/* Empties `cell`. */
+static void add_cell(text *line, text *cell) {
+    line->failed |= cell->failed;
+    add_text(line, text_string(cell));
+    text_clear(cell);
+}
+
+static void describe_notes(text *out, const result_row *row) {
+    const char *notes[] = {
+        row->problem->stale ? "stale" : "", row->problem->imported ? "imported, unverified" : "",
+        row->trial->reach == DB_REACH_EXACT_SIZE ? "this size only" : "", row->trial->message};
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (*notes[i])
+            text_printf(out, "%s%.*s", out->length ? "; " : "", (int)strcspn(notes[i], "\n"),
+                        notes[i]);
+}
+
+static void write_row(void *context, const result_row *row, text *line) {
+    text *cell = context;
+    const db_problem *p = &row->problem->stored;
+    text_add(line, "|");
+    add_text(line, p->space);
+    add_text(line, p->device.name);
+    add_text(line, BACKEND_NAMES[p->device.backend]);
+    add_text(line, OBJECTIVE_NAMES[p->objective]);
+    describe_size(cell, row->problem->size);
+    add_cell(line, cell);
+    describe_settings(cell, row->problem->constants);
+    add_cell(line, cell);
+    describe_settings(cell, row->config);
+    add_cell(line, cell);
+    add_text(line, TRIAL_STATUS_NAMES[row->trial->status]);
+    add_text(line, figure_text(row->trial->time_ms).string);
+    double gain = p->default_ms / row->trial->time_ms;
+    if (isfinite(gain))
+        text_printf(cell, "%.2fx", gain);
+    add_cell(line, cell);
+    describe_notes(cell, row);
+    add_cell(line, cell);
+    text_add(line, "\n");
+}
+
+bool export_markdown(const export_job *job, kerf_error *err) {
+    text cell = {0};
+    fputs("| space | device | backend | objective | size | constants | config | status | time_ms | "
+          "gain | notes |\n|---|---|---|---|---|---|---|---|--:|--:|---|\n",
+          job->out);
+    bool ok = export_rows(job, "", write_row, &cell, err);
+    text_free(&cell);
+    return ok;
+}

@@ -1,0 +1,294 @@
+/* A C99 header that holds the winners, and chooses among them as a lookup by device name does. */
+#include "base/must.h"
+#include "tuner/formats/header/header_spelling.h"
+#include "tuner/formats/header/header_table.h"
+
+#include <limits.h>
+#include <string.h>
+
+typedef struct header_writer {
+    const header_table *table;
+    const space *space;
+    const char *prefix; /* kerf_NAME */
+    c_scope fields, arguments;
+    text out;
+} header_writer;
+
+typedef enum field_type { FIELD_INT, FIELD_LONG, FIELD_DOUBLE, FIELD_STRING } field_type;
+static const char *const FIELD_TYPES[] = {"int ", "long long ", "double ", "const char *"};
+
+/* The arguments begin with these, which keeps sizes and constants from taking the names. */
+static const char *const OWN_NAMES[] = {"device_name", "match", "sizes", "constants", "strcmp"};
+
+/* In templates, @ stands for the prefix. */
+static const char NAME_MATCHING[] =
+    "/* How far two names agree from their start, in any letter case and any locale. */\n"
+    "static inline int @_common_start(const char *a, const char *b) {\n"
+    "    int n = 0;\n"
+    "    while (a[n] && (a[n] == b[n] || ((a[n] ^ b[n]) == 32 && (a[n] | 32) >= 'a' &&\n"
+    "                                     (a[n] | 32) <= 'z')))\n"
+    "        n++;\n"
+    "    return n;\n"
+    "}\n\n"
+    "/* 2 for the whole name, 1 for part of it; a start must not end inside a model number. */\n"
+    "static inline int @_name_match(const char *stored, const char *name) {\n"
+    "    for (const char *at = stored; *at && *name; at++) {\n"
+    "        int n = @_common_start(name, at);\n"
+    "        if (name[n])\n"
+    "            continue;\n"
+    "        if (at != stored || !at[n])\n"
+    "            return at == stored ? 2 : 1;\n"
+    "        return at[n - 1] < '0' || at[n - 1] > '9' ||\n"
+    "               !((at[n] >= '0' && at[n] <= '9') || ((at[n] | 32) >= 'a' && (at[n] | 32) <= 'z'));\n"
+    "    }\n"
+    "    return 0;\n"
+    "}\n\n"
+    "static inline const @_config *@_choose(\n"
+    "    const char *name, const long long *sizes, int constants, int *match) {\n";
+
+/* The distance is size_distance() before its logarithm, which keeps the order and needs no libm. */
+static const char CHOOSING[] =
+    "    int asker = unknown, best_merit = 0, best_likeness = 0, best_tier = 0, config = -1;\n"
+    "    double best_ratio = 0;\n"
+    "    for (int i = 0; i != unknown; i++) {\n"
+    "        int merit = 2 * @_name_match(devices[i].name, name);\n"
+    "        if (merit && merit + devices[i].tuned > best_merit) {\n"
+    "            best_merit = merit + devices[i].tuned;\n"
+    "            asker = i;\n"
+    "        }\n"
+    "    }\n"
+    "    *match = 3;\n"
+    "    for (int i = 0; offers[i].asker >= 0; i++) {\n"
+    "        if (offers[i].asker != asker || offers[i].constants != constants)\n"
+    "            continue;\n"
+    "        int source = offers[i].source, tier = offers[i].tier, likeness = 0;\n"
+    "        double ratio = 1;\n"
+    "        for (int axis = 0; axis != axes; axis++) {\n"
+    "            double a = sizes[axis] < 1 ? 1 : (double)sizes[axis];\n"
+    "            double b = (double)offers[i].sizes[axis];\n"
+    "            ratio *= a > b ? a / b : b / a;\n"
+    "        }\n"
+    "        if (asker == unknown)\n"
+    "            likeness = @_common_start(name, devices[source].name) -\n"
+    "                       1000 * devices[source].is_cpu;\n"
+    "        int offered = ratio > 1 ? offers[i].general : offers[i].exact;\n"
+    "        if (offered >= 0 &&\n"
+    "            (config < 0 || likeness > best_likeness ||\n"
+    "             (tier == best_tier && ratio * (1 + 6.93e-10) < best_ratio))) {\n"
+    "            config = offered;\n"
+    "            best_likeness = likeness;\n"
+    "            best_tier = tier;\n"
+    "            best_ratio = ratio;\n"
+    "            *match = source != asker ? 2 : ratio > 1 ? 1 : 0;\n"
+    "        }\n"
+    "    }\n"
+    "    return &configs[config >= 0 ? config : defaults[asker][constants < 0 ? 0 : constants]];\n"
+    "}\n\n";
+
+static void write_template(header_writer *w, const char *template) {
+    for (const char *at = template; *at; at++)
+        *at == '@' ? text_add(&w->out, w->prefix) : text_append(&w->out, at, 1);
+}
+
+static field_type type_of_values(const value *values, size_t count) {
+    field_type widest = FIELD_INT;
+    for (const value *v = values; v < values + count; v++) {
+        field_type own = v->kind == VALUE_STRING                         ? FIELD_STRING
+                         : v->kind == VALUE_REAL                         ? FIELD_DOUBLE
+                         : v->integer < -INT_MAX || v->integer > INT_MAX ? FIELD_LONG
+                                                                         : FIELD_INT;
+        widest = own > widest ? own : widest;
+    }
+    return widest;
+}
+
+static void write_value(text *out, value v, field_type type) {
+    short_text digits;
+    const char *spelt = value_text(v, &digits);
+    if (type == FIELD_STRING)
+        c_write_string(out, spelt);
+    else
+        text_printf(out, "%s%s", spelt, type == FIELD_DOUBLE && !strpbrk(spelt, ".e") ? ".0" : "");
+}
+
+static field_type constant_type(const space *s, size_t index) {
+    return value_is_number(s->constants.items[index].value) ? FIELD_DOUBLE : FIELD_STRING;
+}
+
+static void write_struct(header_writer *w) {
+    const space *s = w->space;
+    write_template(w, "typedef struct @_config {\n");
+    for (size_t i = 0; i < s->parameter_count; i++) {
+        const parameter *p = &s->parameters[i];
+        text_printf(&w->out, "    %s%s; /* %s */\n",
+                    FIELD_TYPES[type_of_values(p->values, p->value_count)], w->fields.names[i],
+                    p->name);
+    }
+    write_template(w, s->parameter_count ? "} @_config;\n\n" : "    int none;\n} @_config;\n\n");
+}
+
+static void write_configs(header_writer *w) {
+    const space *s = w->space;
+    write_template(w, "    static const @_config configs[] = {\n");
+    for (size_t row = 0; row < w->table->config_count; row++) {
+        text_add(&w->out, s->parameter_count ? "        {" : "        {0");
+        for (size_t i = 0; i < s->parameter_count; i++) {
+            const parameter *p = &s->parameters[i];
+            text_add(&w->out, i ? ", " : "");
+            write_value(&w->out, p->values[w->table->configs[row][i]],
+                        type_of_values(p->values, p->value_count));
+        }
+        text_printf(&w->out, "}, /* %zu */\n", row);
+    }
+    text_add(&w->out, "    };\n");
+}
+
+static void write_devices(header_writer *w) {
+    const header_table *t = w->table;
+    text_add(&w->out,
+             "    static const struct { const char *name; int is_cpu, tuned; } devices[] = {\n");
+    for (const header_device *d = t->devices; d < t->devices + t->device_count; d++) {
+        text_add(&w->out, "        {");
+        c_write_string(&w->out, d->model.name);
+        text_printf(&w->out, ", %d, %d},\n", d->model.is_cpu, d->tuned);
+    }
+    text_printf(&w->out, "    };\n    static const int defaults[][%zu] = {\n", t->constants_count);
+    for (size_t i = 0; i < t->device_count * t->constants_count; i++)
+        text_printf(&w->out, "%s%d%s", i % t->constants_count ? "" : "        {", t->defaults[i],
+                    (i + 1) % t->constants_count ? ", " : "},\n");
+    text_add(&w->out, "    };\n");
+}
+
+static void write_offers(header_writer *w) {
+    const header_table *t = w->table;
+    size_t axes = w->space->sizes.count;
+    text_printf(
+        &w->out,
+        "    /* What a result of `source` offers `asker`, at its own size and at others. */\n"
+        "    static const struct {\n"
+        "        int asker, source, constants, tier, exact, general;\n"
+        "        long long sizes[%zu];\n"
+        "    } offers[] = {\n",
+        axes ? axes : 1);
+    for (const header_offer *o = t->offers; o < t->offers + t->offer_count; o++) {
+        text_printf(&w->out, "        {%zu, %zu, %zu, %zu, %d, %d, {%s", o->asker, o->source,
+                    o->constants, o->tier, o->exact, o->general, axes ? "" : "0");
+        for (size_t i = 0; i < axes; i++)
+            text_printf(&w->out, "%s%.0f", i ? ", " : "", o->sizes[i]);
+        text_add(&w->out, "}},\n");
+    }
+    text_printf(&w->out,
+                "        {-1, 0, 0, 0, 0, 0, {0}}\n    };\n"
+                "    const int unknown = %zu, axes = %zu;\n",
+                t->device_count - 1, axes);
+}
+
+/* The sizes and then the constants, each after a comma. */
+static void write_arguments(header_writer *w, bool with_types) {
+    const space *s = w->space;
+    for (size_t i = 0; i < s->sizes.count + s->constants.count; i++) {
+        field_type type = i < s->sizes.count ? FIELD_LONG : constant_type(s, i - s->sizes.count);
+        text_printf(&w->out, ", %s%s", with_types ? FIELD_TYPES[type] : "",
+                    w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
+    }
+}
+
+static void write_constants_test(header_writer *w, size_t set) {
+    const space *s = w->space;
+    text_add(&w->out, "    if (");
+    for (size_t i = 0; i < s->constants.count; i++) {
+        const char *name = w->arguments.names[COUNT_OF(OWN_NAMES) + s->sizes.count + i];
+        value v = w->table->constants[set][i];
+        field_type type = constant_type(s, i);
+        text_add(&w->out, i ? " && " : "");
+        if (type == FIELD_STRING)
+            text_printf(&w->out, "(%s ? !strcmp(%s, ", name, name);
+        else
+            text_printf(&w->out, "%s == ", name);
+        write_value(&w->out, v, type);
+        if (type == FIELD_STRING)
+            text_printf(&w->out, ") : %d)", value_equal(v, s->constants.items[i].value));
+    }
+    text_printf(&w->out, ")\n        constants = %zu;\n", set);
+}
+
+static void write_entry_points(header_writer *w) {
+    const space *s = w->space;
+    write_template(w,
+                   "/* @_lookup(), which also sets *match: 0 for this device and size, 1 for the\n"
+                   " * nearest size, 2 for another device, 3 for the default. */\n"
+                   "static inline const @_config *@_find(\n    const char *device_name");
+    write_arguments(w, true);
+    text_add(&w->out, ", int *match) {\n    const long long sizes[] = {");
+    for (size_t i = 0; i < s->sizes.count; i++)
+        text_printf(&w->out, "%s, ", w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
+    text_printf(&w->out, "0};\n    int constants = %d;\n", s->constants.count ? -1 : 0);
+    for (size_t set = 0; s->constants.count && set < w->table->constants_count; set++)
+        write_constants_test(w, set);
+    write_template(
+        w, "    return @_choose(device_name ? device_name : \"\", sizes, constants, match);\n"
+           "}\n\n"
+           "/* The best configuration for the device, by its name or part of it. Never NULL.\n"
+           " * A NULL constant stands for the space's own. Any thread may call it. */\n"
+           "static inline const @_config *@_lookup(\n    const char *device_name");
+    write_arguments(w, true);
+    write_template(w, ") {\n    int match;\n    return @_find(device_name");
+    write_arguments(w, false);
+    text_add(&w->out, ", &match);\n}\n");
+}
+
+static void choose_names(header_writer *w, arena *memory) {
+    const space *s = w->space;
+    text prefix = {0};
+    text_add(&prefix, "kerf_");
+    c_write_word(&prefix, s->name);
+    w->prefix = must(text_finish(&prefix, memory));
+    w->fields = w->arguments = (c_scope){.memory = memory};
+    for (size_t i = 0; i < s->parameter_count; i++)
+        c_scope_add(&w->fields, s->parameters[i].name);
+    for (size_t i = 0; i < COUNT_OF(OWN_NAMES); i++)
+        c_scope_add(&w->arguments, OWN_NAMES[i]);
+    for (size_t i = 0; i < s->sizes.count; i++)
+        c_scope_add(&w->arguments, s->sizes.items[i].name);
+    for (size_t i = 0; i < s->constants.count; i++)
+        c_scope_add(&w->arguments, s->constants.items[i].name);
+}
+
+static bool write_header(const export_job *job, header_table *table, kerf_error *err) {
+    header_writer w = {.table = table, .space = table->space};
+    choose_names(&w, &table->memory);
+    text_printf(&w.out,
+                "/* Written by kerf " KERF_VERSION ": call %s_lookup(), at the end of this file.\n"
+                " * Back end %s, objective %s, fingerprint %s. */\n",
+                w.prefix, BACKEND_NAMES[w.space->backend], OBJECTIVE_NAMES[w.space->objective],
+                w.space->fingerprint.string);
+    write_template(&w, "#ifndef @_H\n#define @_H\n\n#include <string.h>\n\n");
+    write_struct(&w);
+    write_template(&w, NAME_MATCHING);
+    write_configs(&w);
+    write_devices(&w);
+    write_offers(&w);
+    write_template(&w, CHOOSING);
+    write_entry_points(&w);
+    text_add(&w.out, "\n#endif\n");
+    bool ok = export_flush(job, &w.out, err);
+    text_free(&w.out);
+    return ok;
+}
+
+bool export_header(const export_job *job, kerf_error *err) {
+    if (!job->found->chosen->filter->space)
+        return fail_input(err,
+                          "a header holds one space; name it: kerf export SPACE --format header");
+    if (job->all || job->found->chosen->filter->stale)
+        return fail_input(err, "a header holds only current winners; leave out `all` and `stale`");
+    header_table table;
+    bool ok = header_table_make(job->found, &table, err) && write_header(job, &table, err);
+    if (ok && table.default_depends_on_size)
+        selection_note(
+            job->found->chosen,
+            "the default's constraints involve the size, which a header cannot check; where "
+            "kerf_NAME_find() reports the default, check them yourself");
+    header_table_free(&table);
+    return ok;
+}

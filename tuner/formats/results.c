@@ -1,0 +1,176 @@
+#include "tuner/formats/results.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "tuner/formats/options.h"
+
+/* ---- The filter's sizes and settings ---- */
+
+static bool size_matches(const kerf_size *wanted, const cJSON *size) {
+    size_t same = 0, axes = options_size_axes(wanted);
+    const cJSON *item = size->child;
+    for (; item && same < axes && item->valuedouble == (double)wanted->lengths[same]; same++)
+        item = item->next;
+    return !item && same == axes;
+}
+
+static bool has_chosen_size(const selection *chosen, const cJSON *size) {
+    for (size_t i = 0; i < chosen->filter->size_count; i++)
+        if (size_matches(&chosen->filter->sizes[i], size))
+            return true;
+    return chosen->filter->size_count == 0;
+}
+
+static bool has_value(const cJSON *item, const kerf_setting *setting) {
+    if (cJSON_IsString(item))
+        return setting->text && strcmp(item->valuestring, setting->text) == 0;
+    return cJSON_IsNumber(item) &&
+           value_number(options_setting_value(setting)) == item->valuedouble;
+}
+
+/* With no `config`, a name that is neither a size nor a constant may yet be a parameter. */
+static bool meets_settings(const selection *chosen, const result_problem *owner,
+                           const cJSON *config) {
+    for (size_t i = 0; i < chosen->filter->setting_count; i++) {
+        const kerf_setting *setting = &chosen->filter->settings[i];
+        const cJSON *item = json_get(owner->size, setting->name);
+        item = item ? item : json_get(owner->constants, setting->name);
+        item = item ? item : json_get(config, setting->name);
+        if (item ? !has_value(item, setting) : config != NULL)
+            return false;
+    }
+    return true;
+}
+
+/* ---- Problems ---- */
+
+typedef struct gathering {
+    results *found;
+    map measured; /* keys of the problems that have a current winner of kerf's own */
+    bool ok;
+    kerf_error *err;
+} gathering;
+
+uint64_t loose_key(const db_problem *p) {
+    const char *parts[] = {p->space, p->device.name, p->constants, p->size};
+    uint64_t hash = hash_number(p->device.backend, p->objective);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        hash = hash_string(hash, parts[i]);
+    return hash;
+}
+
+static bool is_stale(const selection *chosen, const db_problem *p) {
+    return selection_is_stale(chosen, p->device.backend, p->fingerprint, p->superseded);
+}
+
+static bool note_measured(void *context, const db_problem *p, const db_winner *winner) {
+    (void)winner;
+    gathering *g = context;
+    if (!*p->origin && !is_stale(g->found->chosen, p))
+        g->ok = map_put(&g->measured, loose_key(p), g) || fail_memory(g->err);
+    return g->ok;
+}
+
+static bool keep_problem(results *found, result_problem kept) {
+    arena *memory = &found->chosen->memory;
+    db_problem *p = &kept.stored;
+    const char **strings[] = {&p->space, &p->fingerprint, &p->constants,
+                              &p->size,  &p->origin,      &p->default_config};
+    for (size_t i = 0; i < COUNT_OF(strings); i++) {
+        *strings[i] = arena_string(memory, *strings[i]);
+        if (!*strings[i])
+            return false;
+    }
+    result_problem *problems = arena_grow(memory, found->problems, found->count, sizeof kept);
+    if (!problems)
+        return false;
+    found->problems = problems;
+    found->problems[found->count++] = kept;
+    return true;
+}
+
+static void free_problem(result_problem *p) {
+    cJSON_Delete(p->size);
+    cJSON_Delete(p->constants);
+}
+
+static bool gather_problem(void *context, const db_problem *p) {
+    gathering *g = context;
+    const selection *chosen = g->found->chosen;
+    if (!selection_has_device(chosen, &p->device) ||
+        (chosen->objective >= 0 && (int)p->objective != chosen->objective))
+        return true;
+    result_problem next = {.stored = *p,
+                           .size = db_parse_object(chosen->db, p->size, g->err),
+                           .constants = db_parse_object(chosen->db, p->constants, g->err),
+                           .stale = is_stale(chosen, p),
+                           .imported = *p->origin != '\0',
+                           .outranked = *p->origin && map_get(&g->measured, loose_key(p))};
+    g->ok = next.size && next.constants;
+    bool wanted =
+        g->ok && has_chosen_size(chosen, next.size) && meets_settings(chosen, &next, NULL);
+    bool left_out = wanted && next.stale && !chosen->filter->stale;
+    g->found->stale_left_out += left_out;
+    if (wanted && !left_out)
+        g->ok = keep_problem(g->found, next) || fail_memory(g->err);
+    if (!wanted || left_out || !g->ok)
+        free_problem(&next);
+    return g->ok;
+}
+
+static void release(results *found) {
+    for (size_t i = 0; i < found->count; i++)
+        free_problem(&found->problems[i]);
+    db_end_read(found->chosen->db);
+}
+
+bool results_open(results *found, selection *chosen, kerf_error *err) {
+    *found = (results){.chosen = chosen};
+    if (!db_begin_read(chosen->db, err))
+        return false;
+    gathering g = {.found = found, .ok = true, .err = err};
+    bool ok = db_each_winner(chosen->db, chosen->space_name, note_measured, &g, err) && g.ok &&
+              db_each_problem(chosen->db, chosen->space_name, gather_problem, &g, err) && g.ok;
+    map_free(&g.measured);
+    if (!ok)
+        release(found);
+    return ok;
+}
+
+void results_close(results *found) {
+    release(found);
+    if (found->stale_left_out > 0)
+        selection_note(found->chosen,
+                       "left out the stale results of %zu problem%s; `stale` includes them",
+                       found->stale_left_out, plural(found->stale_left_out));
+    else if (found->count == 0)
+        selection_note(found->chosen, "%s holds no such results; `kerf list` shows what it holds",
+                       db_path(found->chosen->db));
+}
+
+/* ---- Trials ---- */
+
+typedef struct trial_walk {
+    const selection *chosen;
+    const result_problem *owner;
+    result_visitor *visit;
+    void *context;
+    bool ok;
+    kerf_error *err;
+} trial_walk;
+
+static bool visit_trial(void *context, const db_trial *trial) {
+    trial_walk *walk = context;
+    cJSON *config = db_parse_object(walk->chosen->db, trial->config, walk->err);
+    walk->ok = config != NULL;
+    bool more = config && (!meets_settings(walk->chosen, walk->owner, config) ||
+                           walk->visit(walk->context, &(result_row){walk->owner, trial, config}));
+    cJSON_Delete(config);
+    return more;
+}
+
+bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
+                        void *context, kerf_error *err) {
+    trial_walk walk = {found->chosen, owner, visit, context, true, err};
+    return db_each_trial(found->chosen->db, owner->stored.id, visit_trial, &walk, err) && walk.ok;
+}

@@ -1,0 +1,41 @@
+/* The problems and trials of a selection, with their JSON parsed. */
+#pragma once
+
+#include "tuner/formats/selection.h"
+
+typedef struct result_problem {
+    db_problem stored;
+    cJSON *size, *constants;
+    bool stale, imported;
+    bool outranked; /* imported, and kerf has a winner of its own for the same problem */
+} result_problem;
+
+typedef struct results {
+    selection *chosen;
+    result_problem *problems; /* in the order of db_each_problem() */
+    size_t count;
+    size_t stale_left_out;
+} results;
+
+/* Starts a read transaction, which keeps writers waiting until results_close(). Call that only
+ * after success. */
+bool results_open(results *found, selection *chosen, kerf_error *err);
+/* Notes if stale results were left out, or if nothing was found. */
+void results_close(results *found);
+
+/* A hash of the key that imported results have: other tuners know a device by its name alone. */
+uint64_t loose_key(const db_problem *p);
+
+typedef struct result_row {
+    const result_problem *problem;
+    const db_trial *trial;
+    const cJSON *config;
+} result_row;
+
+/* False to stop. */
+typedef bool result_visitor(void *context, const result_row *row);
+
+/* One problem's trials that agree with the filter's settings: the ok ones in rank order, then the
+ * failures. */
+bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
+                        void *context, kerf_error *err);

@@ -1,0 +1,35 @@
+/* A caller's filter, resolved against the database that it names. */
+#pragma once
+
+#include "db/db.h"
+#include "tuner/public/formats.h"
+
+struct problem;
+
+typedef struct selection {
+    db *db;
+    const kerf_filter *filter;
+    const char *space_name; /* NULL: every space */
+    /* Of the space as it is now. NULL where the database's newest version counts as current. */
+    const char *fingerprints[BACKEND_COUNT];
+    const char *device; /* part of a name; NULL: any */
+    bool whole_device_name;
+    int backend, objective; /* -1: any */
+    const kerf_listener *listener;
+    text notes; /* each ends in a NUL */
+    arena memory;
+} selection;
+
+/* A missing database is an error in either mode. Close it after a failure too. */
+bool selection_open(selection *chosen, const kerf_filter *filter, const kerf_listener *listener,
+                    db_mode mode, kerf_error *err);
+/* Closes the database, and then hands the notes to the listener. */
+void selection_close(selection *chosen);
+/* Keeps a remark until selection_close(), since a listener must not run under a database's lock. */
+void selection_note(selection *chosen, const char *format, ...) PRINTF_LIKE(2);
+
+bool selection_is_stale(const selection *chosen, backend_id which, const char *fingerprint,
+                        bool superseded);
+bool selection_has_device(const selection *chosen, const device_model *device);
+/* Sets what the filter's settings name. */
+bool selection_apply_settings(const selection *chosen, struct problem *p, kerf_error *err);
