@@ -103,8 +103,8 @@ static void write_places(const char *details, char *out, size_t capacity) {
     for (const char *at = details; used < capacity && (at = strstr(at, mark)); at++) {
         const char *file = strstr(at, " of ");
         if (file)
-            used += (size_t)snprintf(out + used, capacity - used, " %s %.*s%ld", used ? "and" : "at",
-                                     (int)strcspn(file + 4, "\n"), file + 4,
+            used += (size_t)snprintf(out + used, capacity - used, " %s %.*s%ld",
+                                     used ? "and" : "at", (int)strcspn(file + 4, "\n"), file + 4,
                                      strtol(at + strlen(mark), NULL, 10));
     }
 }

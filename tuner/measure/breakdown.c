@@ -1,7 +1,8 @@
 /* What a configuration costs apart from its steady run: compiling, the first run, the copies; and
  * what the CPU takes for the same work. */
 #include "base/clock.h"
-#include "tuner/measure/testbed.h"
+#include "tuner/measure/loaded_config.h"
+#include "tuner/measure/right_answer.h"
 
 #include <math.h>
 
@@ -64,11 +65,12 @@ static bool time_first_use(testbed *t, const value_index *config, breakdown *out
 
 bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, kerf_error *err) {
     measurement upload, download, cpu = {.time_ms = NAN};
-    bool has_cpu = t->problem.space->reference == REFERENCE_FUNCTION;
+    bool has_cpu =
+        t->problem.space->reference == REFERENCE_FUNCTION && !request_gives_expected(&t->request);
     if (!time_first_use(t, config, out, err) || !testbed_prepare_host(t, err) ||
         !time_action(t, upload_inputs, &upload, err) ||
         !time_action(t, download_outputs, &download, err) ||
-        (has_cpu && !time_action(t, testbed_run_reference_function, &cpu, err)))
+        (has_cpu && !time_action(t, reference_run_function, &cpu, err)))
         return false;
     out->upload_ms = upload.time_ms;
     out->download_ms = download.time_ms;

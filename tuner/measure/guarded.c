@@ -37,16 +37,19 @@ void guarded_destroy(gpu_context *ctx, guarded *memory) {
 static guarded *best_fit(const guarded_pool *pool, size_t bytes) {
     guarded *best = NULL;
     for (guarded *block = pool->blocks; block < pool->blocks + pool->count; block++)
-        if (!block->lent && block->capacity >= bytes && (!best || block->capacity < best->capacity))
+        if (!block->borrower && block->capacity >= bytes &&
+            (!best || block->capacity < best->capacity))
             best = block;
     return best;
 }
 
 static bool take(void *owner, size_t bytes, void **memory, kerf_error *err) {
-    guarded_pool *pool = owner;
+    const guarded_loans *loans = owner;
+    guarded_pool *pool = loans->pool;
     guarded *block = best_fit(pool, bytes);
     if (block) {
         block->bytes = bytes;
+        block->poison = POISON_FLOAT;
         if (!guarded_poison(pool->ctx, pool->queue, block, err) ||
             !pool->ctx->backend->finish(pool->queue, err))
             return false;
@@ -55,7 +58,7 @@ static bool take(void *owner, size_t bytes, void **memory, kerf_error *err) {
          */
         size_t kept = 0;
         for (size_t i = 0; i < pool->count; i++)
-            if (pool->blocks[i].lent)
+            if (pool->blocks[i].borrower)
                 pool->blocks[kept++] = pool->blocks[i];
             else
                 guarded_destroy(pool->ctx, &pool->blocks[i]);
@@ -66,19 +69,20 @@ static bool take(void *owner, size_t bytes, void **memory, kerf_error *err) {
             return false;
         pool->count++;
     }
-    block->lent = true;
+    block->borrower = loans;
     *memory = block->data;
     return true;
 }
 
 static void give_back(void *owner, void *memory) {
-    guarded_pool *pool = owner;
+    const guarded_pool *pool = ((guarded_loans *)owner)->pool;
     for (size_t i = 0; i < pool->count; i++)
-        pool->blocks[i].lent &= pool->blocks[i].data != memory;
+        if (pool->blocks[i].data == memory)
+            pool->blocks[i].borrower = NULL;
 }
 
-allocator guarded_pool_allocator(guarded_pool *pool) {
-    return (allocator){pool, take, give_back};
+void guarded_loans_init(guarded_loans *loans, guarded_pool *pool) {
+    *loans = (guarded_loans){pool, {.owner = loans, .take = take, .give_back = give_back}};
 }
 
 void guarded_pool_free(guarded_pool *pool) {

@@ -9,12 +9,14 @@ enum { GUARD_BYTES = 16384 };
 /* A NaN as f16, f32 and f64. */
 #define POISON_FLOAT 0xFFF5FFF5u
 #define POISON_INTEGER 0xA5A5A5A5u
+/* Large and positive in every type. A maximum or a comparison swallows the other two. */
+#define POISON_LARGE 0x7B7B7B7Bu
 
 typedef struct guarded {
     void *block, *data; /* the allocation, and the part between the guards */
     size_t bytes, capacity;
     uint32_t poison;
-    bool lent; /* to a plan */
+    const struct guarded_loans *borrower; /* of a pool's block, or NULL */
 } guarded;
 
 typedef struct guarded_pool {
@@ -24,6 +26,12 @@ typedef struct guarded_pool {
     size_t count;
 } guarded_pool;
 
+/* What one plan has borrowed from a pool. */
+typedef struct guarded_loans {
+    guarded_pool *pool;
+    allocator allocator; /* for the plan */
+} guarded_loans;
+
 /* Allocates and poisons it, and waits. */
 bool guarded_create(gpu_context *ctx, void *queue, size_t bytes, uint32_t poison, guarded *out,
                     kerf_error *err);
@@ -32,6 +40,6 @@ void guarded_destroy(gpu_context *ctx, guarded *memory);
 /* Queues poison for the data and both guards. */
 bool guarded_poison(gpu_context *ctx, void *queue, const guarded *memory, kerf_error *err);
 
-/* Lends the pool's blocks, freshly poisoned, to plans. */
-allocator guarded_pool_allocator(guarded_pool *pool);
+/* Makes loans->allocator lend the pool's blocks, freshly poisoned. `loans` must not move. */
+void guarded_loans_init(guarded_loans *loans, guarded_pool *pool);
 void guarded_pool_free(guarded_pool *pool);

@@ -8,8 +8,11 @@
 #include <stdlib.h>
 
 /* The words of one check's result. Sums are spread out, so that atomics do not queue on one. */
-enum { BEFORE, AFTER, BAD, FIRST, EXCESS, UNWRITTEN, SUMS = 32, SUM_COUNT = 32, RESULT_WORDS = 64 };
-enum { MAX_QUEUED = 64, PEAK_CHAINS = 8, PEAK_DEPTH = 32, MAX_ARGS = 9 };
+enum { BEFORE, AFTER, BAD, NOT_NUMBERS, FAR_OFF, FIRST, EXCESS, UNWRITTEN, INFINITE };
+enum { SUMS = 32, SUM_COUNT = 32, RESULT_WORDS = 64 };
+/* The bits of a comparison's rules. */
+enum { HAS_PADDING = 1, PADDING_IS_DUE = 2, SKIPS_INFINITIES = 4, HAS_SLACK = 8 };
+enum { MAX_QUEUED = 64, PEAK_CHAINS = 8, PEAK_DEPTH = 32, MAX_ARGS = 12, TRAFFIC_SWEEPS = 4 };
 
 typedef struct helper_args {
     void *values[MAX_ARGS];
@@ -25,7 +28,7 @@ static unsigned block_size(const device_model *device) {
 }
 
 static const char *kernel_name(int which) {
-    static const char *const names[] = {"inspect", "copy", "peak"};
+    static const char *const names[] = {"inspect", "scrub", "copy", "peak"};
     return which < TYPE_COUNT ? "compare" : names[which - TYPE_COUNT];
 }
 
@@ -35,15 +38,18 @@ program helpers_program(arena *memory, const device_model *device, int which) {
     static const struct {
         const char *name;
         int number;
-    } numbers[] = {NUMBER(BEFORE),       NUMBER(AFTER),       NUMBER(BAD),
-                   NUMBER(FIRST),        NUMBER(EXCESS),      NUMBER(UNWRITTEN),
-                   NUMBER(SUMS),         NUMBER(SUM_COUNT),   NUMBER(GUARD_BYTES),
-                   NUMBER(PADDING_NONE), NUMBER(PADDING_DUE), NUMBER(PEAK_CHAINS),
-                   NUMBER(PEAK_DEPTH)};
+    } numbers[] = {NUMBER(BEFORE),      NUMBER(AFTER),          NUMBER(BAD),
+                   NUMBER(FIRST),       NUMBER(EXCESS),         NUMBER(UNWRITTEN),
+                   NUMBER(SUMS),        NUMBER(SUM_COUNT),      NUMBER(GUARD_BYTES),
+                   NUMBER(HAS_PADDING), NUMBER(PADDING_IS_DUE), NUMBER(SKIPS_INFINITIES),
+                   NUMBER(HAS_SLACK),   NUMBER(FAR_OFF),        NUMBER(INFINITE),
+                   NUMBER(NOT_NUMBERS), NUMBER(PEAK_CHAINS),    NUMBER(PEAK_DEPTH)};
     text prologue = {0};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         write_define(&prologue, numbers[i].name, value_int(numbers[i].number));
     write_define(&prologue, "ON_CPU", value_int(device->is_cpu));
+    write_define(&prologue, "SCRUB_WORDS",
+                 value_int((device->max_shared < 28672 ? device->max_shared : 28672) / 4 - 64));
     text_printf(&prologue, "#define WITH_%s\n", kernel_name(which));
     if (which < TYPE_COUNT) {
         bool real = type_is_float(which);
@@ -91,12 +97,12 @@ static launch launch_for(const helpers *h, int which) {
         .block = {allowed > 0 && (uint64_t)allowed < threads ? (uint64_t)allowed : threads, 1, 1}};
 }
 
-static bool run(helpers *h, int which, helper_args *args, kerf_error *err) {
+static bool run(helpers *h, void *queue, int which, helper_args *args, kerf_error *err) {
     launch how = launch_for(h, which);
     how.arg_count = args->count;
     how.args = args->values;
     how.arg_bytes = args->bytes;
-    return h->ctx->backend->launch(h->ctx, h->queue, h->kernels[which].handle, &how, err);
+    return h->ctx->backend->launch(h->ctx, queue, h->kernels[which].handle, &how, err);
 }
 
 /* Gives a check its place among the results. */
@@ -114,36 +120,40 @@ static bool reserve(helpers *h, int which, finding *out, uint32_t *place, kerf_e
     return true;
 }
 
-static bool run_inspect(helpers *h, const guarded *memory, uint64_t summed, uint32_t place,
-                        kerf_error *err) {
+static bool run_inspect(helpers *h, void *queue, const guarded *memory, uint64_t summed,
+                        uint32_t place, kerf_error *err) {
     uint64_t bytes = memory->bytes;
     helper_args args = {0};
     PASS(args, memory->block), PASS(args, bytes), PASS(args, summed), PASS(args, memory->poison);
     PASS(args, h->results), PASS(args, place);
-    return run(h, HELPER_INSPECT, &args, err);
+    return run(h, queue, HELPER_INSPECT, &args, err);
 }
 
 bool helpers_inspect(helpers *h, const guarded *memory, bool with_checksum, finding *out,
                      kerf_error *err) {
     uint32_t place;
     return reserve(h, HELPER_INSPECT, out, &place, err) &&
-           run_inspect(h, memory, with_checksum ? memory->bytes : 0, place, err);
+           run_inspect(h, h->queue, memory, with_checksum ? memory->bytes : 0, place, err);
 }
 
 bool helpers_compare(helpers *h, const guarded *found, const guarded *expected, comparison how,
                      finding *out, kerf_error *err) {
-    uint32_t place, mode = how.padding;
+    uint32_t place, rules = (how.padding != PADDING_NONE) * HAS_PADDING |
+                            (how.padding == PADDING_DUE) * PADDING_IS_DUE |
+                            how.skips_infinities * SKIPS_INFINITIES |
+                            (how.slack != NULL) * HAS_SLACK;
+    void *slack = how.slack ? how.slack : expected->data;
     uint64_t count = found->bytes / type_bytes(how.type),
              poison = (uint64_t)expected->poison << 32 | expected->poison;
     float single_abs = (float)how.abs, single_rel = (float)how.rel;
     helper_args args = {0};
-    PASS(args, found->data), PASS(args, expected->data), PASS(args, count);
+    PASS(args, found->data), PASS(args, expected->data), PASS(args, slack), PASS(args, count);
     if (how.type == TYPE_F64)
         PASS(args, how.abs), PASS(args, how.rel);
     else
         PASS(args, single_abs), PASS(args, single_rel);
-    PASS(args, poison), PASS(args, mode), PASS(args, h->results), PASS(args, place);
-    return reserve(h, how.type, out, &place, err) && run(h, how.type, &args, err);
+    PASS(args, poison), PASS(args, rules), PASS(args, h->results), PASS(args, place);
+    return reserve(h, how.type, out, &place, err) && run(h, h->queue, how.type, &args, err);
 }
 
 static finding read_finding(const uint32_t *words) {
@@ -151,8 +161,11 @@ static finding read_finding(const uint32_t *words) {
                  .wrote_after = words[AFTER],
                  .unwritten = words[UNWRITTEN],
                  .bad = words[BAD] ? words[BAD] : words[FIRST] != 0,
+                 .not_numbers = words[NOT_NUMBERS],
+                 .infinite = words[INFINITE],
+                 .far_off = words[FAR_OFF],
                  .first_bad = (uint32_t)~words[FIRST],
-                 .abs_needed = element_load(TYPE_F32, &words[EXCESS])};
+                 .abs_needed = element_load(TYPE_F64, (uint32_t[]){0, words[EXCESS]})};
     for (size_t i = SUMS; i < SUMS + SUM_COUNT; i++)
         f.different += words[i];
     f.checksum = (uint32_t)f.different;
@@ -180,7 +193,35 @@ bool helpers_chill(helpers *h, kerf_error *err) {
         !guarded_create(h->ctx, h->queue, 2 * device->cache_bytes, POISON_INTEGER, &h->sweep, err))
         return false;
     return load(h, HELPER_INSPECT, err) &&
-           run_inspect(h, &h->sweep, h->sweep.bytes, MAX_QUEUED * RESULT_WORDS, err);
+           run_inspect(h, h->queue, &h->sweep, h->sweep.bytes, MAX_QUEUED * RESULT_WORDS, err);
+}
+
+bool helpers_disturb(helpers *h, bool with_traffic, kerf_error *err) {
+    const backend *gpu = h->ctx->backend;
+    if (h->ctx->device.model.is_cpu)
+        return true;
+    uint32_t poison = POISON_FLOAT;
+    helper_args args = {0};
+    PASS(args, poison);
+    if (!helpers_chill(h, err) || !load(h, HELPER_SCRUB, err) ||
+        !run(h, h->queue, HELPER_SCRUB, &args, err))
+        return false;
+    if (!with_traffic || !h->sweep.block)
+        return true;
+    if ((!h->side_queue && !gpu->create_queue(h->ctx, &h->side_queue, err)) ||
+        !gpu->finish(h->queue, err))
+        return false;
+    for (int i = 0; i < TRAFFIC_SWEEPS; i++)
+        if (!run_inspect(h, h->side_queue, &h->sweep, h->sweep.bytes, MAX_QUEUED * RESULT_WORDS,
+                         err))
+            return false;
+    if (gpu->submit)
+        gpu->submit(h->side_queue);
+    return true;
+}
+
+bool helpers_calm(helpers *h, kerf_error *err) {
+    return !h->side_queue || h->ctx->backend->finish(h->side_queue, err);
 }
 
 /* Runs `amount` of work: that many rounds of arithmetic, or else a copy of that many bytes. */
@@ -205,7 +246,7 @@ static bool time_work(helpers *h, uint32_t amount, void *const *pair, double *le
         if (!gpu->start_timer(h->ctx, h->queue, sample > 0, err))
             return false;
         bool ok = by_driver ? gpu->copy(h->ctx, h->queue, pair[0], pair[1], amount, err)
-                            : run(h, which, &args, err);
+                            : run(h, h->queue, which, &args, err);
         if (!gpu->stop_timer(h->ctx, h->queue, &ms, ok ? err : &later) || !ok)
             return false;
         *least_ms = fmin(*least_ms, ms);

@@ -3,6 +3,9 @@
 #ifdef __CUDACC__
 #define KERNEL extern "C" __global__ void
 #define GLOBAL
+#define LOCAL __shared__
+#define LOCAL_ITEM threadIdx.x
+#define LOCAL_ITEMS blockDim.x
 #define ITEM ((u64)blockIdx.x * blockDim.x + threadIdx.x)
 #define ITEMS ((u64)gridDim.x * blockDim.x)
 #define atomic_add atomicAdd
@@ -10,11 +13,15 @@
 #define as_uint __float_as_uint
 #define as_float __uint_as_float
 #define as_double(bits) __longlong_as_double((i64)(bits))
+#define as_ulong(number) ((u64)__double_as_longlong(number))
 typedef long long i64;
 typedef unsigned long long u64;
 #else
 #define KERNEL __kernel void
 #define GLOBAL __global
+#define LOCAL __local
+#define LOCAL_ITEM get_local_id(0)
+#define LOCAL_ITEMS get_local_size(0)
 #define ITEM ((u64)get_global_id(0))
 #define ITEMS ((u64)get_global_size(0))
 typedef long i64;
@@ -67,6 +74,15 @@ KERNEL inspect(GLOBAL const uint4 *block, u64 bytes, u64 summed, u32 poison, GLO
 }
 #endif
 
+#ifdef WITH_scrub
+/* Otherwise shared memory may still hold what the last run put there, which is right. */
+KERNEL scrub(u32 poison) {
+    volatile LOCAL u32 words[SCRUB_WORDS];
+    for (u32 i = LOCAL_ITEM; i < SCRUB_WORDS; i += LOCAL_ITEMS)
+        words[i] = poison;
+}
+#endif
+
 #ifdef WITH_compare
 #if FLOAT_BYTES == 8
 #ifndef __CUDACC__
@@ -74,8 +90,11 @@ KERNEL inspect(GLOBAL const uint4 *block, u64 bytes, u64 summed, u32 poison, GLO
 #endif
 typedef double real;
 #define VALUE(bits) as_double(bits)
+#define UPPER_WORD(number) (u32)(as_ulong(number) >> 32)
 #else
 typedef float real;
+/* Of the same number as a double, which the device may lack. */
+#define UPPER_WORD(number) ((as_uint(number) >> 3) + ((1023 - 127) << 20))
 #if FLOAT_BYTES == 4
 #define VALUE(bits) as_float(bits)
 #elif FLOAT_BYTES == 2 && defined(__CUDACC__)
@@ -92,37 +111,54 @@ float VALUE(u16 bits) {
 #endif
 
 /* ELEMENT is the integer type itself, or an unsigned one that holds a float's bits. */
-KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, u64 count, real absolute,
-               real relative, u64 poison, u32 padding, GLOBAL u32 *results, u32 place) {
-    u32 bad = 0, different = 0, unwritten = 0, first = 0;
-    float excess = 0;
+KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOBAL const real *slack,
+               u64 count, real absolute, real relative, u64 poison, u32 rules, GLOBAL u32 *results,
+               u32 place) {
+    u32 bad = 0, not_numbers = 0, far_off = 0, different = 0, unwritten = 0, infinite = 0, first = 0;
+    real most_excess = 0;
     FOR_EACH(i, count) {
         ELEMENT a = found[i], b = expected[i];
 #if FLOAT_BYTES
         real wanted = VALUE(b), error = VALUE(a) == wanted ? 0 : fabs(VALUE(a) - wanted);
+        if ((rules & SKIPS_INFINITIES) && isinf(wanted)) {
+            infinite++;
+            continue;
+        }
 #else
         real wanted = b, error = a > b ? (u64)a - (u64)b : (u64)b - (u64)a;
 #endif
-        bool fails = error != 0 && !(error - relative * fabs(wanted) <= absolute);
-        if (padding != PADDING_NONE && b == (ELEMENT)poison) {
+        real share = relative * fabs(wanted), allowed = absolute;
+        bool fails = error != 0 && !(error - share <= allowed);
+        if (fails && (rules & HAS_SLACK)) {
+            allowed = fmax(allowed, slack[i]);
+            fails = !(error - share <= allowed);
+        }
+        if ((rules & HAS_PADDING) && b == (ELEMENT)poison) {
             unwritten++;
-            fails = padding == PADDING_DUE && a == b;
+            fails = (rules & PADDING_IS_DUE) && a == b;
         } else {
             different += error != 0;
         }
         if (fails) {
             first = bad++ ? first : ~(u32)min(i, (u64)0xFFFFFFFEu);
-            excess = fmax(excess, (float)(error - relative * fabs(wanted)));
+            most_excess = fmax(most_excess, error - share);
+            not_numbers += !isfinite(error - share);
+            real times = error > fabs(wanted) / 4 ? 10 : 100;
+            far_off += !(error > 0 && error <= times * (allowed + share));
         }
     }
     GLOBAL u32 *result = results + place;
     if (bad) {
         atomic_add(result + BAD, bad);
         atomic_max(result + FIRST, first);
-        atomic_max(result + EXCESS, as_uint(excess));
+        atomic_max(result + EXCESS, UPPER_WORD(most_excess));
+        atomic_add(result + NOT_NUMBERS, not_numbers);
+        atomic_add(result + FAR_OFF, far_off);
     }
     if (different)
         atomic_add(result + SUMS + ITEM % SUM_COUNT, different);
+    if (infinite)
+        atomic_add(result + INFINITE, infinite);
     if (unwritten)
         atomic_add(result + UNWRITTEN, unwritten);
 }

@@ -14,17 +14,25 @@ typedef struct comparison {
     element_type type;
     double abs, rel;
     padding padding;
+    bool skips_infinities; /* elements that are infinite in the reference are not compared */
+    /* Device memory with an `abs` for each element, where that is the larger; or NULL. It holds
+     * doubles for a type of doubles, and floats otherwise. */
+    void *slack;
 } comparison;
 
 typedef struct finding {
     bool wrote_before, wrote_after; /* from an inspection */
     uint32_t checksum;
     size_t bad, different, unwritten, first_bad; /* from a comparison */
+    size_t infinite;                             /* in the reference, and skipped */
+    size_t not_numbers;                          /* the bad ones that no tolerance would pass */
+    size_t far_off;                              /* the bad ones that rounding cannot explain */
     double abs_needed;                           /* the `abs` that would have passed */
 } finding;
 
 enum {
     HELPER_INSPECT = TYPE_COUNT,
+    HELPER_SCRUB,
     HELPER_COPY,
     HELPER_PEAK,
     HELPER_COUNT
@@ -38,6 +46,7 @@ typedef struct helpers {
     void *results;
     finding **queued;
     size_t queued_count;
+    void *side_queue;
     guarded sweep; /* larger than the cache */
 } helpers;
 
@@ -55,5 +64,10 @@ bool helpers_collect(helpers *h, kerf_error *err);
 /* Queues a read of more memory than the last-level cache holds. A read, not a write: the timed
  * kernel would otherwise pay for writing our lines back. Does nothing on a CPU. */
 bool helpers_chill(helpers *h, kerf_error *err);
+/* Upsets the timing that hides a race, for what is queued next: poisons shared memory, empties the
+ * cache and, `with_traffic`, keeps memory busy from another queue. Does nothing on a CPU. */
+bool helpers_disturb(helpers *h, bool with_traffic, kerf_error *err);
+/* Waits for that traffic to end. */
+bool helpers_calm(helpers *h, kerf_error *err);
 /* The device's f32 rate in GFLOP/s, and that of a large copy in GB/s, read and written. */
 bool helpers_measure_limits(helpers *h, double *gflops, double *gb_per_s, kerf_error *err);

@@ -16,6 +16,10 @@ typedef struct open_request {
     device_info device;
     timeouts timeouts;
     bool warm_cache;
+    /* A race or memory checker is watching. There is then no reference, no guard and none of kerf's
+     * own kernels: a request to measure runs each configuration once, and judges nothing. */
+    bool under_checker;
+    bool with_line_numbers; /* for a checker's messages; on CUDA this costs a compile */
 } open_request;
 
 /* What an input with no fill of its own holds. */
@@ -41,13 +45,22 @@ typedef struct prepare_request {
     /* Where in the store a buffer's contents are, in place of its fill, and where its expected
      * contents are; 0 for none. If any output is given, only those that are given are compared. */
     size_t given_input[MAX_BUFFERS], given_expected[MAX_BUFFERS];
-    size_t given_end;         /* where they end in the store, a whole page; 0 if there are none */
-    uint64_t seed;            /* of random fills; 0 for the inputs that every trial gets */
+    size_t given_end; /* where they end in the store, a whole page; 0 if there are none */
+    /* Of random fills; 0 for the inputs that every trial gets. With a multiple of 4, signed inputs
+     * are all negative. */
+    uint64_t seed;
     bool signed_inputs;       /* an input with no fill of its own takes negative values too */
     bool against_default;     /* the right answer is reference_config's, whatever the space names */
     uint64_t must_be_written; /* bit i: buffer i has no padding, whatever the reference does */
     reference_notes notes;
 } prepare_request;
+
+static inline bool request_gives_expected(const prepare_request *request) {
+    for (size_t i = 0; i < MAX_BUFFERS; i++)
+        if (request->given_expected[i])
+            return true;
+    return false;
+}
 
 typedef enum measure_mode {
     MEASURE_VERIFY, /* no timing; `runs` runs or as many as fit in `seconds`, each one checked */

@@ -1,8 +1,11 @@
-/* Sets a problem up, and runs a configuration on it. */
+/* Sets a problem up: its memory on the host and the device, and its inputs. */
 #include "tuner/measure/testbed.h"
 
+#include "base/clock.h"
 #include "base/must.h"
 #include "tuner/compile/compile.h"
+#include "tuner/measure/inputs.h"
+#include "tuner/measure/tolerance.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,12 +26,18 @@ static size_t whole_pages(size_t bytes) {
     return (bytes + 4095) / 4096 * 4096;
 }
 
-static bool is_compared(const space *s, const buffer *b) {
-    return buffer_is_output(b) && (s->reference != REFERENCE_EXPECTED || b->expected);
+static bool is_compared(const testbed *t, size_t index) {
+    const space *s = t->problem.space;
+    if (t->settings.under_checker || !buffer_is_output(&s->buffers[index]))
+        return false;
+    if (request_gives_expected(&t->request))
+        return t->request.given_expected[index] != 0;
+    return s->reference != REFERENCE_EXPECTED || s->buffers[index].expected;
 }
 
-static bool map_store(testbed *t, const prepare_request *request, kerf_error *err) {
+static bool map_store(testbed *t, kerf_error *err) {
     const space *s = t->problem.space;
+    const prepare_request *request = &t->request;
     size_t offsets[MAX_BUFFERS] = {0},
            total = request->given_end ? request->given_end : WATCH_BYTES;
     for (size_t i = 0; i < s->buffer_count; i++) {
@@ -36,8 +45,11 @@ static bool map_store(testbed *t, const prepare_request *request, kerf_error *er
             continue;
         if (!problem_buffer_bytes(&t->problem, &s->buffers[i], &t->buffers[i].bytes, err))
             return false;
-        offsets[i] = is_compared(s, &s->buffers[i]) ? total : 0;
-        total += offsets[i] ? whole_pages(t->buffers[i].bytes) : 0;
+        if (!is_compared(t, i))
+            continue;
+        bool is_given = request->given_expected[i] && !request->against_default;
+        offsets[i] = is_given ? request->given_expected[i] : total;
+        total += is_given ? 0 : whole_pages(t->buffers[i].bytes);
     }
     void *store = ftruncate(WORKER_STORE, (off_t)total) == 0
                       ? mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_SHARED, WORKER_STORE, 0)
@@ -51,44 +63,69 @@ static bool map_store(testbed *t, const prepare_request *request, kerf_error *er
     return true;
 }
 
-static bool make_input(testbed *t, size_t index, const prepare_request *request, kerf_error *err) {
+static bool fill_input(testbed *t, size_t index, kerf_error *err) {
     const buffer *b = &t->problem.space->buffers[index];
     testbed_buffer *own = &t->buffers[index];
-    if (!(own->input = aligned_alloc(4096, whole_pages(own->bytes))))
-        return fail(err, KERF_NO_MEMORY, "no room on the host for the buffer %s", b->name);
-    madvise(own->input, own->bytes, MADV_HUGEPAGE); /* page faults cost more than the filling */
-    if (!request->given_input[index])
-        return fill_generate(&t->problem, b, &b->fill, t->tools->decode_image, own->input,
-                             own->bytes, err);
-    memcpy(own->input, (char *)t->store + request->given_input[index], own->bytes);
+    if (!own->input) {
+        if (!(own->input = aligned_alloc(4096, whole_pages(own->bytes))))
+            return fail(err, KERF_NO_MEMORY, "no room on the host for the buffer %s", b->name);
+        madvise(own->input, own->bytes, MADV_HUGEPAGE); /* page faults cost more than the filling */
+    }
+    if (t->request.given_input[index]) {
+        memcpy(own->input, (char *)t->store + t->request.given_input[index], own->bytes);
+        return true;
+    }
+    fill seeded = b->fill;
+    seeded.seed = t->request.seed;
+    if (!fill_generate(&t->problem, b, &seeded, t->tools->decode_image, own->input, own->bytes,
+                       err))
+        return false;
+    if (input_takes_signs(b))
+        input_add_signs(b, t->inputs, t->request.seed, own->input, own->bytes);
     return true;
+}
+
+bool testbed_fill_inputs(testbed *t, input_kind kind, kerf_error *err) {
+    const space *s = t->problem.space;
+    double start = clock_now();
+    t->inputs = kind;
+    tolerance_forget_slack(t);
+    for (size_t i = 0; i < s->buffer_count; i++)
+        if (buffer_is_input(&s->buffers[i]) && !fill_input(t, i, err))
+            return false;
+    t->fill_s = clock_now() - start;
+    return true;
+}
+
+static bool allocate(testbed *t, size_t index, kerf_error *err) {
+    const buffer *b = &t->problem.space->buffers[index];
+    testbed_buffer *own = &t->buffers[index];
+    void *queue = t->helpers->queue;
+    uint32_t poison = usual_poison(b->type);
+    if (!guarded_create(t->ctx, queue, own->bytes, poison, &own->live, err))
+        return false;
+    t->live[index] = own->live.data;
+    return (b->role != ROLE_INOUT ||
+            guarded_create(t->ctx, queue, own->bytes, poison, &own->pristine, err)) &&
+           (!own->expected_output ||
+            guarded_create(t->ctx, queue, own->bytes, poison, &own->expected, err));
 }
 
 bool testbed_set_up(testbed *t, const prepare_request *request, kerf_error *err) {
     const space *s = t->problem.space;
-    void *queue = t->helpers->queue;
-    t->pool = (guarded_pool){.ctx = t->ctx, .queue = queue};
-    t->allocator = guarded_pool_allocator(&t->pool);
-    if (!map_store(t, request, err))
+    t->request = *request;
+    t->pool = (guarded_pool){.ctx = t->ctx, .queue = t->helpers->queue};
+    if (!map_store(t, err))
         return false;
-    for (size_t i = 0; i < s->buffer_count; i++) {
-        const buffer *b = &s->buffers[i];
-        testbed_buffer *own = &t->buffers[i];
-        uint32_t poison = type_is_float(b->type) ? POISON_FLOAT : POISON_INTEGER;
-        if ((buffer_is_external(b) &&
-             !guarded_create(t->ctx, queue, own->bytes, poison, &own->live, err)) ||
-            (b->role == ROLE_INOUT &&
-             !guarded_create(t->ctx, queue, own->bytes, poison, &own->pristine, err)) ||
-            (own->expected_output &&
-             !guarded_create(t->ctx, queue, own->bytes, poison, &own->expected, err)) ||
-            (buffer_is_input(b) && !make_input(t, i, request, err)))
+    for (size_t i = 0; i < s->buffer_count && !t->settings.under_checker; i++)
+        if (buffer_is_external(&s->buffers[i]) && !allocate(t, i, err))
             return false;
-        t->live[i] = own->live.data;
-    }
-    return true;
+    return testbed_fill_inputs(
+        t, request->notes.stored ? request->notes.inputs : inputs_hardest(s, request), err);
 }
 
 void testbed_take_down(testbed *t) {
+    tolerance_forget_slack(t);
     for (testbed_buffer *own = t->buffers; own < t->buffers + MAX_BUFFERS; own++) {
         guarded_destroy(t->ctx, &own->live);
         guarded_destroy(t->ctx, &own->pristine);
@@ -104,28 +141,60 @@ void testbed_take_down(testbed *t) {
     memset(t->buffers, 0, sizeof t->buffers);
 }
 
-static bool upload_one(testbed *t, const guarded *to, const void *from, finding *sum,
+static bool upload_one(testbed *t, const guarded *to, const void *from, uint32_t *checksum,
                        kerf_error *err) {
-    return guarded_poison(t->ctx, t->helpers->queue, to, err) &&
-           t->ctx->backend->upload(t->helpers->queue, to->data, from, to->bytes, err) &&
-           helpers_inspect(t->helpers, to, true, sum, err);
+    finding seen = {0};
+    bool ok = guarded_poison(t->ctx, t->helpers->queue, to, err) &&
+              t->ctx->backend->upload(t->helpers->queue, to->data, from, to->bytes, err) &&
+              helpers_inspect(t->helpers, to, true, &seen, err);
+    ok = helpers_collect(t->helpers, err) && ok;
+    *checksum = seen.checksum;
+    return ok;
 }
 
-bool testbed_upload(testbed *t, kerf_error *err) {
+bool testbed_upload_inputs(testbed *t, kerf_error *err) {
     worker_announce(PHASE_HOST, INFINITY);
-    for (testbed_buffer *own = t->buffers; own < t->buffers + t->problem.space->buffer_count;
-         own++) {
+    for (testbed_buffer *own = t->buffers; own < t->buffers + MAX_BUFFERS; own++)
+        if (own->input && !upload_one(t, input_home(own), own->input, &own->input_checksum, err))
+            return false;
+    return true;
+}
+
+bool testbed_upload_expected(testbed *t, kerf_error *err) {
+    for (testbed_buffer *own = t->buffers; own < t->buffers + MAX_BUFFERS; own++)
+        if (own->expected.block &&
+            !upload_one(t, &own->expected, own->expected_output, &own->expected_checksum, err))
+            return false;
+    return true;
+}
+
+bool testbed_change_input_guards(testbed *t, bool large, kerf_error *err) {
+    const space *s = t->problem.space;
+    for (size_t i = 0; i < s->buffer_count; i++)
+        if (s->buffers[i].role == ROLE_IN)
+            t->buffers[i].live.poison = large ? POISON_LARGE : usual_poison(s->buffers[i].type);
+    return testbed_upload_inputs(t, err);
+}
+
+static bool was_damaged(const finding *seen, uint32_t checksum) {
+    return seen->checksum != checksum || seen->wrote_before || seen->wrote_after;
+}
+
+bool testbed_repair(testbed *t, bool *repaired, kerf_error *err) {
+    *repaired = false;
+    for (size_t i = 0; i < t->problem.space->buffer_count; i++) {
+        testbed_buffer *own = &t->buffers[i];
         finding input = {0}, expected = {0};
-        bool ok = (!own->input || upload_one(t, own->pristine.block ? &own->pristine : &own->live,
-                                             own->input, &input, err)) &&
-                  (!own->expected.block ||
-                   upload_one(t, &own->expected, own->expected_output, &expected, err));
+        bool ok =
+            (!own->input || helpers_inspect(t->helpers, input_home(own), true, &input, err)) &&
+            (!own->expected.block ||
+             helpers_inspect(t->helpers, &own->expected, true, &expected, err));
         if (!helpers_collect(t->helpers, err) || !ok)
             return false;
-        own->input_checksum = input.checksum;
-        own->expected_checksum = expected.checksum;
+        *repaired |= was_damaged(&input, own->input_checksum) ||
+                     was_damaged(&expected, own->expected_checksum);
     }
-    return true;
+    return !*repaired || (testbed_upload_inputs(t, err) && testbed_upload_expected(t, err));
 }
 
 bool testbed_prepare_host(testbed *t, kerf_error *err) {
@@ -139,52 +208,4 @@ bool testbed_prepare_host(testbed *t, kerf_error *err) {
             memcpy(own->pinned.data, own->input, own->bytes);
     }
     return true;
-}
-
-bool config_load(testbed *t, const value_index *config, bool as_reference, loaded_config *out,
-                 kerf_error *err) {
-    bool own_launches = as_reference && t->problem.space->reference == REFERENCE_LAUNCHES;
-    plan_params params = {t->helpers->compiler, &t->allocator, t->tools->decode_image, t->queues};
-    *out = (loaded_config){.first_run_allowance_s = t->settings.timeouts.compile_s};
-    worker_announce(PHASE_COMPILING, t->settings.timeouts.compile_s);
-    return (own_launches ? recipe_make_reference : recipe_make)(&t->problem, config, &out->recipe,
-                                                                err) &&
-           plan_create(t->ctx, &out->recipe, &params, &out->plan, err);
-}
-
-void config_unload(loaded_config *c) {
-    plan_destroy(c->plan);
-    recipe_free(&c->recipe);
-    c->plan = NULL;
-}
-
-bool testbed_time_on_device(testbed *t, loaded_config *c, bool hold, double *ms, kerf_error *err) {
-    const backend *gpu = t->ctx->backend;
-    void *queue = t->helpers->queue;
-    if (!gpu->start_timer(t->ctx, queue, hold, err))
-        return false;
-    kerf_error later;
-    bool ok = plan_run(c->plan, t->live, queue, err);
-    return gpu->stop_timer(t->ctx, queue, ms, ok ? err : &later) && ok;
-}
-
-bool testbed_run_clean(testbed *t, loaded_config *c, kerf_error *err) {
-    const space *s = t->problem.space;
-    void *queue = t->helpers->queue;
-    bool may_compile = s->backend == BACKEND_OPENCL;
-    worker_announce(PHASE_RUNNING,
-                    t->settings.timeouts.run_s + (may_compile ? c->first_run_allowance_s : 0));
-    for (size_t i = 0; i < s->buffer_count; i++) {
-        const testbed_buffer *own = &t->buffers[i];
-        if ((buffer_is_output(&s->buffers[i]) && !guarded_poison(t->ctx, queue, &own->live, err)) ||
-            (own->pristine.block && !t->ctx->backend->copy(t->ctx, queue, own->live.data,
-                                                           own->pristine.data, own->bytes, err)))
-            return false;
-    }
-    for (size_t i = 0; i < t->pool.count; i++)
-        if (t->pool.blocks[i].lent && !guarded_poison(t->ctx, queue, &t->pool.blocks[i], err))
-            return false;
-    bool ok = testbed_time_on_device(t, c, false, &c->first_run_ms, err);
-    worker_announce(PHASE_HOST, INFINITY);
-    return ok;
 }

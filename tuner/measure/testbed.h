@@ -4,6 +4,7 @@
 
 #include "tuner/measure/helpers.h"
 #include "tuner/measure/request.h"
+#include "tuner/measure/slack.h"
 #include "tuner/measure/tools.h"
 #include "tuner/measure/watch.h"
 
@@ -14,6 +15,7 @@ typedef struct testbed_buffer {
     guarded expected; /* an output's, if it is compared */
     uint32_t input_checksum, expected_checksum;
     comparison comparison;
+    slack slack;
     void *input;           /* on the host */
     void *expected_output; /* on the host, in the store */
     host_memory pinned;    /* for runs from host to host */
@@ -28,21 +30,16 @@ typedef struct testbed {
     char compiler[128];
 
     problem problem;
+    prepare_request request;
+    input_kind inputs;
+    double fill_s;
+    slack_source slack_from; /* the last that has been taken in */
     testbed_buffer buffers[MAX_BUFFERS];
     void *live[MAX_BUFFERS], *pinned[MAX_BUFFERS];
     guarded_pool pool;
-    allocator allocator;
     void *store;
     size_t store_bytes;
 } testbed;
-
-/* A configuration ready to run. */
-typedef struct loaded_config {
-    recipe recipe;
-    plan *plan;
-    double first_run_allowance_s; /* beyond the run time-out, for a driver that compiles then */
-    double first_run_ms;
-} loaded_config;
 
 /* Once for a process. `ctx` is open and entered, and it and `tools` last as long as the process. */
 bool testbed_open(testbed *t, gpu_context *ctx, const worker_tools *tools,
@@ -54,29 +51,31 @@ void testbed_take_down(testbed *t);
 /* Computes the right answer, or takes it from the store. */
 bool testbed_find_reference(testbed *t, const prepare_request *request, reference_notes *notes,
                             kerf_error *err);
-/* Runs the space's C reference into its place in the store. */
-bool testbed_run_reference_function(testbed *t, kerf_error *err);
-
-/* Unload it either way. */
-bool config_load(testbed *t, const value_index *config, bool as_reference, loaded_config *out,
-                 kerf_error *err);
-void config_unload(loaded_config *c);
-
-/* Uploads the inputs and the expected outputs, and notes their checksums. */
-bool testbed_upload(testbed *t, kerf_error *err);
-/* Poisons outputs and scratch, restores what a run changes, runs once on device memory, and waits.
- */
-bool testbed_run_clean(testbed *t, loaded_config *c, kerf_error *err);
-/* Whether the last run kept to its buffers and left the inputs alone; if not, *out is `wrong`. */
-bool testbed_check_bounds(testbed *t, measurement *out, kerf_error *err);
-/* Runs it and judges the result: *out is `ok` or `wrong`. False only if it could not run. */
-bool testbed_verify(testbed *t, loaded_config *c, measurement *out, kerf_error *err);
-/* Allocates the pinned buffers if need be, and puts the inputs in them. */
-bool testbed_prepare_host(testbed *t, kerf_error *err);
-/* Queues a run between the device's timer events, and waits. */
-bool testbed_time_on_device(testbed *t, loaded_config *c, bool hold, double *ms, kerf_error *err);
-
 /* Verifies and times the request's configurations. False if the device is lost. */
 bool testbed_measure(testbed *t, const measure_request *request, measurement *out);
 /* Leaves the right answer spoilt: prepare the problem anew before judging anything else. */
 bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, kerf_error *err);
+
+/* The rest is for this folder. */
+
+/* Makes the inputs on the host, again. */
+bool testbed_fill_inputs(testbed *t, input_kind kind, kerf_error *err);
+/* Each uploads, with fresh guards, and notes the checksums. */
+bool testbed_upload_inputs(testbed *t, kerf_error *err);
+bool testbed_upload_expected(testbed *t, kerf_error *err);
+/* Uploads the inputs between guards of POISON_LARGE, or else of their usual poison. */
+bool testbed_change_input_guards(testbed *t, bool large, kerf_error *err);
+/* A wrong kernel may have written anywhere. Uploads all again if an input or the right answer is
+ * damaged. */
+bool testbed_repair(testbed *t, bool *repaired, kerf_error *err);
+/* Allocates the pinned buffers if need be, and puts the inputs in them. */
+bool testbed_prepare_host(testbed *t, kerf_error *err);
+
+/* Where an input is uploaded to. */
+static inline guarded *input_home(testbed_buffer *own) {
+    return own->pristine.block ? &own->pristine : &own->live;
+}
+
+static inline uint32_t usual_poison(element_type type) {
+    return type_is_float(type) ? POISON_FLOAT : POISON_INTEGER;
+}

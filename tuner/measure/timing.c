@@ -1,63 +1,14 @@
-/* Times configurations that have been verified. */
+/* Serves a request to measure: verifies each configuration, and times those that pass. */
 #include "base/clock.h"
 #include "base/must.h"
-#include "tuner/measure/testbed.h"
+#include "tuner/measure/surroundings.h"
+#include "tuner/measure/verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCREEN_SAMPLES = 7, LEAST_ROUNDS = 5, MOST_ROUNDS = 201, MOST_HELD_OPERATIONS = 200 };
-
-static bool sample_from_host(testbed *t, loaded_config *c, double *ms, kerf_error *err) {
-    if (!testbed_prepare_host(t, err))
-        return false;
-    double start = clock_now();
-    bool ok = plan_run_host(c->plan, t->pinned, err);
-    *ms = 1e3 * (clock_now() - start);
-    return ok;
-}
-
-static bool sample(testbed *t, loaded_config *c, double *ms, kerf_error *err) {
-    worker_announce(PHASE_RUNNING, t->settings.timeouts.run_s);
-    if (t->problem.space->objective == KERF_END_TO_END)
-        return sample_from_host(t, c, ms, err);
-    for (const testbed_buffer *own = t->buffers; own < t->buffers + t->problem.space->buffer_count;
-         own++)
-        if (own->pristine.block && !t->ctx->backend->copy(t->ctx, t->helpers->queue, own->live.data,
-                                                          own->pristine.data, own->bytes, err))
-            return false;
-    return (t->settings.warm_cache || helpers_chill(t->helpers, err)) &&
-           testbed_time_on_device(t, c, c->recipe.schedules[0].count <= MOST_HELD_OPERATIONS, ms,
-                                  err);
-}
-
-/* Whether the samples so far settle the matter. One slow sample may be an interruption. */
-static bool has_seen_enough(int count, double least_ms, double total_ms, double best_ms,
-                            bool noisy) {
-    if (count == 1)
-        return total_ms > 1000 || (least_ms > 2 * best_ms && (!noisy || least_ms > 20));
-    return count == SCREEN_SAMPLES || least_ms > 1.2 * best_ms || (count >= 3 && total_ms > 30);
-}
-
-static bool screen(testbed *t, loaded_config *c, double best_ms, measurement *out,
-                   kerf_error *err) {
-    const space *s = t->problem.space;
-    double samples[SCREEN_SAMPLES] = {c->first_run_ms}, least = INFINITY, total = 0;
-    /* Where nothing compiles at launch, the verifying run already shows a hopeless one. */
-    bool hopeless = s->backend == BACKEND_CUDA && c->first_run_ms > fmax(10, 4 * best_ms);
-    bool noisy = t->ctx->device.model.is_cpu || s->objective == KERF_END_TO_END;
-    int count = hopeless && !noisy;
-    for (bool enough = count; !enough;) {
-        if (!sample(t, c, &samples[count], err))
-            return false;
-        least = fmin(least, samples[count]);
-        total += samples[count++];
-        enough = has_seen_enough(count, least, total, best_ms, noisy);
-    }
-    measurement_summarise(out, samples, count);
-    return true;
-}
+enum { SCREEN_SAMPLES = 7, LEAST_ROUNDS = 5, MOST_ROUNDS = 201, HOST_RUNS_PER_CHECK = 8 };
 
 typedef struct timed_config {
     loaded_config config;
@@ -66,7 +17,73 @@ typedef struct timed_config {
     bool in_contention;
 } timed_config;
 
-static bool note_failure(measurement *out, const kerf_error *err) {
+/* Judging a run from the host takes longer than the run. */
+static bool run_and_judge(testbed *t, timed_config *own, measurement *seen, kerf_error *err) {
+    if (t->problem.space->objective != KERF_END_TO_END)
+        return config_run_timed(t, &own->config, err) && verdict_on_outputs(t, seen, err);
+    bool judged = own->count % HOST_RUNS_PER_CHECK == 2;
+    *seen = (measurement){.status = TRIAL_OK};
+    return config_run_from_host(t, &own->config, judged, err) &&
+           (!judged || verdict_on_outputs(t, seen, err));
+}
+
+/* Adds a sample to *out, or makes it `wrong`. */
+static bool sample(testbed *t, timed_config *own, measurement *out, kerf_error *err) {
+    measurement seen;
+    bool repaired = false;
+    if (!run_and_judge(t, own, &seen, err) ||
+        (seen.status != TRIAL_OK && !testbed_repair(t, &repaired, err)))
+        return false;
+    double ms = own->config.last_run_ms;
+    /* The damage may be another configuration's doing. */
+    if (repaired && !verdict_on_config(t, &own->config, &seen, err))
+        return false;
+    own->in_contention = seen.status == TRIAL_OK;
+    if (own->in_contention) {
+        own->samples[own->count++] = ms;
+        measurement_summarise(out, own->samples, own->count);
+    } else {
+        verdict_prefix(&seen, "right at first, but not when run again (a race, or state that it "
+                              "keeps from run to run?)");
+        seen.usage = out->usage;
+        *out = seen;
+    }
+    return true;
+}
+
+/* Whether the samples so far settle the matter. One slow sample may be an interruption. */
+static bool has_seen_enough(const timed_config *own, double best_ms, bool noisy) {
+    double least_ms = INFINITY, total_ms = 0;
+    for (int i = 0; i < own->count; i++) {
+        least_ms = fmin(least_ms, own->samples[i]);
+        total_ms += own->samples[i];
+    }
+    if (own->count == 1)
+        return total_ms > 1000 || (least_ms > 2 * best_ms && (!noisy || least_ms > 20));
+    return own->count == SCREEN_SAMPLES || least_ms > 1.2 * best_ms ||
+           (own->count >= 3 && total_ms > 30);
+}
+
+static bool screen(testbed *t, timed_config *own, double best_ms, measurement *out,
+                   kerf_error *err) {
+    const space *s = t->problem.space;
+    bool noisy = t->ctx->device.model.is_cpu || s->objective == KERF_END_TO_END;
+    /* Where nothing compiles at launch, the verifying run already shows a hopeless one. */
+    if (s->backend == BACKEND_CUDA && !noisy && own->config.last_run_ms > fmax(10, 4 * best_ms)) {
+        measurement_summarise(out, &own->config.last_run_ms, 1);
+        return true;
+    }
+    do {
+        if (!sample(t, own, out, err))
+            return false;
+    } while (own->in_contention && !has_seen_enough(own, best_ms, noisy));
+    return true;
+}
+
+/* False if the device is lost. */
+static bool note_failure(timed_config *own, measurement *out, kerf_error *err) {
+    own->in_contention = false;
+    surroundings_take_blame(err);
     *out = measurement_from_error(err);
     return err->code != KERF_DEVICE_LOST;
 }
@@ -92,15 +109,11 @@ static bool race(testbed *t, timed_config *timed, size_t count, double deadline,
             break;
         for (size_t turn = 0; turn < count; turn++) {
             size_t i = (turn + (size_t)round) % count;
-            timed_config *own = &timed[i];
             kerf_error err;
-            if (!own->in_contention)
+            if (!timed[i].in_contention)
                 continue;
             worker_announce_config(i);
-            own->in_contention = sample(t, &own->config, &own->samples[own->count++], &err);
-            if (own->in_contention)
-                measurement_summarise(&out[i], own->samples, own->count);
-            else if (!note_failure(&out[i], &err))
+            if (!sample(t, &timed[i], &out[i], &err) && !note_failure(&timed[i], &out[i], &err))
                 return false;
         }
         if (round + 1 >= LEAST_ROUNDS)
@@ -110,13 +123,31 @@ static bool race(testbed *t, timed_config *timed, size_t count, double deadline,
     return true;
 }
 
+static bool verify(testbed *t, const measure_request *request, size_t index, loaded_config *c,
+                   measurement *out, kerf_error *err) {
+    double deadline =
+        request->seconds > 0 ? clock_now() + request->seconds / (double)request->count : INFINITY;
+    if (t->settings.under_checker) {
+        *out = (measurement){.status = TRIAL_OK, .time_ms = NAN, .spread_ms = NAN};
+        return config_run_bare(t, c, err);
+    }
+    if (!verdict_on_config(t, c, out, err))
+        return false;
+    if (request->mode != MEASURE_VERIFY)
+        return true;
+    out->samples = 1;
+    return out->status != TRIAL_OK || request->runs < 2 ||
+           verdict_on_more_runs(t, request->configs[index], c, request->runs, deadline, out, err);
+}
+
+/* Loads and verifies it, and screens it if that is asked for. False if the device is lost. */
 static bool admit(testbed *t, const measure_request *request, size_t index, timed_config *own,
                   measurement *out) {
     kerf_error err;
     double start = clock_now();
     worker_announce_config(index);
     if (!config_load(t, request->configs[index], false, &own->config, &err))
-        return note_failure(out, &err);
+        return note_failure(own, out, &err);
     double loaded = clock_now();
     /* A driver that compiles at launch takes about as long again; the whole compile time-out would
      * let every hang run for a minute. */
@@ -124,13 +155,15 @@ static bool admit(testbed *t, const measure_request *request, size_t index, time
         own->config.first_run_allowance_s =
             fmin(own->config.first_run_allowance_s,
                  2 + 3e-3 * request->compile_ms + 3 * (loaded - start));
-    if (!testbed_verify(t, &own->config, out, &err))
-        return note_failure(out, &err);
+    if (!verify(t, request, index, &own->config, out, &err))
+        return note_failure(own, out, &err);
     double verified = clock_now();
-    own->in_contention = out->status == TRIAL_OK;
+    out->usage = plan_get_usage(own->config.plan);
+    own->config.first_run_allowance_s = 0;
+    own->in_contention = out->status == TRIAL_OK && !t->settings.under_checker;
     if (own->in_contention && request->mode == MEASURE_SCREEN &&
-        !screen(t, &own->config, request->best_ms, out, &err))
-        return note_failure(out, &err);
+        !screen(t, own, request->best_ms, out, &err))
+        return note_failure(own, out, &err);
     out->load_s = loaded - start;
     out->verify_s = verified - loaded;
     out->timing_s = clock_now() - verified;

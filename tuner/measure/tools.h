@@ -13,3 +13,6 @@ typedef struct worker_tools {
 /* The C reference that the space names. NULL, as KERF_BAD_INPUT, if there is none of that name. */
 const reference_function *worker_find_reference(const worker_tools *tools, const space *s,
                                                 kerf_error *err);
+/* Runs it. `arrays` has host memory for each of the buffers that an application passes. */
+bool worker_call_reference(const worker_tools *tools, const problem *p, void *const *arrays,
+                           kerf_error *err);

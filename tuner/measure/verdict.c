@@ -1,10 +1,26 @@
-/* Judges a configuration's output. */
+/* Judges one run. */
+#include "tuner/measure/verdict.h"
+
 #include "base/hash.h"
 #include "base/must.h"
-#include "tuner/measure/testbed.h"
+#include "tuner/measure/numbers.h"
+#include "tuner/measure/tolerance.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
+
+static const measurement PASSED = {.status = TRIAL_OK, .time_ms = NAN, .spread_ms = NAN};
+
+void verdict_prefix(measurement *m, const char *format, ...) {
+    char words[200], rest[sizeof m->message];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(words, sizeof words, format, args);
+    va_end(args);
+    memcpy(rest, m->message, sizeof rest);
+    snprintf(m->message, sizeof m->message, "%s: %s", words, rest);
+}
 
 static measurement describe_bounds(const testbed *t, const finding *seen) {
     const space *s = t->problem.space;
@@ -18,10 +34,10 @@ static measurement describe_bounds(const testbed *t, const finding *seen) {
             seen[i].checksum != t->buffers[i].input_checksum)
             return measurement_failure(TRIAL_WRONG, "it changes %s, whose role is in", name);
     }
-    return (measurement){.status = TRIAL_OK, .time_ms = NAN, .spread_ms = NAN};
+    return PASSED;
 }
 
-bool testbed_check_bounds(testbed *t, measurement *out, kerf_error *err) {
+bool verdict_on_bounds(testbed *t, const loaded_config *c, measurement *out, kerf_error *err) {
     const space *s = t->problem.space;
     finding *seen = must(calloc(s->buffer_count + t->pool.count, sizeof *seen));
     bool ok = true;
@@ -30,8 +46,9 @@ bool testbed_check_bounds(testbed *t, measurement *out, kerf_error *err) {
              helpers_inspect(t->helpers, &t->buffers[i].live, s->buffers[i].role == ROLE_IN,
                              &seen[i], err);
     for (size_t i = 0; ok && i < t->pool.count; i++)
-        ok = !t->pool.blocks[i].lent || helpers_inspect(t->helpers, &t->pool.blocks[i], false,
-                                                        &seen[s->buffer_count + i], err);
+        ok =
+            t->pool.blocks[i].borrower != &c->scratch ||
+            helpers_inspect(t->helpers, &t->pool.blocks[i], false, &seen[s->buffer_count + i], err);
     ok = helpers_collect(t->helpers, err) && ok;
     *out = describe_bounds(t, seen);
     free(seen);
@@ -54,6 +71,11 @@ static void write_element_name(const testbed *t, const buffer *b, size_t flat, t
                     axis + 1 == b->shape.count ? "]" : "");
 }
 
+static double abs_at(const testbed_buffer *own, size_t element) {
+    const slack *s = &own->slack;
+    return fmax(own->comparison.abs, s->values ? number_at(slack_type(s), s->values, element) : 0);
+}
+
 static bool describe_mismatch(testbed *t, size_t index, const finding *seen, measurement *out,
                               kerf_error *err) {
     const buffer *b = &t->problem.space->buffers[index];
@@ -73,9 +95,11 @@ static bool describe_mismatch(testbed *t, size_t index, const finding *seen, mea
     else
         text_printf(&why, " is %.9g, not %.9g", found, expected);
     text_printf(&why, "; %zu of %zu elements fail", seen->bad, own->bytes / width);
-    if (!poisoned && isfinite(found))
+    if (!poisoned && !seen->not_numbers)
         text_printf(&why, "; a tolerance of abs %.3g would pass (it is abs %.3g, rel %.3g)",
-                    1.005 * seen->abs_needed, own->comparison.abs, own->comparison.rel);
+                    1.005 * seen->abs_needed, abs_at(own, seen->first_bad), own->comparison.rel);
+    if (t->inputs != INPUTS_POSITIVE)
+        text_add(&why, "; if inputs are never negative, say so with a fill");
     *out = measurement_failure(TRIAL_WRONG, "%s", text_string(&why));
     text_clear(&why);
     text_printf(&why, "%zu %zu %.3g", index, seen->first_bad, found);
@@ -84,98 +108,93 @@ static bool describe_mismatch(testbed *t, size_t index, const finding *seen, mea
     return true;
 }
 
-static bool judge_outputs(testbed *t, measurement *out, kerf_error *err) {
+static bool describe_outputs(testbed *t, const finding *seen, measurement *out, kerf_error *err) {
     const space *s = t->problem.space;
-    finding seen[MAX_BUFFERS] = {{0}};
-    bool ok = true;
-    for (size_t i = 0; ok && i < s->buffer_count; i++) {
-        const testbed_buffer *own = &t->buffers[i];
-        ok = !own->expected.block || helpers_compare(t->helpers, &own->live, &own->expected,
-                                                     own->comparison, &seen[i], err);
-    }
-    if (!testbed_check_bounds(t, out, err) || !ok) /* which also collects the comparisons */
-        return false;
+    size_t far_off = 0;
+    for (size_t i = 0; i < s->buffer_count; i++)
+        far_off += seen[i].far_off;
+    *out = PASSED;
     for (size_t i = 0; out->status == TRIAL_OK && i < s->buffer_count; i++) {
         const buffer *b = &s->buffers[i];
         size_t count = t->buffers[i].bytes / type_bytes(b->type);
-        if (seen[i].bad)
-            return describe_mismatch(t, i, &seen[i], out, err);
-        if ((double)seen[i].different >
-            fmax(b->tolerance.share * (double)count, b->tolerance.count))
+        if (seen[i].bad && !describe_mismatch(t, i, &seen[i], out, err))
+            return false;
+        if (!seen[i].bad && (double)seen[i].different >
+                                fmax(b->tolerance.share * (double)count, b->tolerance.count))
             *out = measurement_failure(
                 TRIAL_WRONG,
                 "%zu of the %zu elements of %s differ; a tolerance of share %.3g would pass (it is %.3g)",
                 seen[i].different, count, b->name,
                 1.005 * (double)seen[i].different / (double)count, b->tolerance.share);
+        out->near_miss = seen[i].bad && far_off == 0 && type_is_float(b->type);
     }
     return true;
 }
 
-/* From poisoned pinned memory, through the bands, and back up to the device to be compared. */
-static bool verify_pipeline(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
-    const space *s = t->problem.space;
-    if (!testbed_prepare_host(t, err))
-        return false;
-    for (size_t i = 0; i < s->buffer_count; i++)
-        if (s->buffers[i].role == ROLE_OUT)
-            memset(t->pinned[i], type_is_float(s->buffers[i].type) ? 0xFF : 0xA5,
-                   t->buffers[i].bytes);
-    worker_announce(PHASE_RUNNING, t->settings.timeouts.run_s + c->first_run_allowance_s);
-    if (!plan_run_host(c->plan, t->pinned, err))
-        return false;
-    worker_announce(PHASE_HOST, INFINITY);
-    for (size_t i = 0; i < s->buffer_count; i++)
-        if (buffer_is_output(&s->buffers[i]) &&
-            !t->ctx->backend->upload(t->helpers->queue, t->live[i], t->pinned[i],
-                                     t->buffers[i].bytes, err))
+/* helpers_collect() must follow. */
+static bool queue_comparisons(testbed *t, finding *seen, kerf_error *err) {
+    for (size_t i = 0; i < t->problem.space->buffer_count; i++) {
+        const testbed_buffer *own = &t->buffers[i];
+        if (own->expected.block && !helpers_compare(t->helpers, &own->live, &own->expected,
+                                                    own->comparison, &seen[i], err))
             return false;
-    if (!judge_outputs(t, out, err))
-        return false;
-    if (out->status != TRIAL_OK)
-        *out = measurement_failure(
-            TRIAL_WRONG, "right as a whole, but not in %zu bands (is the halo wide enough?): %s",
-            c->recipe.band_count, out->message);
+    }
     return true;
+}
+
+static bool compare_outputs(testbed *t, finding *seen, kerf_error *err) {
+    bool ok = queue_comparisons(t, seen, err);
+    return helpers_collect(t->helpers, err) && ok;
+}
+
+static bool any_is_bad(const finding *seen) {
+    for (size_t i = 0; i < MAX_BUFFERS; i++)
+        if (seen[i].bad)
+            return true;
+    return false;
+}
+
+static bool judge_findings(testbed *t, finding *seen, measurement *out, kerf_error *err) {
+    for (bool widened = true; widened && any_is_bad(seen);)
+        if (!tolerance_widen(t, seen, &widened, err) || (widened && !compare_outputs(t, seen, err)))
+            return false;
+    return describe_outputs(t, seen, out, err);
+}
+
+bool verdict_on_outputs(testbed *t, measurement *out, kerf_error *err) {
+    finding seen[MAX_BUFFERS] = {{0}};
+    return compare_outputs(t, seen, err) && judge_findings(t, seen, out, err);
+}
+
+bool verdict_on_run(testbed *t, const loaded_config *c, measurement *out, kerf_error *err) {
+    finding seen[MAX_BUFFERS] = {{0}};
+    bool ok = queue_comparisons(t, seen, err);
+    if (!verdict_on_bounds(t, c, out, err) || !ok) /* which also collects the comparisons */
+        return false;
+    return out->status != TRIAL_OK || judge_findings(t, seen, out, err);
 }
 
 static bool run_and_judge(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
-    bool from_host = t->problem.space->objective == KERF_END_TO_END;
-    return testbed_run_clean(t, c, err) && judge_outputs(t, out, err) &&
-           (out->status != TRIAL_OK || !from_host || verify_pipeline(t, c, out, err));
+    if (!config_run(t, c, (run_conditions){0}, err) || !verdict_on_run(t, c, out, err))
+        return false;
+    if (out->status != TRIAL_OK || t->problem.space->objective != KERF_END_TO_END)
+        return true;
+    if (!config_run_from_host(t, c, true, err) || !verdict_on_run(t, c, out, err))
+        return false;
+    if (out->status != TRIAL_OK)
+        verdict_prefix(out, "right as a whole, but not in %zu bands (is the halo wide enough?)",
+                       c->recipe.band_count);
+    return true;
 }
 
-static bool was_damaged(const finding *seen, uint32_t checksum) {
-    return seen->checksum != checksum || seen->wrote_before || seen->wrote_after;
-}
-
-/* A wrong kernel may have written anywhere, the inputs and the right answer included. */
-static bool repair(testbed *t, bool *repaired, kerf_error *err) {
-    *repaired = false;
-    for (const testbed_buffer *own = t->buffers; own < t->buffers + t->problem.space->buffer_count;
-         own++) {
-        finding input = {0}, expected = {0};
-        bool ok = (!own->input ||
-                   helpers_inspect(t->helpers, own->pristine.block ? &own->pristine : &own->live,
-                                   true, &input, err)) &&
-                  (!own->expected.block ||
-                   helpers_inspect(t->helpers, &own->expected, true, &expected, err));
-        if (!helpers_collect(t->helpers, err) || !ok)
-            return false;
-        *repaired |= was_damaged(&input, own->input_checksum) ||
-                     was_damaged(&expected, own->expected_checksum);
-    }
-    return !*repaired || testbed_upload(t, err);
-}
-
-bool testbed_verify(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
+bool verdict_on_config(testbed *t, loaded_config *c, measurement *out, kerf_error *err) {
     /* If something needed repair, an earlier kernel may be to blame: judge this one again. */
     bool repaired = true;
     for (int attempt = 0; attempt < 2 && repaired; attempt++) {
         repaired = false;
         if (!run_and_judge(t, c, out, err) ||
-            (out->status != TRIAL_OK && !repair(t, &repaired, err)))
+            (out->status != TRIAL_OK && !testbed_repair(t, &repaired, err)))
             return false;
     }
-    out->usage = plan_get_usage(c->plan);
     return true;
 }

@@ -1,0 +1,34 @@
+/* An absolute tolerance for each element of an output. One figure for the whole buffer will not do:
+ * it must be wide where a sum cancels, and a few huge elements must not widen it for the rest.
+ * Arithmetic on the host alone; tolerance.c says when it is used. */
+#pragma once
+
+#include "tuner/space/element.h"
+
+/* In order of cost. Each is taken in only when a configuration fails without it. */
+typedef enum slack_source {
+    SLACK_NONE,
+    SLACK_NEIGHBOURS, /* the size of the small elements nearby */
+    SLACK_SENSITIVITY /* how far the element moves when the inputs do */
+} slack_source;
+
+typedef struct slack {
+    element_type type; /* of the output */
+    size_t count;
+    double precision;      /* 0 if the output gets no slack */
+    double usual_most;     /* `precision` times the output's RMS */
+    double sensitive_most; /* the most that sensitivity may give */
+    void *values;          /* of slack_type() */
+} slack;
+
+static inline element_type slack_type(const slack *s) {
+    return s->type == TYPE_F64 ? TYPE_F64 : TYPE_F32;
+}
+
+/* Of the finite ones among up to a million elements, evenly spread. It cannot overflow. */
+double root_mean_square(element_type type, const void *data, size_t count);
+/* Sets `usual_most` and the values. False if memory ran out. */
+bool slack_from_neighbours(slack *s, const void *expected);
+/* Raises each value to `scale` times the element's range over `count` outputs of the reference. */
+void slack_add_spread(slack *s, void *const *outputs, size_t count, double scale);
+void slack_free(slack *s);
