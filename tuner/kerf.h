@@ -89,7 +89,8 @@ typedef struct kerf_setting {
 
 /* Start from all zeros: a field left out means the default. Nothing in it is kept by a call. */
 typedef struct kerf_request {
-    const char *space; /* a built-in's name, a path to a space file, or a name in the database */
+    /* A built-in's name, a path to a space file, a name in the database, or a space's JSON text. */
+    const char *space;
     /* In the order of the space's "size". A plan needs each, here or as a setting; a lookup takes 0
      * as the space's own. */
     int64_t size[KERF_MAX_SIZES];
@@ -154,6 +155,16 @@ KERF_API const char *kerf_answer_device(const kerf_answer *answer);
 KERF_API const char *kerf_answer_backend(const kerf_answer *answer);
 /* The time at the tuned size; NaN for a default. */
 KERF_API double kerf_answer_time_ms(const kerf_answer *answer);
+/* Not 0 if kerf verified the configuration on this device and driver, at this size or over a range
+ * that holds it. */
+KERF_API int kerf_answer_verified_here(const kerf_answer *answer);
+/* The least and the greatest length of size `index` between which it was verified. 0 if it has no
+ * such range. */
+KERF_API int kerf_answer_verified_range(const kerf_answer *answer, size_t index, int64_t *least,
+                                        int64_t *greatest);
+/* NULL, or how the configuration is known to fail. Only a default is ever given so, when nothing
+ * else is known to work; a plan is then refused. */
+KERF_API const char *kerf_answer_failure(const kerf_answer *answer);
 /* "#define NAME VALUE" lines for the constants and parameters. */
 KERF_API const char *kerf_answer_defines(const kerf_answer *answer);
 /* The parameter or constant of that name, or NULL. */

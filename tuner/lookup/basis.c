@@ -8,8 +8,11 @@ static uint64_t hash_tolerances(const space *s) {
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
         const double limits[] = {b->tolerance.abs, b->tolerance.rel, b->tolerance.share,
                                  b->tolerance.count};
-        if (buffer_is_output(b))
-            hash = hash_bytes(hash, limits, sizeof limits);
+        if (!buffer_is_output(b))
+            continue;
+        hash = hash_bytes(hash, limits, sizeof limits);
+        hash = b->tolerance.any_order ? hash_string(hash, "order") : hash;
+        hash = b->tolerance.nan_equal ? hash_string(hash, "nan") : hash;
     }
     return hash;
 }

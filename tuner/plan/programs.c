@@ -1,52 +1,41 @@
 #include "tuner/plan/programs.h"
 
-#include <string.h>
+#include "tuner/space/header_names.h"
+#include "tuner/space/options.h"
+#include "tuner/space/overrides.h"
 
 enum { MAX_PROGRAMS = 256 };
 
 typedef struct gatherer {
     recipe *recipe;
-    const char *options, *option_defines;
+    sorted_options options;
     kerf_error *err;
 } gatherer;
-
-/* NVRTC applies -D to its own built-in header too, where a short name can break anything. */
-static void add_option(const char *option, text *options, text *defines) {
-    if (strncmp(option, "-D", 2) != 0) {
-        text_printf(options, "%s%s", option, *option ? "\n" : "");
-        return;
-    }
-    const char *name = option + 2 + strspn(option + 2, " "), *equals = strchrnul(name, '=');
-    text_printf(defines, "#define %.*s %s\n", (int)(equals - name), name,
-                *equals ? equals + 1 : "1");
-}
 
 static bool resolve_options(gatherer *g) {
     recipe *r = g->recipe;
     const expr_list *list = &r->problem.space->options;
-    text options = {0}, defines = {0}, option = {0};
+    text lines = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < list->count; i++) {
         value pieces;
         short_text digits;
         ok = expr_eval(list->items[i], r->problem.slots, &r->memory, &pieces, g->err) ||
              fail_at(g->err, "options");
-        text_clear(&option);
         for (size_t j = 0; ok && j < pieces.count; j++)
-            text_add(&option, value_text(pieces.items[j], &digits));
-        add_option(text_string(&option), &options, &defines);
+            text_add(&lines, value_text(pieces.items[j], &digits));
+        text_add(&lines, "\n");
     }
-    g->options = text_finish(&options, &r->memory);
-    g->option_defines = text_finish(&defines, &r->memory);
-    ok = ok && ((g->options && g->option_defines && !option.failed) || fail_memory(g->err));
-    text_free(&option);
+    ok = ok && ((!lines.failed && options_sort(&r->memory, text_string(&lines), &g->options)) ||
+                fail_memory(g->err));
+    text_free(&lines);
     return ok;
 }
 
 typedef struct macro {
     const char *name;
     value value;
-    bool needed;
+    bool is_allowed; /* a template's parameter or argument cannot be a macro too */
 } macro;
 
 /* The constants and parameters that this launch could define. */
@@ -55,35 +44,83 @@ static size_t list_macros(const problem *p, const step *s, macro *out) {
     const char *template = strchrnul(s->kernel, '<');
     size_t count = 0, constants = sp->constants.count;
     for (size_t i = 0; i < constants + sp->parameter_count - (sp->pipelined ? 2 : 0); i++) {
-        macro m = i < constants ? (macro){.name = sp->constants.items[i].name,
-                                          .value = p->slots[SLOT_CONSTANTS + i]}
-                                : (macro){.name = sp->parameters[i - constants].name,
-                                          .value = p->slots[SLOT_PARAMETERS + i - constants]};
-        if (!find_word(template, m.name) && named_values_find(&s->defines, m.name) < 0 &&
-            !find_word(s->source->template_parameters, m.name))
-            out[count++] = m;
+        bool is_constant = i < constants;
+        const char *name =
+            is_constant ? sp->constants.items[i].name : sp->parameters[i - constants].name;
+        int slot = (int)(is_constant ? SLOT_CONSTANTS + i : SLOT_PARAMETERS + i - constants);
+        if (named_values_find(&s->defines, name) < 0)
+            out[count++] = (macro){name, value_in_source(p, s->source, slot),
+                                   !find_word(template, name) &&
+                                       !find_word(s->source->template_parameters, name)};
     }
     return count;
 }
 
-static const char *make_prologue(gatherer *g, const operation *op) {
+static bool is_needed(const gatherer *g, const operation *op, const macro *macros, size_t count,
+                      const char *name) {
+    const kernel_source *code = op->step->source;
+    for (const macro *other = macros; other < macros + count; other++)
+        if (other->is_allowed && other->value.kind == VALUE_STRING &&
+            find_word(other->value.string, name))
+            return true;
+    return code->pastes_tokens || find_word(code->text, name) || find_word(op->defines, name) ||
+           find_word(g->options.defines, name);
+}
+
+static void mark_if_tested(const kernel_source *code, const macro_text *defined, text *out) {
+    if (code->has_named_headers && header_names_test(code->text, defined))
+        header_names_mark(defined, out);
+}
+
+static bool write_macro(const kernel_source *code, const macro *m, text *out, kerf_error *err) {
+    short_text digits;
+    const char *body = value_text(m->value, &digits);
+    mark_if_tested(code,
+                   &(macro_text){.name = m->name,
+                                 .name_length = strlen(m->name),
+                                 .body = body,
+                                 .body_length = strlen(body)},
+                   out);
+    return overrides_write_value(code, m->name, body, m->is_allowed, out, err);
+}
+
+/* #define lines from the options or from a step. */
+static bool write_given(gatherer *g, const kernel_source *code, const char *lines, text *out) {
+    macro_text given;
+    for (const char *line = lines; *line; line = code_next_line(line)) {
+        if (code_read_define(line, &given))
+            mark_if_tested(code, &given, out);
+        text_append(out, line, (size_t)(code_next_line(line) - line));
+    }
+    return !out->failed || fail_memory(g->err);
+}
+
+static bool write_step_defines(gatherer *g, const operation *op, text *out) {
+    arena *memory = &g->recipe->memory;
+    const char *line = op->defines;
+    for (size_t i = 0; i < op->step->defines.count; i++, line = code_next_line(line)) {
+        const char *name = op->step->defines.items[i].name;
+        const char *start = line + strlen("#define ") + strlen(name) + 1;
+        macro m = {name, value_string(arena_copy(memory, start, strcspn(start, "\n"))), true};
+        if (!m.value.string)
+            return fail_memory(g->err);
+        if (!write_macro(op->step->source, &m, out, g->err))
+            return false;
+    }
+    return true;
+}
+
+static bool make_prologue(gatherer *g, const operation *op, const char **out) {
     const kernel_source *code = op->step->source;
     macro macros[MAX_CONSTANTS + MAX_PARAMETERS];
     size_t count = list_macros(&g->recipe->problem, op->step, macros);
-    for (macro *m = macros; m < macros + count; m++) {
-        m->needed = code->pastes_tokens || find_word(code->text, m->name) ||
-                    find_word(op->defines, m->name) || find_word(g->option_defines, m->name);
-        for (const macro *other = macros; other < macros + count; other++)
-            m->needed |=
-                other->value.kind == VALUE_STRING && find_word(other->value.string, m->name);
-    }
     text prologue = {0};
-    text_add(&prologue, g->option_defines);
-    for (const macro *m = macros; m < macros + count; m++)
-        if (m->needed)
-            write_define(&prologue, m->name, m->value);
-    text_add(&prologue, op->defines);
-    return text_finish(&prologue, &g->recipe->memory);
+    bool ok = write_given(g, code, g->options.defines, &prologue);
+    for (const macro *m = macros; ok && m < macros + count; m++)
+        ok = !is_needed(g, op, macros, count, m->name) || write_macro(code, m, &prologue, g->err);
+    ok = ok && write_step_defines(g, op, &prologue);
+    *out = text_finish(&prologue, &g->recipe->memory);
+    return ok && (*out || fail_memory(g->err));
 }
 
 /* Sets *index to the place of `item` in a list of lines, adding it if it is new. */
@@ -106,10 +143,11 @@ static bool add_program(gatherer *g, const kernel_source *code, const char *prol
         return fail_memory(g->err);
     program *added = &r->programs[r->program_count++];
     *added = (program){.source_name = code->name,
-                       .source = code->text,
-                       .source_hash = code->hash,
+                       .source = code->tunable,
+                       .source_hash = code->tunable_hash,
+                       .compiler = sp->compiler,
                        .prologue = prologue,
-                       .options = g->options,
+                       .options = g->options.others,
                        .kernels = "",
                        .symbols = "",
                        .blocks = ""};
@@ -128,20 +166,18 @@ static bool assign_program(gatherer *g, operation *op, const operation *previous
     if (previous && previous->step == op->step && strcmp(previous->defines, op->defines) == 0) {
         op->program = previous->program; /* the usual case in a repeat */
     } else {
-        const char *prologue = make_prologue(g, op);
-        if (!prologue)
-            return fail_memory(g->err);
+        const char *prologue;
+        if (!make_prologue(g, op, &prologue))
+            return false;
         for (op->program = 0; op->program < r->program_count; op->program++)
-            if (r->programs[op->program].source == code->text &&
+            if (r->programs[op->program].source == code->tunable &&
                 strcmp(r->programs[op->program].prologue, prologue) == 0)
                 break;
         if (op->program == r->program_count && !add_program(g, code, prologue))
             return false;
     }
     program *own = &r->programs[op->program];
-
     size_t unused;
-
     return (find_or_add_line(&r->memory, &own->kernels, op->kernel, &op->entry) &&
             find_or_add_line(&r->memory, &own->blocks, launch_shape(&op->launch).string,
                              &unused)) ||

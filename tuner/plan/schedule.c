@@ -21,6 +21,15 @@ void write_define(text *out, const char *name, value v) {
         text_add(out, parts[i]);
 }
 
+value value_in_source(const problem *p, const kernel_source *code, int slot) {
+    value v = p->slots[slot];
+    if (v.kind != VALUE_STRING || !space_slot_names_type(p->space, slot) ||
+        find_word(code->text, v.string))
+        return v;
+    int type = name_index(v.string, TYPE_NAMES, TYPE_COUNT);
+    return type < 0 ? v : value_string(type_source_name((element_type)type, p->space->backend));
+}
+
 static operation *add_operation(resolver *r, operation fields) {
     enum { MAX_MEMORY = 256 << 20 };
     schedule *s = r->out;
@@ -34,16 +43,18 @@ static operation *add_operation(resolver *r, operation fields) {
     return &s->operations[s->count++];
 }
 
-static const value *find_macro(const problem *p, const char *name) {
-    int index = space_find_parameter(p->space, name);
+/* Of the parameter or constant of that name, or -1. */
+static int find_macro_slot(const space *s, const char *name) {
+    int index = space_find_parameter(s, name);
     if (index >= 0)
-        return &p->slots[SLOT_PARAMETERS + index];
-    index = named_values_find(&p->space->constants, name);
-    return index >= 0 ? &p->slots[SLOT_CONSTANTS + index] : NULL;
+        return SLOT_PARAMETERS + index;
+    index = named_values_find(&s->constants, name);
+    return index >= 0 ? SLOT_CONSTANTS + index : -1;
 }
 
 /* "step<T, BX>" becomes "step<double, 64>". */
-static const char *substitute_template(resolver *r, const char *kernel_name) {
+static const char *substitute_template(resolver *r, const step *s) {
+    const char *kernel_name = s->kernel;
     const char *at = strchr(kernel_name, '<');
     if (!at)
         return kernel_name;
@@ -58,9 +69,11 @@ static const char *substitute_template(resolver *r, const char *kernel_name) {
         length += length == 0;
         memcpy(word, at, length);
         word[length] = '\0';
-        const value *macro = find_macro(r->problem, word);
+        int slot = find_macro_slot(r->problem->space, word);
         short_text digits;
-        text_add(&name, macro ? value_text(*macro, &digits) : word);
+        text_add(&name, slot < 0
+                            ? word
+                            : value_text(value_in_source(r->problem, s->source, slot), &digits));
         at += length;
     }
     return text_finish(&name, r->memory);
@@ -125,7 +138,7 @@ static bool resolve_launch(resolver *r, const step *s) {
                     "%llu bytes of shared memory, but the device allows %lld",
                     (unsigned long long)op->launch.shared_bytes + op->local_bytes,
                     (long long)device->max_shared);
-    return (op->kernel = substitute_template(r, s->kernel)) || fail_memory(r->err);
+    return (op->kernel = substitute_template(r, s)) || fail_memory(r->err);
 }
 
 static bool resolve_fill(resolver *r, const step *s) {

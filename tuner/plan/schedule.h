@@ -48,3 +48,6 @@ bool schedule_resolve(arena *memory, problem *p, const step_list *steps, schedul
 
 /* Appends a #define line. */
 void write_define(text *out, const char *name, value v);
+/* A parameter or constant as `code` gets it: a type in kerf's spelling has the language's instead,
+ * unless the source knows that spelling. */
+value value_in_source(const problem *p, const kernel_source *code, int slot);

@@ -14,12 +14,11 @@ static bool find_backends(space_document *doc, kerf_error *err) {
         "name",        "description", "$schema",  "source",   "include",    "options",
         "size",        "constants",   "scalars",  "requires", "parameters", "let",
         "constraints", "default",     "presets",  "suites",   "buffers",    "launches",
-        "reference",   "tolerance",   "pipeline", "work",     NULL};
+        "reference",   "tolerance",   "pipeline", "work",     "compiler",   NULL};
     if (!json_check_keys(doc->root, keys, err))
         return false;
     for (backend_id backend = 0; backend < BACKEND_COUNT; backend++)
-        doc->backends |=
-            source_name_for(json_get(doc->root, "source"), backend) ? 1u << backend : 0;
+        doc->backends |= source_for(json_get(doc->root, "source"), backend) ? 1u << backend : 0;
     return doc->backends ||
            fail_input(err,
                       "source: expected a .cu or .cl file, or {\"cuda\": FILE, \"opencl\": FILE}");
@@ -82,11 +81,28 @@ static bool open_file(const char *spec, space_document **out, kerf_error *err) {
     return ok;
 }
 
+bool space_spec_is_text(const char *spec) {
+    spec += bom_length(spec);
+    spec += strspn(spec, " \t\r\n");
+    return *spec == '{' && strchr("\"}", spec[1 + strspn(spec + 1, " \t\r\n")]);
+}
+
+static bool open_text(const char *json, space_document **out, kerf_error *err) {
+    static const char origin[] = "the space's text";
+    size_t length = strlen(json);
+    if (length > SPACE_MAX_BYTES)
+        return fail_input(err, "%s passes the limit of %s", origin,
+                          bytes_text(SPACE_MAX_BYTES).string);
+    return (*out = document_parse(json, length, origin, err));
+}
+
 bool space_document_open(const char *spec, space_document **out, kerf_error *err) {
     char path[sizeof BUILTIN_FOLDER + sizeof(short_text) + sizeof EXTENSION];
     snprintf(path, sizeof path, "%s%s%s", BUILTIN_FOLDER, spec, EXTENSION);
     const embedded_file *builtin = embedded_find(path);
     *out = NULL;
+    if (space_spec_is_text(spec))
+        return open_text(spec, out, err);
     if (!builtin)
         return open_file(spec, out, err);
     space_document parts = {.tree = json_parse(builtin->data, builtin->bytes, err),

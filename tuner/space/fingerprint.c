@@ -59,7 +59,8 @@ uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id bac
 uint64_t fingerprint_fill(uint64_t hash, const fill *f) {
     const uint64_t fields[] = {f->kind, f->sorted, f->normalise};
     hash = hash_expr(hash_expr(hash_bytes(hash, fields, sizeof fields), f->first), f->second);
-    return hash_string(hash, f->path ? f->path : "");
+    hash = hash_string(hash, f->path ? f->path : "");
+    return f->data ? hash_bytes(hash, f->data, f->data_bytes) : hash;
 }
 
 uint64_t fingerprint_space(const space *s) {
@@ -67,6 +68,7 @@ uint64_t fingerprint_space(const space *s) {
     for (size_t i = 0; i < s->parameter_count - (s->pipelined ? 2 : 0); i++)
         hash += hash_string(0, s->parameters[i].name);
     hash = hash_exprs(hash_names(hash_names(hash, s->sizes), s->constants), s->options);
+    hash = s->compiler == COMPILER_NVCC ? hash_string(hash, "nvcc") : hash;
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
         const uint64_t fields[] = {b->type_name ? b->type_name->hash : b->type, b->role};
         hash = hash_exprs(hash_bytes(hash, fields, sizeof fields), b->shape);

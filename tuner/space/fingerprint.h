@@ -10,5 +10,5 @@
  * constants and parameters. The same under both objectives. */
 uint64_t fingerprint_space(const space *s);
 uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id backend);
-/* A file's name, not its contents. */
+/* A file's name, and its contents only if it is a table's. */
 uint64_t fingerprint_fill(uint64_t hash, const fill *f);

@@ -68,6 +68,7 @@ static bool read_defines(reader *r, const cJSON *json, void *out) {
 static bool read_launch(reader *r, const cJSON *json, step *s) {
     s->source = r->main_source;
     s->args.kind = ARG_STRUCT;
+    text_printf(&r->template_arguments, "%s\n", strchrnul(json_string(json, "kernel", ""), '<'));
     return read_required(r, json, "kernel", read_string, &s->kernel) &&
            (*s->kernel || fail_input(r->err, "kernel: the name is empty")) &&
            read_optional(r, json, "source", read_source, &s->source) &&

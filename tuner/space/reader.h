@@ -5,11 +5,16 @@
 #include "base/json.h"
 #include "tuner/space/space.h"
 
+enum { MAX_SOURCES = 16 };
+
 typedef struct reader {
     space *space;
     source_place place;
     const cJSON *bundled_sources; /* in place of files, or NULL */
     const kernel_source *main_source;
+    kernel_source *sources[MAX_SOURCES];
+    text options, template_arguments; /* as written, a line each */
+    const char *option_defines;
     expr_name names[SLOT_COUNT + MAX_LETS];
     size_t name_count;
     int loop_depth;
@@ -62,6 +67,8 @@ bool read_compilation(reader *r, const cJSON *root);
 bool read_buffers(reader *r, const cJSON *root);
 bool read_reference(reader *r, const cJSON *root);
 bool read_choices(reader *r, const cJSON *root);
+/* Once all steps are read: puts the space's names in place of the sources' own definitions. */
+bool finish_sources(reader *r);
 
-/* The file that a "source" names for a back end, or NULL. */
-const char *source_name_for(const cJSON *json, backend_id backend);
+/* The string or list that a "source" has for a back end, or NULL. */
+const cJSON *source_for(const cJSON *json, backend_id backend);

@@ -3,7 +3,7 @@
  * no preprocessor: conditions and macros are the compiler's business. */
 #pragma once
 
-#include "base/text.h"
+#include "tuner/space/code_text.h"
 
 enum { SOURCE_MAX_BYTES = 16000000, SOURCE_MAX_NESTING = 64 };
 
@@ -11,10 +11,17 @@ typedef struct kernel_source {
     const char *name; /* as the space gives it */
     const char *text; /* with its comments blanked */
     size_t length;
-    uint64_t hash;      /* of all of `text` */
+    const char *files;  /* a line for each path that was read; "" for a stored or built-in space */
     uint64_t code_hash; /* for fingerprints: without line numbers, blank lines and indentation */
-    bool pastes_tokens; /* so it may use a macro that it never names */
+    bool has_named_headers;          /* some are chosen by macros; see header_names.h */
+    bool pastes_tokens;              /* so it may use a macro that it never names */
     const char *template_parameters; /* their names, which a macro would ruin, between spaces */
+
+    /* From overrides.h: what is compiled, and the definitions that the space's names replace. */
+    const char *tunable;
+    uint64_t tunable_hash;
+    const struct definition *definitions; /* of those names, replaced or not */
+    size_t definition_count;
 } kernel_source;
 
 /* Where a space's files are. */
@@ -23,13 +30,21 @@ typedef struct source_place {
     bool embedded;
     const char **include_folders;
     size_t include_count;
+    const char **first_headers; /* read before the source */
+    size_t first_header_count;
+    bool has_toolkit_headers;
+    const char *macros;    /* a #define line for each value that the space may give one, or NULL */
+    const char *own_names; /* of its parameters and constants, between spaces, or NULL */
 } source_place;
 
-/* An #include that names no file there is left to the compiler. The result lives in `memory`. */
+/* Whether a space's "source" is code, and not a file's name. */
+bool source_is_text(const char *given);
+/* Joins `parts`, which are files or code. An #include that names no file there is left to the
+ * compiler. The result lives in `memory`. */
+kernel_source *source_join(arena *memory, const source_place *place, const char *name,
+                           const char *const *parts, size_t count, kerf_error *err);
+/* One file. */
 kernel_source *source_read(arena *memory, const source_place *place, const char *name,
                            kerf_error *err);
 /* From the `text` of an earlier source_read(). */
 kernel_source *source_from_text(arena *memory, const char *name, const char *flat, kerf_error *err);
-
-/* The first place where `word` stands in `code` as a whole identifier, or NULL. */
-const char *find_word(const char *code, const char *word);

@@ -4,6 +4,7 @@
 #include "tuner/space/fingerprint.h"
 #include "tuner/space/reader.h"
 #include "tuner/space/t1.h"
+#include "tuner/space/table_files.h"
 
 #include <stdlib.h>
 
@@ -29,8 +30,9 @@ static bool read_parts(reader *r, const cJSON *root) {
     return read_required(r, root, "name", read_space_name, &s->name) &&
            read_optional(r, root, "description", read_string, &s->description) &&
            read_names(r, root) && read_compilation(r, root) && read_buffers(r, root) &&
-           read_required(r, root, "launches", read_steps, &s->steps) && read_reference(r, root) &&
-           read_choices(r, root) && read_optional(r, root, "work", read_work, s);
+           read_table_files(r) && read_required(r, root, "launches", read_steps, &s->steps) &&
+           read_reference(r, root) && read_choices(r, root) &&
+           read_optional(r, root, "work", read_work, s) && finish_sources(r);
 }
 
 bool space_from_document(const space_document *doc, backend_id backend, kerf_objective objective,
@@ -52,7 +54,10 @@ bool space_from_document(const space_document *doc, backend_id backend, kerf_obj
                 .place = {.folder = doc->folder, .embedded = doc->embedded},
                 .bundled_sources = doc->bundled_sources,
                 .err = err};
-    if (!read_parts(&r, doc->root)) {
+    bool ok = read_parts(&r, doc->root);
+    text_free(&r.options);
+    text_free(&r.template_arguments);
+    if (!ok) {
         space_close(s);
         if (doc->from_t1)
             t1_reword(err);
@@ -100,7 +105,9 @@ void space_write_bundle(const space *s, text *out) {
         text_add(out, ":");
         text_json_string(out, s->sources[i]->text);
     }
-    text_add(out, "}}");
+    text_add(out, "}");
+    table_files_write(s, out);
+    text_add(out, "}");
 }
 
 void space_close(space *s) {

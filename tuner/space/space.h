@@ -217,8 +217,10 @@ typedef struct space {
     bool pipelined;   /* it declares one, and the objective is end-to-end */
 } space;
 
-/* `spec` is a built-in's name or a path. KERF_NOT_FOUND if it is neither and could be a name;
- * KERF_NO_DEVICE if the space has no source for `backend`. */
+/* Whether `spec` is a space's JSON text, whose paths start at the working folder. */
+bool space_spec_is_text(const char *spec);
+/* `spec` is a built-in's name, a path or JSON text. KERF_NOT_FOUND if it is none and could be a
+ * name; KERF_NO_DEVICE if the space has no source for `backend`. */
 bool space_open(const char *spec, backend_id backend, kerf_objective objective, space **out,
                 kerf_error *err);
 /* Sets bit b for each back end b that the space has a source for. Fails as space_open() does. */
@@ -237,7 +239,7 @@ void space_document_close(space_document *doc);
 bool space_parse(const char *json, size_t length, const char *path, backend_id backend,
                  kerf_objective objective, space **out, kerf_error *err);
 
-/* Appends the space with its sources, as JSON. Data files are not included. */
+/* Appends the space with its sources, as JSON. Of its data files, only the tables' are included. */
 void space_write_bundle(const space *s, text *out);
 /* Reads no file. Data files will be looked for in `folder`. */
 bool space_from_bundle(const char *bundle, const char *folder, backend_id backend,
