@@ -67,9 +67,10 @@ bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, k
     measurement upload, download, cpu = {.time_ms = NAN};
     bool has_cpu =
         t->problem.space->reference == REFERENCE_FUNCTION && !request_gives_expected(&t->request);
-    if (!time_first_use(t, config, out, err) || !testbed_prepare_host(t, err) ||
-        !time_action(t, upload_inputs, &upload, err) ||
-        !time_action(t, download_outputs, &download, err) ||
+    testbed *own = testbed_for_config(t, config, err);
+    if (!own || !time_first_use(own, config, out, err) || !testbed_prepare_host(own, err) ||
+        !time_action(own, upload_inputs, &upload, err) ||
+        !time_action(own, download_outputs, &download, err) ||
         (has_cpu && !time_action(t, reference_run_function, &cpu, err)))
         return false;
     out->upload_ms = upload.time_ms;

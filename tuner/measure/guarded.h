@@ -6,10 +6,11 @@
 
 enum { GUARD_BYTES = 16384 };
 
-/* A NaN as f16, f32 and f64. */
+/* A NaN in each float of two bytes or more, and in each of one. */
 #define POISON_FLOAT 0xFFF5FFF5u
+#define POISON_BYTE_FLOAT 0xFFFFFFFFu
 #define POISON_INTEGER 0xA5A5A5A5u
-/* Large and positive in every type. A maximum or a comparison swallows the other two. */
+/* Large and positive in every type. A maximum or a comparison swallows the others. */
 #define POISON_LARGE 0x7B7B7B7Bu
 
 typedef struct guarded {

@@ -11,8 +11,14 @@
 enum { BEFORE, AFTER, BAD, NOT_NUMBERS, FAR_OFF, FIRST, EXCESS, UNWRITTEN, INFINITE };
 enum { SUMS = 32, SUM_COUNT = 32, RESULT_WORDS = 64 };
 /* The bits of a comparison's rules. */
-enum { HAS_PADDING = 1, PADDING_IS_DUE = 2, SKIPS_INFINITIES = 4, HAS_SLACK = 8 };
-enum { MAX_QUEUED = 64, PEAK_CHAINS = 8, PEAK_DEPTH = 32, MAX_ARGS = 12, TRAFFIC_SWEEPS = 4 };
+enum {
+    HAS_PADDING = 1,
+    PADDING_IS_DUE = 2,
+    SKIPS_INFINITIES = 4,
+    HAS_SLACK = 8,
+    NAN_IS_EQUAL = 16
+};
+enum { MAX_QUEUED = 64, PEAK_CHAINS = 8, PEAK_DEPTH = 32, MAX_ARGS = 13, TRAFFIC_SWEEPS = 4 };
 
 typedef struct helper_args {
     void *values[MAX_ARGS];
@@ -32,6 +38,16 @@ static const char *kernel_name(int which) {
     return which < TYPE_COUNT ? "compare" : names[which - TYPE_COUNT];
 }
 
+static void define_element(text *prologue, element_type whole) {
+    static const char *const bits[] = {[1] = "u8", [2] = "u16", [4] = "u32", [8] = "u64"};
+    element_type type = type_component(whole);
+    write_define(prologue, "ELEMENT",
+                 value_string(type <= TYPE_I64 ? TYPE_NAMES[type] : bits[type_bytes(type)]));
+    write_define(prologue, "IS_FLOAT", value_int(type_is_float(type)));
+    write_define(prologue, "IS_COMPLEX", value_int(type != whole));
+    text_printf(prologue, "#define OF_%s\n", TYPE_NAMES[type]);
+}
+
 program helpers_program(arena *memory, const device_model *device, int which) {
 #define NUMBER(name)                                                                               \
     { #name, name }
@@ -42,8 +58,9 @@ program helpers_program(arena *memory, const device_model *device, int which) {
                    NUMBER(FIRST),       NUMBER(EXCESS),         NUMBER(UNWRITTEN),
                    NUMBER(SUMS),        NUMBER(SUM_COUNT),      NUMBER(GUARD_BYTES),
                    NUMBER(HAS_PADDING), NUMBER(PADDING_IS_DUE), NUMBER(SKIPS_INFINITIES),
-                   NUMBER(HAS_SLACK),   NUMBER(FAR_OFF),        NUMBER(INFINITE),
-                   NUMBER(NOT_NUMBERS), NUMBER(PEAK_CHAINS),    NUMBER(PEAK_DEPTH)};
+                   NUMBER(HAS_SLACK),   NUMBER(NAN_IS_EQUAL),   NUMBER(FAR_OFF),
+                   NUMBER(INFINITE),    NUMBER(NOT_NUMBERS),    NUMBER(PEAK_CHAINS),
+                   NUMBER(PEAK_DEPTH)};
     text prologue = {0};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         write_define(&prologue, numbers[i].name, value_int(numbers[i].number));
@@ -51,12 +68,8 @@ program helpers_program(arena *memory, const device_model *device, int which) {
     write_define(&prologue, "SCRUB_WORDS",
                  value_int((device->max_shared < 28672 ? device->max_shared : 28672) / 4 - 64));
     text_printf(&prologue, "#define WITH_%s\n", kernel_name(which));
-    if (which < TYPE_COUNT) {
-        bool real = type_is_float(which);
-        write_define(&prologue, "ELEMENT",
-                     value_string(TYPE_NAMES[real ? which - TYPE_F16 + TYPE_U16 : which]));
-        write_define(&prologue, "FLOAT_BYTES", value_int(real ? (int64_t)type_bytes(which) : 0));
-    }
+    if (which < TYPE_COUNT)
+        define_element(&prologue, which);
     const embedded_file *file = must((void *)embedded_find("tuner/measure/helpers.cl"));
     return (program){
         .source_name = file->path,
@@ -141,19 +154,22 @@ bool helpers_compare(helpers *h, const guarded *found, const guarded *expected, 
     uint32_t place, rules = (how.padding != PADDING_NONE) * HAS_PADDING |
                             (how.padding == PADDING_DUE) * PADDING_IS_DUE |
                             how.skips_infinities * SKIPS_INFINITIES |
-                            (how.slack != NULL) * HAS_SLACK;
+                            (how.slack != NULL) * HAS_SLACK | how.nan_is_equal * NAN_IS_EQUAL;
     void *slack = how.slack ? how.slack : expected->data;
-    uint64_t count = found->bytes / type_bytes(how.type),
+    element_type type = how.layout.type, part = type_component(type);
+    uint64_t parts = type == part ? 1 : 2, count = found->bytes / type_bytes(part),
+             row_length = parts * how.layout.row_length, pitch = parts * how.layout.pitch,
              poison = (uint64_t)expected->poison << 32 | expected->poison;
     float single_abs = (float)how.abs, single_rel = (float)how.rel;
     helper_args args = {0};
     PASS(args, found->data), PASS(args, expected->data), PASS(args, slack), PASS(args, count);
-    if (how.type == TYPE_F64)
+    PASS(args, row_length), PASS(args, pitch);
+    if (part == TYPE_F64)
         PASS(args, how.abs), PASS(args, how.rel);
     else
         PASS(args, single_abs), PASS(args, single_rel);
     PASS(args, poison), PASS(args, rules), PASS(args, h->results), PASS(args, place);
-    return reserve(h, how.type, out, &place, err) && run(h, h->queue, how.type, &args, err);
+    return reserve(h, type, out, &place, err) && run(h, h->queue, type, &args, err);
 }
 
 static finding read_finding(const uint32_t *words) {

@@ -84,46 +84,70 @@ KERNEL scrub(u32 poison) {
 #endif
 
 #ifdef WITH_compare
-#if FLOAT_BYTES == 8
+#ifdef OF_f64
 #ifndef __CUDACC__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 typedef double real;
-#define VALUE(bits) as_double(bits)
 #define UPPER_WORD(number) (u32)(as_ulong(number) >> 32)
 #else
 typedef float real;
 /* Of the same number as a double, which the device may lack. */
 #define UPPER_WORD(number) ((as_uint(number) >> 3) + ((1023 - 127) << 20))
-#if FLOAT_BYTES == 4
-#define VALUE(bits) as_float(bits)
-#elif FLOAT_BYTES == 2 && defined(__CUDACC__)
-static __device__ float VALUE(u16 bits) {
+#endif
+
+#ifdef __CUDACC__
+static __device__ float half_value(u16 bits) {
     float number;
     asm("cvt.f32.f16 %0, %1;" : "=f"(number) : "h"(bits));
     return number;
 }
-#elif FLOAT_BYTES == 2
-float VALUE(u16 bits) {
+#else
+float half_value(u16 bits) {
     return vload_half(0, (const half *)&bits);
 }
 #endif
+
+#if defined(OF_f64)
+#define VALUE(bits) as_double(bits)
+#elif defined(OF_f32)
+#define VALUE(bits) as_float(bits)
+#elif defined(OF_f16)
+#define VALUE(bits) half_value(bits)
+#elif defined(OF_bf16)
+#define VALUE(bits) as_float((u32)(bits) << 16)
+#elif defined(OF_f8e5m2)
+#define VALUE(bits) half_value((bits) << 8)
+#elif defined(OF_f8e4m3)
+#define VALUE(bits) \
+    (((bits) & 127) == 127 ? half_value(0x7E00) \
+                           : 256 * half_value(((bits) & 128) << 8 | ((bits) & 127) << 7))
 #endif
 
 /* ELEMENT is the integer type itself, or an unsigned one that holds a float's bits. */
 KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOBAL const real *slack,
-               u64 count, real absolute, real relative, u64 poison, u32 rules, GLOBAL u32 *results,
-               u32 place) {
+               u64 count, u64 row_length, u64 pitch, real absolute, real relative, u64 poison,
+               u32 rules, GLOBAL u32 *results, u32 place) {
     u32 bad = 0, not_numbers = 0, far_off = 0, different = 0, unwritten = 0, infinite = 0, first = 0;
     real most_excess = 0;
     FOR_EACH(i, count) {
+        if (pitch != row_length && i % pitch >= row_length)
+            continue;
         ELEMENT a = found[i], b = expected[i];
-#if FLOAT_BYTES
+        bool is_padding = (rules & HAS_PADDING) && b == (ELEMENT)poison;
+#if IS_FLOAT
         real wanted = VALUE(b), error = VALUE(a) == wanted ? 0 : fabs(VALUE(a) - wanted);
-        if ((rules & SKIPS_INFINITIES) && isinf(wanted)) {
+        bool wants_nan = (rules & NAN_IS_EQUAL) && isnan(wanted) && !is_padding;
+        if ((rules & SKIPS_INFINITIES) && (isinf(wanted) || wants_nan)) {
             infinite++;
             continue;
         }
+        if (wants_nan && isnan(VALUE(a)))
+            continue;
+#if IS_COMPLEX
+        if (error != 0 && isfinite(VALUE(expected[i ^ 1])))
+            wanted = hypot(wanted, VALUE(expected[i ^ 1]));
+#endif
 #else
         real wanted = b, error = a > b ? (u64)a - (u64)b : (u64)b - (u64)a;
 #endif
@@ -133,7 +157,7 @@ KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOB
             allowed = fmax(allowed, slack[i]);
             fails = !(error - share <= allowed);
         }
-        if ((rules & HAS_PADDING) && b == (ELEMENT)poison) {
+        if (is_padding) {
             unwritten++;
             fails = (rules & PADDING_IS_DUE) && a == b;
         } else {

@@ -11,10 +11,11 @@ typedef enum padding {
 } padding;
 
 typedef struct comparison {
-    element_type type;
+    buffer_layout layout;
     double abs, rel;
     padding padding;
-    bool skips_infinities; /* elements that are infinite in the reference are not compared */
+    bool nan_is_equal;
+    bool skips_infinities; /* where the reference has one, or a NaN that would be equal */
     /* Device memory with an `abs` for each element, where that is the larger; or NULL. It holds
      * doubles for a type of doubles, and floats otherwise. */
     void *slack;
@@ -23,11 +24,12 @@ typedef struct comparison {
 typedef struct finding {
     bool wrote_before, wrote_after; /* from an inspection */
     uint32_t checksum;
-    size_t bad, different, unwritten, first_bad; /* from a comparison */
-    size_t infinite;                             /* in the reference, and skipped */
-    size_t not_numbers;                          /* the bad ones that no tolerance would pass */
-    size_t far_off;                              /* the bad ones that rounding cannot explain */
-    double abs_needed;                           /* the `abs` that would have passed */
+    size_t bad, different, unwritten,
+        first_bad;      /* from a comparison; parts of complex count apart */
+    size_t infinite;    /* in the reference, and skipped */
+    size_t not_numbers; /* the bad ones that no tolerance would pass */
+    size_t far_off;     /* the bad ones that rounding cannot explain */
+    double abs_needed;  /* the `abs` that would have passed */
 } finding;
 
 enum {
@@ -41,7 +43,8 @@ enum {
 typedef struct helpers {
     gpu_context *ctx;
     void *queue;
-    const char *compiler;
+    void *plan_queues[MAX_STREAMS]; /* for pipelines; they last as long as the process */
+    char compiler[128];
     kernel kernels[HELPER_COUNT];
     void *results;
     finding **queued;

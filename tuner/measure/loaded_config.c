@@ -18,14 +18,14 @@ bool config_load(testbed *t, const value_index *config, bool reference_launches,
                  kerf_error *err) {
     *out = (loaded_config){.first_run_allowance_s = t->settings.timeouts.compile_s};
     guarded_loans_init(&out->scratch, &t->pool);
-    plan_params params = {.compiler = t->compiler,
+    plan_params params = {.compiler = t->helpers->compiler,
                           .allocator = t->settings.under_checker ? NULL : &out->scratch.allocator,
                           .decode_image = t->tools->decode_image,
-                          .queues = t->queues};
+                          .queues = t->helpers->plan_queues};
     worker_announce(PHASE_COMPILING, t->settings.timeouts.compile_s);
     bool made = reference_launches ? recipe_make_reference(&t->problem, config, &out->recipe, err)
                                    : recipe_make(&t->problem, config, &out->recipe, err);
-    if (made && t->settings.with_line_numbers && t->problem.space->backend == BACKEND_CUDA)
+    if (made && t->settings.with_line_numbers && !t->ctx->backend->traits->driver_compiles)
         made = ask_for_line_numbers(&out->recipe, err);
     return made && plan_create(t->ctx, &out->recipe, &params, &out->plan, err);
 }
@@ -52,7 +52,9 @@ static bool wipe_last_run(testbed *t, loaded_config *c, bool large, kerf_error *
     const space *s = t->problem.space;
     for (size_t i = 0; i < s->buffer_count; i++) {
         testbed_buffer *own = &t->buffers[i];
-        uint32_t pattern = large ? POISON_LARGE : usual_poison(s->buffers[i].type);
+        /* Sorting knows unwritten elements by their usual poison. */
+        bool varies = large && !s->buffers[i].tolerance.any_order;
+        uint32_t pattern = varies ? POISON_LARGE : usual_poison(own->type);
         if ((buffer_is_output(&s->buffers[i]) && !poison(t, &own->live, pattern, err)) ||
             (own->pristine.block &&
              !t->ctx->backend->copy(t->ctx, t->helpers->queue, own->live.data, own->pristine.data,
@@ -73,7 +75,7 @@ static bool run_between_events(testbed *t, loaded_config *c, bool hold, kerf_err
 }
 
 static void announce_run(const testbed *t, const loaded_config *c) {
-    bool may_compile = t->problem.space->backend == BACKEND_OPENCL;
+    bool may_compile = t->ctx->backend->traits->driver_compiles;
     worker_announce(PHASE_RUNNING,
                     t->settings.timeouts.run_s + (may_compile ? c->first_run_allowance_s : 0));
 }
@@ -103,7 +105,7 @@ static void poison_pinned_outputs(const testbed *t) {
     const space *s = t->problem.space;
     for (size_t i = 0; i < s->buffer_count; i++)
         if (s->buffers[i].role == ROLE_OUT)
-            memset(t->pinned[i], type_is_float(s->buffers[i].type) ? 0xFF : 0xA5,
+            memset(t->pinned[i], type_is_float(t->buffers[i].type) ? 0xFF : 0xA5,
                    t->buffers[i].bytes);
 }
 

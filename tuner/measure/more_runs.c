@@ -9,7 +9,8 @@ static bool run_on_other_inputs(testbed *t, loaded_config *c, kerf_error *err) {
     const space *s = t->problem.space;
     for (size_t i = 0; i < s->buffer_count; i++) {
         testbed_buffer *own = &t->buffers[i];
-        size_t width = type_bytes(s->buffers[i].type), half = own->bytes / width / 2 * width;
+        size_t unit = type_bytes(own->layout.type) * (s->buffers[i].pitch ? own->layout.pitch : 1),
+               half = own->bytes / unit / 2 * unit;
         if (own->input && half && !t->request.given_input[i] &&
             input_can_be_shuffled(&s->buffers[i]) &&
             !t->ctx->backend->upload(t->helpers->queue, input_home(own)->data,

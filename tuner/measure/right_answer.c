@@ -115,8 +115,8 @@ static bool confirm_padding(testbed *t, loaded_config *c, size_t index, size_t *
     const testbed_buffer *own = &t->buffers[index];
     finding again = {0};
     bool ok = config_run(t, c, (run_conditions){.large_garbage = true}, err) &&
-              compare_now(t, &own->live, &own->expected,
-                          (comparison){.type = t->problem.space->buffers[index].type}, &again, err);
+              compare_now(t, &own->live, &own->expected, (comparison){.layout = own->layout},
+                          &again, err);
     *unwritten = again.different < *unwritten ? again.different : *unwritten;
     return ok;
 }
@@ -126,18 +126,20 @@ static bool find_padding(testbed *t, loaded_config *c, reference_notes *notes, k
     bool wrote_any = false;
     for (size_t i = 0; i < s->buffer_count; i++) {
         const buffer *b = &s->buffers[i];
-        const guarded *expected = &t->buffers[i].expected;
+        const testbed_buffer *own = &t->buffers[i];
+        const guarded *expected = &own->expected;
         if (!expected->block)
             continue;
         finding seen = {0};
         if (b->role == ROLE_OUT &&
             !compare_now(t, expected, expected,
-                         (comparison){.type = b->type, .padding = PADDING_SKIPPED}, &seen, err))
+                         (comparison){.layout = own->layout, .padding = PADDING_SKIPPED}, &seen,
+                         err))
             return false;
-        if (seen.unwritten && !type_is_float(b->type) && type_bytes(b->type) < 4 &&
-            !confirm_padding(t, c, i, &seen.unwritten, err))
+        if (seen.unwritten && !type_is_float(own->type) && type_bytes(own->type) < 4 &&
+            !b->tolerance.any_order && !confirm_padding(t, c, i, &seen.unwritten, err))
             return false;
-        size_t count = expected->bytes / type_bytes(b->type);
+        size_t count = compared_count(own);
         notes->padded |= (uint64_t)(seen.unwritten > 0) << i;
         notes->unwritten[i] = (float)((double)seen.unwritten / (double)count);
         wrote_any |= seen.unwritten < count;
@@ -167,9 +169,7 @@ static bool compute_on_device(testbed *t, loaded_config *c, reference_notes *not
 static bool set_comparison(testbed *t, size_t index, bool padded, kerf_error *err) {
     const buffer *b = &t->problem.space->buffers[index];
     testbed_buffer *own = &t->buffers[index];
-    bool is_due = padded && (t->request.must_be_written >> index & 1);
-    tolerance_set(t, index);
-    own->comparison.padding = padded ? PADDING_SKIPPED : PADDING_NONE;
+    tolerance_set(t, index, padded ? PADDING_SKIPPED : PADDING_NONE);
     finding own_flaws;
     if (!compare_now(t, &own->expected, &own->expected, own->comparison, &own_flaws, err))
         return false;
@@ -177,11 +177,9 @@ static bool set_comparison(testbed *t, size_t index, bool padded, kerf_error *er
         return fail(err, KERF_LAUNCH_FAILED,
                     "it gives NaN at element %zu of %s, which nothing could match; check the "
                     "inputs' sizes and fills, and that an output it reads has the role inout",
-                    own_flaws.first_bad, b->name);
+                    element_index(own, own_flaws.first_bad), b->name);
     /* A filter may write nothing for a negative input. */
-    if (is_due && t->inputs != INPUTS_POSITIVE)
-        own->comparison.padding = PADDING_SKIPPED;
-    else if (is_due)
+    if (padded && (t->request.must_be_written >> index & 1) && t->inputs == INPUTS_POSITIVE)
         own->comparison.padding = PADDING_DUE;
     /* A kernel need not agree with the reference on what dividing by zero gives. */
     return !own_flaws.infinite || t->inputs != INPUTS_WITH_TIES ||
@@ -198,7 +196,8 @@ static bool set_comparisons(testbed *t, const reference_notes *notes, kerf_error
 static bool has_negative_integers(const testbed *t) {
     const space *s = t->problem.space;
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++)
-        if (buffer_is_input(b) && input_takes_signs(b) && !type_is_float(b->type))
+        if (buffer_is_input(b) && input_takes_signs(&t->problem, b) &&
+            !type_is_float(problem_buffer_type(&t->problem, b)))
             return t->inputs != INPUTS_POSITIVE;
     return false;
 }

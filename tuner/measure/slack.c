@@ -87,38 +87,58 @@ static double typical_scale(const double *scales, size_t count) {
 
 /* Below this, a result may have been through a number that was flushed to zero. */
 static double underflow_error(element_type type) {
-    if (type == TYPE_F16)
+    switch (type) {
+    case TYPE_F8E4M3:
+        return 0x1p-9;
+    case TYPE_F8E5M2:
+        return 0x1p-16;
+    case TYPE_F16:
         return 1e-6;
-    return type == TYPE_F64 ? 1e-300 : 1e-34;
+    case TYPE_F64:
+        return 1e-300;
+    default:
+        return 1e-34;
+    }
 }
 
-bool slack_from_neighbours(slack *s, const void *expected) {
+/* Raises each value to `factor` times the scale of its window in `data`, up to `usual_most`. */
+static bool raise_to_windows(slack *s, element_type type, const void *data, double factor,
+                             bool fills_gaps) {
     size_t windows = (s->count + WINDOW - 1) / WINDOW,
            length = s->count < WINDOW ? s->count : WINDOW;
     double *scales = malloc(windows * sizeof *scales);
-    s->values = malloc(s->count * type_bytes(slack_type(s)));
-    if (!scales || !s->values) {
-        free(scales);
-        slack_free(s);
+    if (!scales)
         return false;
-    }
-    s->usual_most = s->precision * root_mean_square(s->type, expected, s->count);
     uint8_t counts[EXPONENTS] = {0};
     for (size_t w = 0; w < windows; w++)
-        scales[w] = window_scale(s->type, expected,
-                                 w + 1 < windows ? w * WINDOW : s->count - length, length, counts);
-    double typical = typical_scale(scales, windows);
+        scales[w] = window_scale(type, data, w + 1 < windows ? w * WINDOW : s->count - length,
+                                 length, counts);
+    double typical = fills_gaps ? typical_scale(scales, windows) : 0;
     for (size_t w = 0; w < windows; w++) {
-        double own = s->precision * (scales[w] > 0 ? scales[w] : typical);
+        double own = factor * (scales[w] > 0 ? scales[w] : typical);
         own = fmin(fmax(own, underflow_error(s->type)), s->usual_most);
         for (size_t i = w * WINDOW; i < (w + 1) * WINDOW && i < s->count; i++)
-            number_set(slack_type(s), s->values, i, own);
+            if (own > number_at(slack_type(s), s->values, i))
+                number_set(slack_type(s), s->values, i, own);
     }
     free(scales);
     return true;
 }
 
-void slack_add_spread(slack *s, void *const *outputs, size_t count, double scale) {
+bool slack_from_neighbours(slack *s, const void *expected) {
+    s->usual_most = s->precision * root_mean_square(s->type, expected, s->count);
+    s->values = calloc(s->count, type_bytes(slack_type(s)));
+    if (s->values && raise_to_windows(s, s->type, expected, s->precision, true))
+        return true;
+    slack_free(s);
+    return false;
+}
+
+bool slack_add_spread(slack *s, void *const *outputs, size_t count, double scale) {
+    element_type type = slack_type(s);
+    void *spreads = calloc(s->count, type_bytes(type));
+    if (!spreads)
+        return false;
     for (size_t i = 0; i < s->count; i++) {
         double least = INFINITY, most = -INFINITY;
         for (size_t k = 0; k < count; k++) {
@@ -126,10 +146,15 @@ void slack_add_spread(slack *s, void *const *outputs, size_t count, double scale
             least = number < least ? number : least;
             most = number > most ? number : most;
         }
-        double spread = scale * (most - least);
-        if (isfinite(spread) && spread > number_at(slack_type(s), s->values, i))
-            number_set(slack_type(s), s->values, i, fmin(spread, s->sensitive_most));
+        double spread = isfinite(most - least) ? scale * (most - least) : 0;
+        number_set(type, spreads, i, spread);
+        if (spread > number_at(type, s->values, i))
+            number_set(type, s->values, i, fmin(spread, s->sensitive_most));
     }
+    /* A few runs may understate one element's spread, but not all of its neighbours'. */
+    bool ok = raise_to_windows(s, type, spreads, 1, false);
+    free(spreads);
+    return ok;
 }
 
 void slack_free(slack *s) {

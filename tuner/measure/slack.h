@@ -13,7 +13,7 @@ typedef enum slack_source {
 } slack_source;
 
 typedef struct slack {
-    element_type type; /* of the output */
+    element_type type; /* of the output's numbers */
     size_t count;
     double precision;      /* 0 if the output gets no slack */
     double usual_most;     /* `precision` times the output's RMS */
@@ -29,6 +29,7 @@ static inline element_type slack_type(const slack *s) {
 double root_mean_square(element_type type, const void *data, size_t count);
 /* Sets `usual_most` and the values. False if memory ran out. */
 bool slack_from_neighbours(slack *s, const void *expected);
-/* Raises each value to `scale` times the element's range over `count` outputs of the reference. */
-void slack_add_spread(slack *s, void *const *outputs, size_t count, double scale);
+/* Raises each value to `scale` times the element's range over `count` outputs of the reference.
+ * False if memory ran out. */
+bool slack_add_spread(slack *s, void *const *outputs, size_t count, double scale);
 void slack_free(slack *s);

@@ -5,6 +5,7 @@
 #include "base/must.h"
 #include "tuner/compile/compile.h"
 #include "tuner/measure/inputs.h"
+#include "tuner/measure/sorting.h"
 #include "tuner/measure/tolerance.h"
 
 #include <math.h>
@@ -17,8 +18,8 @@ bool testbed_open(testbed *t, gpu_context *ctx, const worker_tools *tools,
                   const open_request *settings, kerf_error *err) {
     *t = (testbed){.ctx = ctx, .tools = tools, .settings = *settings};
     t->helpers = must(malloc(sizeof *t->helpers));
-    *t->helpers = (helpers){.ctx = ctx, .compiler = t->compiler};
-    return compiler_identify(&ctx->device, t->compiler, err) &&
+    *t->helpers = (helpers){.ctx = ctx};
+    return compiler_identify(&ctx->device, t->helpers->compiler, err) &&
            ctx->backend->create_queue(ctx, &t->helpers->queue, err);
 }
 
@@ -35,6 +36,15 @@ static bool is_compared(const testbed *t, size_t index) {
     return s->reference != REFERENCE_EXPECTED || s->buffers[index].expected;
 }
 
+bool testbed_lay_out(testbed *t, size_t index, kerf_error *err) {
+    testbed_buffer *own = &t->buffers[index];
+    if (!problem_buffer_layout(&t->problem, &t->problem.space->buffers[index], &own->layout, err))
+        return false;
+    own->type = type_component(own->layout.type);
+    own->bytes = own->layout.bytes;
+    return true;
+}
+
 static bool map_store(testbed *t, kerf_error *err) {
     const space *s = t->problem.space;
     const prepare_request *request = &t->request;
@@ -43,7 +53,7 @@ static bool map_store(testbed *t, kerf_error *err) {
     for (size_t i = 0; i < s->buffer_count; i++) {
         if (!buffer_is_external(&s->buffers[i]))
             continue;
-        if (!problem_buffer_bytes(&t->problem, &s->buffers[i], &t->buffers[i].bytes, err))
+        if (!testbed_lay_out(t, i, err))
             return false;
         if (!is_compared(t, i))
             continue;
@@ -80,8 +90,8 @@ static bool fill_input(testbed *t, size_t index, kerf_error *err) {
     if (!fill_generate(&t->problem, b, &seeded, t->tools->decode_image, own->input, own->bytes,
                        err))
         return false;
-    if (input_takes_signs(b))
-        input_add_signs(b, t->inputs, t->request.seed, own->input, own->bytes);
+    if (input_takes_signs(&t->problem, b))
+        input_add_signs(own->type, t->inputs, t->request.seed, b->name, own->input, own->bytes);
     return true;
 }
 
@@ -97,11 +107,11 @@ bool testbed_fill_inputs(testbed *t, input_kind kind, kerf_error *err) {
     return true;
 }
 
-static bool allocate(testbed *t, size_t index, kerf_error *err) {
+bool testbed_allocate(testbed *t, size_t index, kerf_error *err) {
     const buffer *b = &t->problem.space->buffers[index];
     testbed_buffer *own = &t->buffers[index];
     void *queue = t->helpers->queue;
-    uint32_t poison = usual_poison(b->type);
+    uint32_t poison = usual_poison(own->type);
     if (!guarded_create(t->ctx, queue, own->bytes, poison, &own->live, err))
         return false;
     t->live[index] = own->live.data;
@@ -114,17 +124,20 @@ static bool allocate(testbed *t, size_t index, kerf_error *err) {
 bool testbed_set_up(testbed *t, const prepare_request *request, kerf_error *err) {
     const space *s = t->problem.space;
     t->request = *request;
+    problem_bind(&t->problem, request->reference_config); /* which may name types */
     t->pool = (guarded_pool){.ctx = t->ctx, .queue = t->helpers->queue};
     if (!map_store(t, err))
         return false;
     for (size_t i = 0; i < s->buffer_count && !t->settings.under_checker; i++)
-        if (buffer_is_external(&s->buffers[i]) && !allocate(t, i, err))
+        if (buffer_is_external(&s->buffers[i]) && !testbed_allocate(t, i, err))
             return false;
     return testbed_fill_inputs(
-        t, request->notes.stored ? request->notes.inputs : inputs_hardest(s, request), err);
+        t, request->notes.stored ? request->notes.inputs : inputs_hardest(&t->problem, request),
+        err);
 }
 
 void testbed_take_down(testbed *t) {
+    testbed_discard_retyped(t);
     tolerance_forget_slack(t);
     for (testbed_buffer *own = t->buffers; own < t->buffers + MAX_BUFFERS; own++) {
         guarded_destroy(t->ctx, &own->live);
@@ -160,11 +173,22 @@ bool testbed_upload_inputs(testbed *t, kerf_error *err) {
     return true;
 }
 
+bool testbed_sort(const testbed *t, size_t index, void *contents, kerf_error *err) {
+    const buffer *b = &t->problem.space->buffers[index];
+    const testbed_buffer *own = &t->buffers[index];
+    return !b->tolerance.any_order ||
+           elements_sort(&own->layout, usual_poison(own->type), contents) ||
+           fail(err, KERF_NO_MEMORY, "no room on the host to sort %s", b->name);
+}
+
 bool testbed_upload_expected(testbed *t, kerf_error *err) {
-    for (testbed_buffer *own = t->buffers; own < t->buffers + MAX_BUFFERS; own++)
+    for (size_t i = 0; i < MAX_BUFFERS; i++) {
+        testbed_buffer *own = &t->buffers[i];
         if (own->expected.block &&
-            !upload_one(t, &own->expected, own->expected_output, &own->expected_checksum, err))
+            (!testbed_sort(t, i, own->expected_output, err) ||
+             !upload_one(t, &own->expected, own->expected_output, &own->expected_checksum, err)))
             return false;
+    }
     return true;
 }
 
@@ -172,7 +196,7 @@ bool testbed_change_input_guards(testbed *t, bool large, kerf_error *err) {
     const space *s = t->problem.space;
     for (size_t i = 0; i < s->buffer_count; i++)
         if (s->buffers[i].role == ROLE_IN)
-            t->buffers[i].live.poison = large ? POISON_LARGE : usual_poison(s->buffers[i].type);
+            t->buffers[i].live.poison = large ? POISON_LARGE : usual_poison(t->buffers[i].type);
     return testbed_upload_inputs(t, err);
 }
 

@@ -9,6 +9,8 @@
 #include "tuner/measure/watch.h"
 
 typedef struct testbed_buffer {
+    buffer_layout layout;
+    element_type type; /* of its numbers: a complex element is two */
     size_t bytes;
     guarded live;     /* what kernels are given */
     guarded pristine; /* an inout buffer's contents before a run */
@@ -24,10 +26,9 @@ typedef struct testbed_buffer {
 typedef struct testbed {
     gpu_context *ctx;
     helpers *helpers;
-    void *queues[MAX_STREAMS]; /* for pipelines; they last as long as the process */
+
     const worker_tools *tools;
     open_request settings;
-    char compiler[128];
 
     problem problem;
     prepare_request request;
@@ -39,6 +40,9 @@ typedef struct testbed {
     guarded_pool pool;
     void *store;
     size_t store_bytes;
+
+    struct testbed *retyped; /* the next of those for configurations with other types */
+    double least_precision;  /* in one of those: the usual tolerance of the coarsest changed type */
 } testbed;
 
 /* Once for a process. `ctx` is open and entered, and it and `tools` last as long as the process. */
@@ -58,6 +62,14 @@ bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, k
 
 /* The rest is for this folder. */
 
+/* `t` itself, or one with the types that this configuration gives the buffers. NULL on failure. */
+testbed *testbed_for_config(testbed *t, const value_index *config, kerf_error *err);
+void testbed_discard_retyped(testbed *t);
+/* For one of the buffers that an application passes: its sizes, and then its device memory. */
+bool testbed_lay_out(testbed *t, size_t index, kerf_error *err);
+bool testbed_allocate(testbed *t, size_t index, kerf_error *err);
+/* Sorts contents of an output on the host, if their order does not matter. */
+bool testbed_sort(const testbed *t, size_t index, void *contents, kerf_error *err);
 /* Makes the inputs on the host, again. */
 bool testbed_fill_inputs(testbed *t, input_kind kind, kerf_error *err);
 /* Each uploads, with fresh guards, and notes the checksums. */
@@ -76,6 +88,19 @@ static inline guarded *input_home(testbed_buffer *own) {
     return own->pristine.block ? &own->pristine : &own->live;
 }
 
+/* Its numbers, without those that only fill rows up to their pitch. */
+static inline size_t compared_count(const testbed_buffer *own) {
+    return own->layout.rows * own->layout.row_length * (own->type == own->layout.type ? 1 : 2);
+}
+
+/* Which element of the buffer's shape a number in memory belongs to. */
+static inline size_t element_index(const testbed_buffer *own, size_t number) {
+    size_t element = own->type == own->layout.type ? number : number / 2;
+    return element / own->layout.pitch * own->layout.row_length + element % own->layout.pitch;
+}
+
 static inline uint32_t usual_poison(element_type type) {
-    return type_is_float(type) ? POISON_FLOAT : POISON_INTEGER;
+    if (!type_is_float(type))
+        return POISON_INTEGER;
+    return type_bytes(type) == 1 ? POISON_BYTE_FLOAT : POISON_FLOAT;
 }

@@ -8,30 +8,40 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SCREEN_SAMPLES = 7, LEAST_ROUNDS = 5, MOST_ROUNDS = 201, HOST_RUNS_PER_CHECK = 8 };
+enum { SCREEN_SAMPLES = 7, LEAST_ROUNDS = 5, MOST_ROUNDS = 201, RUNS_PER_SLOW_CHECK = 8 };
 
 typedef struct timed_config {
+    testbed *testbed;
     loaded_config config;
     double samples[MOST_ROUNDS];
     int count;
     bool in_contention;
 } timed_config;
 
-/* Judging a run from the host takes longer than the run. */
-static bool run_and_judge(testbed *t, timed_config *own, measurement *seen, kerf_error *err) {
-    if (t->problem.space->objective != KERF_END_TO_END)
-        return config_run_timed(t, &own->config, err) && verdict_on_outputs(t, seen, err);
-    bool judged = own->count % HOST_RUNS_PER_CHECK == 2;
+/* Where outputs must cross to or from the host to be judged, that takes longer than the run. */
+static bool is_slow_to_judge(const space *s) {
+    bool is_sorted = false;
+    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++)
+        is_sorted |= buffer_is_output(b) && b->tolerance.any_order;
+    return is_sorted || s->objective == KERF_END_TO_END;
+}
+
+static bool run_and_judge(timed_config *own, measurement *seen, kerf_error *err) {
+    testbed *t = own->testbed;
+    bool judged = !is_slow_to_judge(t->problem.space) || own->count % RUNS_PER_SLOW_CHECK == 2;
+    bool ran = t->problem.space->objective == KERF_END_TO_END
+                   ? config_run_from_host(t, &own->config, judged, err)
+                   : config_run_timed(t, &own->config, err);
     *seen = (measurement){.status = TRIAL_OK};
-    return config_run_from_host(t, &own->config, judged, err) &&
-           (!judged || verdict_on_outputs(t, seen, err));
+    return ran && (!judged || verdict_on_outputs(t, seen, err));
 }
 
 /* Adds a sample to *out, or makes it `wrong`. */
-static bool sample(testbed *t, timed_config *own, measurement *out, kerf_error *err) {
+static bool sample(timed_config *own, measurement *out, kerf_error *err) {
+    testbed *t = own->testbed;
     measurement seen;
     bool repaired = false;
-    if (!run_and_judge(t, own, &seen, err) ||
+    if (!run_and_judge(own, &seen, err) ||
         (seen.status != TRIAL_OK && !testbed_repair(t, &repaired, err)))
         return false;
     double ms = own->config.last_run_ms;
@@ -69,12 +79,13 @@ static bool screen(testbed *t, timed_config *own, double best_ms, measurement *o
     const space *s = t->problem.space;
     bool noisy = t->ctx->device.model.is_cpu || s->objective == KERF_END_TO_END;
     /* Where nothing compiles at launch, the verifying run already shows a hopeless one. */
-    if (s->backend == BACKEND_CUDA && !noisy && own->config.last_run_ms > fmax(10, 4 * best_ms)) {
+    if (!t->ctx->backend->traits->driver_compiles && !noisy &&
+        own->config.last_run_ms > fmax(10, 4 * best_ms)) {
         measurement_summarise(out, &own->config.last_run_ms, 1);
         return true;
     }
     do {
-        if (!sample(t, own, out, err))
+        if (!sample(own, out, err))
             return false;
     } while (own->in_contention && !has_seen_enough(own, best_ms, noisy));
     return true;
@@ -100,7 +111,7 @@ static void thin_out(timed_config *timed, const measurement *results, size_t cou
 }
 
 /* In rounds, each starting with another, so that drift and order favour none. */
-static bool race(testbed *t, timed_config *timed, size_t count, double deadline, measurement *out) {
+static bool race(timed_config *timed, size_t count, double deadline, measurement *out) {
     double round_s = 0;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         double start = clock_now();
@@ -113,7 +124,7 @@ static bool race(testbed *t, timed_config *timed, size_t count, double deadline,
             if (!timed[i].in_contention)
                 continue;
             worker_announce_config(i);
-            if (!sample(t, &timed[i], &out[i], &err) && !note_failure(&timed[i], &out[i], &err))
+            if (!sample(&timed[i], &out[i], &err) && !note_failure(&timed[i], &out[i], &err))
                 return false;
         }
         if (round + 1 >= LEAST_ROUNDS)
@@ -146,7 +157,8 @@ static bool admit(testbed *t, const measure_request *request, size_t index, time
     kerf_error err;
     double start = clock_now();
     worker_announce_config(index);
-    if (!config_load(t, request->configs[index], false, &own->config, &err))
+    t = own->testbed = testbed_for_config(t, request->configs[index], &err);
+    if (!t || !config_load(t, request->configs[index], false, &own->config, &err))
         return note_failure(own, out, &err);
     double loaded = clock_now();
     /* A driver that compiles at launch takes about as long again; the whole compile time-out would
@@ -178,8 +190,7 @@ bool testbed_measure(testbed *t, const measure_request *request, measurement *ou
         alive = admit(t, request, i, &timed[i], &out[i]);
     /* Verifying from host memory is slow, and must not leave the race without samples. */
     deadline = fmax(deadline, clock_now() + request->seconds / 2);
-    alive =
-        alive && (request->mode != MEASURE_RACE || race(t, timed, request->count, deadline, out));
+    alive = alive && (request->mode != MEASURE_RACE || race(timed, request->count, deadline, out));
     worker_announce(PHASE_HOST, INFINITY);
     for (size_t i = 0; alive && i < request->count; i++)
         config_unload(&timed[i].config);

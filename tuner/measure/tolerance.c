@@ -9,22 +9,29 @@
 
 enum { NUDGED_RUNS = 4 };
 
-void tolerance_set(testbed *t, size_t index) {
+void tolerance_set(testbed *t, size_t index, padding unwritten) {
     const buffer *b = &t->problem.space->buffers[index];
     testbed_buffer *own = &t->buffers[index];
-    double usual = type_precision(b->type);
+    double usual =
+        type_is_float(own->type) ? fmax(type_usual_tolerance(own->type), t->least_precision) : 0;
     bool has_abs = !isnan(b->tolerance.abs), is_signed = t->inputs != INPUTS_POSITIVE;
-    own->comparison = (comparison){.type = b->type,
+    own->comparison = (comparison){.layout = own->layout,
                                    .abs = has_abs ? b->tolerance.abs : 0,
                                    .rel = isnan(b->tolerance.rel) ? usual : b->tolerance.rel,
+                                   .padding = unwritten,
+                                   .nan_is_equal = b->tolerance.nan_equal,
                                    .skips_infinities = is_signed};
-    own->slack = (slack){.type = b->type, .count = own->bytes / type_bytes(b->type)};
+    own->slack = (slack){.type = own->type, .count = own->bytes / type_bytes(own->type)};
     /* The space's author chose `abs` for positive inputs, whose sums do not cancel. */
     bool is_exact = has_abs && own->comparison.abs == 0 && own->comparison.rel == 0;
     if (is_signed && usual > 0 && !is_exact)
         own->slack.precision = fmax(usual, own->comparison.rel);
     else if (!has_abs)
         own->slack.precision = usual;
+}
+
+static bool fail_room(kerf_error *err) {
+    return fail(err, KERF_NO_MEMORY, "no room on the host for the tolerances");
 }
 
 static bool upload_slack(testbed *t, testbed_buffer *own, kerf_error *err) {
@@ -42,7 +49,7 @@ static bool take_in_neighbours(testbed *t, kerf_error *err) {
         if (own->slack.precision == 0)
             continue;
         if (!own->slack.values && !slack_from_neighbours(&own->slack, own->expected_output))
-            return fail(err, KERF_NO_MEMORY, "no room on the host for the tolerances");
+            return fail_room(err);
         own->slack.sensitive_most = reach * own->slack.usual_most;
         if (!upload_slack(t, own, err))
             return false;
@@ -56,7 +63,7 @@ static double nudge_size(const testbed *t) {
     double of_inputs = 0, of_outputs = 0;
     for (size_t i = 0; i < s->buffer_count; i++) {
         if (t->buffers[i].input)
-            of_inputs = fmax(of_inputs, type_precision(s->buffers[i].type));
+            of_inputs = fmax(of_inputs, type_usual_tolerance(t->buffers[i].type));
         of_outputs = fmax(of_outputs, t->buffers[i].slack.precision);
     }
     return of_inputs > 0 ? fmin(fmax(of_inputs, of_outputs), 0.125) : 0;
@@ -75,12 +82,12 @@ static bool allocate_runs(const testbed *t, nudged_runs *runs, kerf_error *err) 
     for (size_t i = 0; i < s->buffer_count; i++) {
         const testbed_buffer *own = &t->buffers[i];
         runs->inputs[i] = own->input;
-        if (own->input && type_is_float(s->buffers[i].type))
+        if (own->input && type_is_float(t->buffers[i].type))
             ok = ok && (runs->inputs[i] = arena_array(&runs->memory, own->bytes, 1));
         for (int k = 0; k < NUDGED_RUNS && buffer_is_output(&s->buffers[i]); k++)
             ok = ok && (runs->outputs[k][i] = arena_array(&runs->memory, own->bytes, 1));
     }
-    return ok || fail(err, KERF_NO_MEMORY, "no room on the host for the tolerances");
+    return ok || fail_room(err);
 }
 
 static bool run_nudged(testbed *t, double size, nudged_runs *runs, kerf_error *err) {
@@ -89,7 +96,7 @@ static bool run_nudged(testbed *t, double size, nudged_runs *runs, kerf_error *e
     for (int k = 0; k < NUDGED_RUNS; k++) {
         for (size_t i = 0; i < s->buffer_count; i++)
             if (runs->inputs[i] != t->buffers[i].input)
-                input_nudge(s->buffers[i].type, 4 * size, &random, t->buffers[i].input,
+                input_nudge(t->buffers[i].type, 4 * size, &random, t->buffers[i].input,
                             runs->inputs[i], t->buffers[i].bytes);
         if (!reference_compute_aside(t, runs->inputs, runs->outputs[k], err))
             return false;
@@ -103,9 +110,13 @@ static bool add_spreads(testbed *t, double size, const nudged_runs *runs, kerf_e
         if (own->slack.precision == 0)
             continue;
         void *outputs[NUDGED_RUNS];
-        for (int k = 0; k < NUDGED_RUNS; k++)
+        for (int k = 0; k < NUDGED_RUNS; k++) {
             outputs[k] = runs->outputs[k][i];
-        slack_add_spread(&own->slack, outputs, NUDGED_RUNS, own->slack.precision / size);
+            if (!testbed_sort(t, i, outputs[k], err))
+                return false;
+        }
+        if (!slack_add_spread(&own->slack, outputs, NUDGED_RUNS, own->slack.precision / size))
+            return fail_room(err);
         if (!upload_slack(t, own, err))
             return false;
     }

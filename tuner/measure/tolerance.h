@@ -4,7 +4,7 @@
 #include "tuner/measure/testbed.h"
 
 /* Sets a compared buffer's tolerance, with no slack yet. */
-void tolerance_set(testbed *t, size_t index);
+void tolerance_set(testbed *t, size_t index, padding unwritten);
 /* After a comparison that failed, with a finding for each buffer: takes in the next source of slack
  * if that could change the verdict, and says so in *widened. The outputs stay as they are. */
 bool tolerance_widen(testbed *t, const finding *seen, bool *widened, kerf_error *err);

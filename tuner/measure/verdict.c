@@ -80,21 +80,25 @@ static bool describe_mismatch(testbed *t, size_t index, const finding *seen, mea
                               kerf_error *err) {
     const buffer *b = &t->problem.space->buffers[index];
     const testbed_buffer *own = &t->buffers[index];
-    size_t width = type_bytes(b->type), offset = seen->first_bad * width;
+    size_t width = type_bytes(own->type), offset = seen->first_bad * width;
     uint32_t bits[2] = {0}, poison[2] = {own->live.poison, own->live.poison};
     if (!t->ctx->backend->download(t->helpers->queue, bits, own->live.data, offset, width, err) ||
         !t->ctx->backend->finish(t->helpers->queue, err))
         return false;
-    double found = element_load(b->type, bits),
-           expected = element_load(b->type, (char *)own->expected_output + offset);
+    double found = element_load(own->type, bits),
+           expected = element_load(own->type, (char *)own->expected_output + offset);
     bool poisoned = memcmp(bits, poison, width) == 0;
     text why = {0};
-    write_element_name(t, b, seen->first_bad, &why);
+    if (b->tolerance.any_order)
+        text_add(&why, "once sorted, ");
+    if (own->type != own->layout.type)
+        text_add(&why, seen->first_bad % 2 ? "the imaginary part of " : "the real part of ");
+    write_element_name(t, b, element_index(own, seen->first_bad), &why);
     if (poisoned)
         text_add(&why, " was not written, or comes from memory that was not");
     else
         text_printf(&why, " is %.9g, not %.9g", found, expected);
-    text_printf(&why, "; %zu of %zu elements fail", seen->bad, own->bytes / width);
+    text_printf(&why, "; %zu of %zu elements fail", seen->bad, compared_count(own));
     if (!poisoned && !seen->not_numbers)
         text_printf(&why, "; a tolerance of abs %.3g would pass (it is abs %.3g, rel %.3g)",
                     1.005 * seen->abs_needed, abs_at(own, seen->first_bad), own->comparison.rel);
@@ -116,7 +120,7 @@ static bool describe_outputs(testbed *t, const finding *seen, measurement *out, 
     *out = PASSED;
     for (size_t i = 0; out->status == TRIAL_OK && i < s->buffer_count; i++) {
         const buffer *b = &s->buffers[i];
-        size_t count = t->buffers[i].bytes / type_bytes(b->type);
+        size_t count = compared_count(&t->buffers[i]);
         if (seen[i].bad && !describe_mismatch(t, i, &seen[i], out, err))
             return false;
         if (!seen[i].bad && (double)seen[i].different >
@@ -126,7 +130,7 @@ static bool describe_outputs(testbed *t, const finding *seen, measurement *out, 
                 "%zu of the %zu elements of %s differ; a tolerance of share %.3g would pass (it is %.3g)",
                 seen[i].different, count, b->name,
                 1.005 * (double)seen[i].different / (double)count, b->tolerance.share);
-        out->near_miss = seen[i].bad && far_off == 0 && type_is_float(b->type);
+        out->near_miss = seen[i].bad && far_off == 0 && type_is_float(t->buffers[i].type);
     }
     return true;
 }
@@ -161,13 +165,37 @@ static bool judge_findings(testbed *t, finding *seen, measurement *out, kerf_err
     return describe_outputs(t, seen, out, err);
 }
 
+static bool sort_output(testbed *t, size_t index, kerf_error *err) {
+    const backend *gpu = t->ctx->backend;
+    const guarded *live = &t->buffers[index].live;
+    void *queue = t->helpers->queue, *contents = malloc(live->bytes);
+    bool ok = (contents || fail_memory(err)) &&
+              gpu->download(queue, contents, live->data, 0, live->bytes, err) &&
+              gpu->finish(queue, err) && testbed_sort(t, index, contents, err) &&
+              gpu->upload(queue, live->data, contents, live->bytes, err) && gpu->finish(queue, err);
+    free(contents);
+    return ok;
+}
+
+static bool sort_outputs(testbed *t, kerf_error *err) {
+    const space *s = t->problem.space;
+    for (size_t i = 0; i < s->buffer_count; i++)
+        if (t->buffers[i].expected.block && s->buffers[i].tolerance.any_order &&
+            !sort_output(t, i, err))
+            return false;
+    return true;
+}
+
 bool verdict_on_outputs(testbed *t, measurement *out, kerf_error *err) {
     finding seen[MAX_BUFFERS] = {{0}};
-    return compare_outputs(t, seen, err) && judge_findings(t, seen, out, err);
+    return sort_outputs(t, err) && compare_outputs(t, seen, err) &&
+           judge_findings(t, seen, out, err);
 }
 
 bool verdict_on_run(testbed *t, const loaded_config *c, measurement *out, kerf_error *err) {
     finding seen[MAX_BUFFERS] = {{0}};
+    if (!sort_outputs(t, err))
+        return false;
     bool ok = queue_comparisons(t, seen, err);
     if (!verdict_on_bounds(t, c, out, err) || !ok) /* which also collects the comparisons */
         return false;
