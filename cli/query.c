@@ -3,8 +3,10 @@
 #include "base/must.h"
 #include "cli/settings.h"
 #include "cli/table.h"
+#include "tuner/public/store.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_DEFINES };
@@ -20,50 +22,24 @@ static const flag FLAG_EXACT = {
 
 typedef const kerf_value *value_reader(const kerf_answer *answer, size_t index);
 
-static void write_object(text *out, const char *key, const kerf_answer *answer,
-                         value_reader *read) {
-    const kerf_value *v;
-    text_printf(out, ",\"%s\":{", key);
-    for (size_t i = 0; (v = read(answer, i)); i++) {
-        text_printf(out, "%s\"%s\":", i ? "," : "", v->name);
-        isnan(v->number) ? text_json_string(out, v->text) : text_add(out, v->text);
-    }
-    text_add(out, "}");
+static char *json_of(const kerf_answer *answer) {
+    size_t bytes = kerf_answer_json(answer, NULL, 0) + 1;
+    char *json = must(malloc(bytes));
+    must_succeed(kerf_answer_json(answer, json, bytes) > 0);
+    return json;
 }
 
-static void write_axes(text *out, const char *before, const uint64_t axes[3], const char *between,
-                       const char *after) {
-    text_printf(out, "%s%llu%s%llu%s%llu%s", before, (unsigned long long)axes[0], between,
-                (unsigned long long)axes[1], between, (unsigned long long)axes[2], after);
+static cJSON *parsed_json_of(const kerf_answer *answer) {
+    kerf_error ignored;
+    char *json = json_of(answer);
+    cJSON *root = json_parse(json, strlen(json), &ignored);
+    free(json);
+    return root;
 }
 
-static void write_json(const kerf_answer *answer, text *out) {
-    kerf_standing standing = kerf_answer_standing(answer);
-    text_printf(out, "{\"match\":\"%s\",\"stale\":%s,\"imported\":%s,\"reason\":",
-                MATCH_NAMES[kerf_answer_match(answer)], standing == KERF_STALE ? "true" : "false",
-                standing == KERF_IMPORTED ? "true" : "false");
-    text_json_string(out, kerf_answer_reason(answer));
-    text_add(out, ",\"device\":");
-    text_json_string(out, kerf_answer_device(answer));
-    text_printf(out, ",\"backend\":\"%s\"", kerf_answer_backend(answer));
-    write_object(out, "config", answer, kerf_answer_parameter);
-    write_object(out, "constants", answer, kerf_answer_constant);
-    text_add(out, ",\"time_ms\":");
-    json_write_number(out, kerf_answer_time_ms(answer));
-    if (kerf_answer_match(answer) == KERF_MATCH_DEFAULT)
-        text_add(out, ",\"tuned_size\":null");
-    else
-        write_object(out, "tuned_size", answer, kerf_answer_tuned_size);
-    text_add(out, ",\"launches\":[");
-    const kerf_launch *l;
-    for (size_t i = 0; (l = kerf_answer_launch(answer, i)); i++) {
-        text_add(out, i ? ",{\"kernel\":" : "{\"kernel\":");
-        text_json_string(out, l->kernel);
-        write_axes(out, ",\"grid\":[", l->grid, ",", "]");
-        write_axes(out, ",\"block\":[", l->block, ",", "]");
-        text_printf(out, ",\"shared_bytes\":%llu}", (unsigned long long)l->shared_bytes);
-    }
-    text_add(out, "]}\n");
+static void write_axes(text *out, const char *label, const uint64_t axes[3]) {
+    text_printf(out, "%s %llux%llux%llu", label, (unsigned long long)axes[0],
+                (unsigned long long)axes[1], (unsigned long long)axes[2]);
 }
 
 /* Quoted where a shell would otherwise read a value as anything but text. */
@@ -75,7 +51,10 @@ static void write_defines(const kerf_answer *answer, value_reader *read, text *o
         const char *quote = v->text[strspn(v->text, plain)] ? "'" : "";
         text_printf(out, "%s-D%s=%s", out->length ? " " : "", v->name, quote);
         for (const char *at = v->text; *at; at++)
-            *at == '\'' ? text_add(out, "'\\''") : text_append(out, at, 1);
+            if (*at == '\'')
+                text_add(out, "'\\''");
+            else
+                text_append(out, at, 1);
         text_add(out, quote);
     }
 }
@@ -91,6 +70,27 @@ static void add_values_row(table *t, const char *label, const kerf_answer *answe
     text_free(&line);
 }
 
+static void add_evidence_rows(table *t, const kerf_answer *answer) {
+    text least = {0}, greatest = {0};
+    int64_t from, to;
+    for (size_t i = 0; kerf_answer_verified_range(answer, i, &from, &to); i++) {
+        text_printf(&least, "%s%lld", i ? "x" : "; it passed from ", (long long)from);
+        text_printf(&greatest, "%s%lld", i ? "x" : " to ", (long long)to);
+    }
+    table_row(t, "verified\t%s%s%s",
+              kerf_answer_verified_here(answer) ? "here" : "not for this device, driver and size",
+              text_string(&least), text_string(&greatest));
+    text_free(&least);
+    text_free(&greatest);
+    cJSON *root = parsed_json_of(answer);
+    size_t ties = (size_t)cJSON_GetArraySize(json_get(root, "ties"));
+    if (*json_string(root, "unchecked", ""))
+        table_row(t, "unchecked\t%s", json_string(root, "unchecked", ""));
+    if (ties > 0)
+        table_row(t, "tied\twithin noise of %zu other%s; --json lists them", ties, plural(ties));
+    cJSON_Delete(root);
+}
+
 static void print_text(const kerf_answer *answer) {
     enum { MOST_SHOWN = 8 };
     table t = {0};
@@ -101,11 +101,12 @@ static void print_text(const kerf_answer *answer) {
     if (!isnan(kerf_answer_time_ms(answer)))
         table_row(&t, "time\t%s ms, through %s", figure_text(kerf_answer_time_ms(answer)).string,
                   kerf_answer_backend(answer));
+    add_evidence_rows(&t, answer);
     const kerf_launch *l;
     for (size_t i = 0; i < MOST_SHOWN && (l = kerf_answer_launch(answer, i)); i++) {
         text shape = {0};
-        write_axes(&shape, "grid ", l->grid, "x", ", ");
-        write_axes(&shape, "block ", l->block, "x", "");
+        write_axes(&shape, "grid", l->grid);
+        write_axes(&shape, ", block", l->block);
         table_row(&t, "launch\t%s: %s, %llu bytes of dynamic shared memory", l->kernel,
                   text_string(&shape), (unsigned long long)l->shared_bytes);
         text_free(&shape);
@@ -120,7 +121,9 @@ static void print_answer(const kerf_answer *answer, int format) {
     if (format == FORMAT_TEXT) {
         print_text(answer);
     } else if (format == FORMAT_JSON) {
-        write_json(answer, &out);
+        char *json = json_of(answer);
+        puts(json);
+        free(json);
     } else {
         if (kerf_answer_match(answer) != KERF_MATCH_EXACT ||
             kerf_answer_standing(answer) != KERF_CURRENT)
@@ -134,21 +137,14 @@ static void print_answer(const kerf_answer *answer, int format) {
     text_free(&out);
 }
 
-/* The library takes a size left out as the space's own; on a command line that is a slip. */
 static bool read_size(const args *given, kerf_request *request, kerf_error *err) {
+    typed_size size;
     if (args_nth(given, &FLAG_SIZE, 1))
         return fail_input(err, "query takes one --size");
-    space *s = NULL;
-    bool ok = settings_open_space(given, BACKEND_OPENCL, KERF_KERNEL_TIME, &s, err);
-    if (ok) {
-        problem p;
-        problem_init(&p, s, &(device_model){0});
-        ok = size_apply(args_text(given, &FLAG_SIZE), &p, err);
-        for (size_t i = 0; i < s->sizes.count; i++)
-            request->size[i] = problem_size(&p, i);
-    }
-    space_close(s);
-    return ok;
+    if (!size_parse(args_text(given, &FLAG_SIZE), &size, err))
+        return false;
+    memcpy(request->size, size.lengths, size.count * sizeof *size.lengths);
+    return true;
 }
 
 static bool read_request(const args *given, arena *memory, kerf_request *request, kerf_error *err) {
@@ -176,8 +172,33 @@ static bool read_request(const args *given, arena *memory, kerf_request *request
     return ok && (!args_has(given, &FLAG_SIZE) || read_size(given, request, err));
 }
 
+/* The library takes a length left out as the space's own; on a command line that is a slip. */
+static bool check_size(kerf_db *handle, kerf_request request, const char *typed, kerf_error *err) {
+    size_t given = 0;
+    while (given < KERF_MAX_SIZES && request.size[given])
+        given++;
+    kerf_request plain = {
+        .space = request.space, .device = request.device, .backend = request.backend};
+    kerf_answer *answer;
+    request.flags = KERF_ALLOW_HINTS;
+    if (kerf_lookup(handle, &plain, &answer, NULL) != KERF_OK &&
+        kerf_lookup(handle, &request, &answer, err) != KERF_OK)
+        return false;
+    cJSON *root = parsed_json_of(answer);
+    const cJSON *size = json_get(root, "size");
+    size_t wanted = size ? (size_t)cJSON_GetArraySize(size) : given;
+    error_set(err, KERF_BAD_INPUT, "--size %s: %s has %zu size%s", typed, request.space, wanted,
+              plural(wanted));
+    for (const cJSON *axis = size ? size->child : NULL; axis; axis = axis->next)
+        error_append(err, "%s%s", axis == size->child ? ": " : " x ", axis->string);
+    cJSON_Delete(root);
+    kerf_answer_free(answer);
+    return given == wanted;
+}
+
 static bool run_query(const args *given, kerf_error *err) {
     int format = args_has(given, &FLAG_JSON) ? FORMAT_JSON : FORMAT_TEXT;
+    const char *size = args_text(given, &FLAG_SIZE);
     arena memory = {0};
     kerf_request request;
     kerf_db *handle = NULL;
@@ -187,6 +208,7 @@ static bool run_query(const args *given, kerf_error *err) {
               read_request(given, &memory, &request, err) &&
               kerf_open(args_text(given, &FLAG_DB), &handle, err) == KERF_OK &&
               (kerf_db_check(handle, err) == KERF_OK || err->code == KERF_NOT_FOUND) &&
+              (!size || check_size(handle, request, size, err)) &&
               kerf_lookup(handle, &request, &answer, err) == KERF_OK;
     if (ok)
         print_answer(answer, format);

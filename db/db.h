@@ -212,6 +212,9 @@ bool db_each_problem(db *handle, const char *name, db_problem_visitor *visit, vo
  * failures by configuration. */
 bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
                    kerf_error *err);
+/* The same trials in the order of their configurations, which is faster. */
+bool db_each_trial_unranked(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
+                            kerf_error *err);
 /* The ok trials that say something of other sizes, by their reach or `passed_sizes`, in rank order.
  * Unlike db_each_trial(), it takes no longer for the others. */
 bool db_each_far_reaching_trial(db *handle, int64_t problem_id, db_trial_visitor *visit,
@@ -247,3 +250,27 @@ typedef bool db_winner_visitor(void *context, const db_problem *problem, const d
  * any size. Reads no trial, and takes about a microsecond or two a row. */
 bool db_each_winner(db *handle, const char *name, db_winner_visitor *visit, void *context,
                     kerf_error *err);
+
+typedef struct db_tuned_filter {
+    const char *space;
+    backend_id backend;
+    kerf_objective objective;
+    const device_model *device; /* NULL: any */
+    const char *constants;      /* NULL: any. Imported problems that have none always match. */
+    const char *size;           /* NULL: any; only with `constants` */
+} db_tuned_filter;
+
+/* As much of a problem as a lookup needs to choose among them. */
+typedef struct db_tuned {
+    int64_t id;
+    const device_model *device;
+    const char *fingerprint, *constants, *size;
+    bool imported, has_winner;
+    const char *verified_range; /* of its best trial that may be served at any size, or "" */
+} db_tuned;
+
+typedef bool db_tuned_visitor(void *context, const db_tuned *problem);
+
+/* Takes no longer for the problems that the filter leaves out. */
+bool db_each_tuned(db *handle, const db_tuned_filter *filter, db_tuned_visitor *visit,
+                   void *context, kerf_error *err);

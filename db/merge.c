@@ -101,7 +101,7 @@ static bool merge_problem(void *context, const db_problem *found) {
             insert_problem(m->target, MERGE_PROBLEM, &problem, m->err) &&
             insert_problem(m->target, MERGE_LIMITS, &problem, m->err) &&
             trial_owner_read(m->target, problem.id, &m->owner, m->err) &&
-            each_trial_by_config(m->source, found->id, merge_trial, m, m->err) && m->ok;
+            db_each_trial_unranked(m->source, found->id, merge_trial, m, m->err) && m->ok;
     trial_owner_free(&m->owner);
     return m->ok;
 }

@@ -72,9 +72,6 @@ static inline const char *or_empty(const char *string) {
 void column_device(query *q, device_model *out);
 /* JUDGE_COLUMNS, then the judge's basis. */
 void column_judge(query *q, db_judge *out);
-/* As db_each_trial(), in the table's own order, which is faster. */
-bool each_trial_by_config(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
-                          kerf_error *err);
 
 /* ---- The rest need a write transaction. Each `sql` starts with the INSERT_ of that table. ---- */
 

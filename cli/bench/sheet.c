@@ -2,7 +2,7 @@
 
 #include "base/must.h"
 #include "cli/interrupt.h"
-#include "tuner/lookup/choose.h"
+#include "tuner/lookup/served.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,15 +27,11 @@ static bool choose_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
     if (!recipe_default(p, config, err))
         return false;
     s->served = s->usual = add_row(s, "default", "default", config);
-    shelf winners = {0};
-    choice chosen = {0};
-    bool ok = (!tools->database || shelf_load(&winners, tools->database, sp, err)) &&
-              choose(&winners, tools->database, p, false, &chosen, err);
+    served_config chosen;
+    bool ok = served_find(tools->database, p, &chosen, err);
     s->match = chosen.match;
     if (ok && chosen.match != KERF_MATCH_DEFAULT)
         s->served = add_row(s, "winner", "winner", chosen.config);
-    recipe_free(&chosen.outline);
-    shelf_free(&winners);
     return ok;
 }
 

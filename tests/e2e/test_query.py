@@ -58,8 +58,13 @@ def test_an_answer_meets_the_constraints_at_the_size_asked(tuned):
 
 
 def test_a_value_taken_out_is_no_longer_served(tuned):
-    space = variant(tuned.folder, "ragged", parameters={"WHOLE_TILES": [0], "BLOCK": [32, 64]})
+    space = variant(tuned.folder, "ragged", parameters={"WHOLE_TILES": [0], "BLOCK": [64, 32]})
     assert gist(tuned.json("query", space)) == ("nearest-size", False, 64)
+
+
+def test_another_default_as_the_reference_makes_results_stale(tuned):
+    space = variant(tuned.folder, "ragged", parameters=PARAMETERS | {"BLOCK": [32, 64, 128]})
+    assert gist(tuned.json("query", space)) == ("exact", True, 128)
 
 
 def test_an_edited_header_makes_results_stale_and_a_comment_does_not(tuned):

@@ -3,22 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-typedef struct value_list {
-    kerf_value *items;
-    size_t count;
-} value_list;
-
-struct kerf_answer {
-    arena memory; /* which holds this struct too */
-    kerf_match match;
-    kerf_standing standing;
-    double time_ms;
-    const char *reason, *device, *backend, *defines;
-    value_list parameters, constants, tuned_size;
-    kerf_launch *launches;
-    size_t launch_count;
-};
-
 static bool add_value(arena *memory, value_list *list, const char *name, value v) {
     short_text digits;
     if (!(list->items = arena_grow(memory, list->items, list->count, sizeof *list->items)))
@@ -39,10 +23,12 @@ static bool copy_values(kerf_answer *a, const choice *chosen) {
     for (size_t i = 0; ok && i < s->parameter_count; i++)
         ok = add_value(&a->memory, &a->parameters, s->parameters[i].name,
                        p->slots[SLOT_PARAMETERS + i]);
-    for (size_t i = 0; ok && chosen->item && i < s->sizes.count && !isnan(chosen->item->sizes[i]);
-         i++)
+    for (size_t i = 0; ok && i < s->sizes.count; i++)
+        ok = add_value(&a->memory, &a->size, s->sizes.items[i].name, p->slots[SLOT_SIZES + i]);
+    const tuned_problem *source = chosen->source;
+    for (size_t i = 0; ok && source && i < s->sizes.count && !isnan(source->sizes[i]); i++)
         ok = add_value(&a->memory, &a->tuned_size, s->sizes.items[i].name,
-                       value_from_number(chosen->item->sizes[i]));
+                       value_from_number(source->sizes[i]));
     text defines = {0};
     for (size_t i = 0; ok && i < a->constants.count + a->parameters.count; i++) {
         const kerf_value *v = i < a->constants.count ? &a->constants.items[i]
@@ -68,29 +54,67 @@ static bool copy_launches(kerf_answer *a, const schedule *whole) {
     return true;
 }
 
+/* The winner and those within noise of it are tied with one another. */
+static bool copy_ties(kerf_answer *a, const choice *chosen) {
+    a->ties = "";
+    if (chosen->match != KERF_MATCH_EXACT || chosen->source->ranking.count == 0)
+        return true;
+    const passed_configs *ranking = &chosen->source->ranking;
+    const passed_config *winner = ranking->items[0];
+    if (chosen->passed != winner && !chosen->passed->tied)
+        return true;
+    text ties = {0};
+    for (size_t i = 0; i < ranking->count && (i == 0 || ranking->items[i]->is_finalist); i++) {
+        const passed_config *other = ranking->items[i];
+        if (other != chosen->passed && other->holds && (other == winner || other->tied))
+            text_printf(&ties, "%s%s", ties.length ? "," : "", other->json);
+    }
+    return (a->ties = text_finish(&ties, &a->memory)) != NULL;
+}
+
+static bool copy_evidence(kerf_answer *a, const choice *chosen) {
+    const passed_config *passed = chosen->passed;
+    bool is_current = passed && chosen->standing == KERF_CURRENT;
+    a->verified_here = chosen->verified_here;
+    a->confirmed = is_current && passed->confirmed;
+    a->has_range = is_current && passed->any_size && passed->verified_range;
+    if (a->has_range)
+        a->verified_range = *passed->verified_range;
+    if (chosen->failure && !(a->failure = arena_printf(&a->memory, "it %s", chosen->failure)))
+        return false;
+    a->unchecked = arena_string(&a->memory, passed ? passed->unchecked : "");
+    return a->unchecked && copy_ties(a, chosen);
+}
+
 static const char *why_default(const choice *chosen) {
-    bool end_to_end = chosen->outline.problem.space->objective == KERF_END_TO_END;
-    return chosen->has_refused ? "no stored configuration is valid and verified for this size"
-           : chosen->has_stale ? "the stored results are stale, since the space has changed"
-           : chosen->has_other_constants ? "only other constants have been tuned"
-           : end_to_end ? "nothing has been tuned end to end for this kind of device"
-                        : "no kernel time has been tuned for this kind of device";
+    if (chosen->has_refused || chosen->failure)
+        return "no stored configuration is valid and verified for this size";
+    if (chosen->has_stale)
+        return "the stored results are stale, since the space has changed";
+    if (chosen->has_other_constants)
+        return "only other constants have been tuned";
+    if (chosen->outline.problem.space->objective == KERF_END_TO_END)
+        return "nothing has been tuned end to end for this kind of device";
+    return "no kernel time has been tuned for this kind of device";
 }
 
 static const char *explain(kerf_answer *a, const choice *chosen, const char *trouble) {
     static const char *const standings[] = {"tuned", "stale, since the space has changed: tuned",
                                             "imported and not verified: tuned"};
-    if (!chosen->item)
-        return arena_printf(&a->memory, "the default configuration: %s",
-                            trouble ? trouble : why_default(chosen));
+    if (!chosen->source)
+        return arena_printf(
+            &a->memory, "the default configuration%s%s: %s", chosen->failure ? ", which " : "",
+            chosen->failure ? chosen->failure : "", trouble ? trouble : why_default(chosen));
+    bool is_nearest = a->match == KERF_MATCH_NEAREST_SIZE;
     text reason = {0};
     text_add(&reason, standings[a->standing]);
     text_add(&reason,
              a->match == KERF_MATCH_OTHER_DEVICE ? " on the most similar device, " : " on ");
     text_add(&reason, a->device);
-    text_add(&reason, a->match == KERF_MATCH_NEAREST_SIZE ? " at the nearest size" : "");
+    if (a->tuned_size.count > 0)
+        text_add(&reason, is_nearest ? " at the nearest size, " : " at ");
     for (size_t i = 0; i < a->tuned_size.count; i++) {
-        text_add(&reason, i ? "x" : a->match == KERF_MATCH_NEAREST_SIZE ? ", " : " at ");
+        text_add(&reason, i ? "x" : "");
         text_add(&reason, a->tuned_size.items[i].text);
     }
     return text_finish(&reason, &a->memory);
@@ -98,18 +122,18 @@ static const char *explain(kerf_answer *a, const choice *chosen, const char *tro
 
 bool answer_make(const choice *chosen, const char *trouble, kerf_answer **out, kerf_error *err) {
     const device_model *device =
-        chosen->item ? chosen->item->device : &chosen->outline.problem.device;
+        chosen->source ? chosen->source->device : &chosen->outline.problem.device;
     arena memory = {0};
     kerf_answer *a = arena_array(&memory, 1, sizeof *a);
     if (!a)
         return fail_memory(err);
     *a = (kerf_answer){.memory = memory,
                        .match = chosen->match,
-                       .standing = chosen->item ? chosen->item->standing : KERF_CURRENT,
-                       .time_ms = chosen->time_ms,
+                       .standing = chosen->standing,
+                       .time_ms = chosen->passed ? chosen->passed->time_ms : NAN,
                        .backend = BACKEND_NAMES[device->backend]};
     if (!(a->device = arena_string(&a->memory, device->name)) || !copy_values(a, chosen) ||
-        !copy_launches(a, &chosen->outline.schedules[0]) ||
+        !copy_launches(a, &chosen->outline.schedules[0]) || !copy_evidence(a, chosen) ||
         !(a->reason = explain(a, chosen, trouble))) {
         kerf_answer_free(a);
         return fail_memory(err);
@@ -151,6 +175,23 @@ double kerf_answer_time_ms(const kerf_answer *answer) {
 
 const char *kerf_answer_defines(const kerf_answer *answer) {
     return answer->defines;
+}
+
+int kerf_answer_verified_here(const kerf_answer *answer) {
+    return answer->verified_here;
+}
+
+const char *kerf_answer_failure(const kerf_answer *answer) {
+    return answer->failure;
+}
+
+int kerf_answer_verified_range(const kerf_answer *answer, size_t index, int64_t *least,
+                               int64_t *greatest) {
+    if (!answer->has_range || index >= answer->size.count)
+        return 0;
+    *least = answer->verified_range.least[index];
+    *greatest = answer->verified_range.greatest[index];
+    return 1;
 }
 
 static const kerf_value *nth(const value_list *list, size_t index) {

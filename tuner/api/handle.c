@@ -11,8 +11,7 @@ static void forget_views(held_space *held, bool spaces_too) {
     for (int which = 0; which < BACKEND_COUNT; which++)
         for (held_view *view = held->views[which]; view < held->views[which] + OBJECTIVE_COUNT;
              view++) {
-            shelf_free(&view->winners);
-            view->winners_were_read = false;
+            stored_results_free(&view->stored);
             if (spaces_too) {
                 space_close(view->space);
                 view->space = NULL;
@@ -144,10 +143,9 @@ bool handle_find_view(kerf_db *h, held_space *held, backend_id which, kerf_objec
         !(held->document ? space_from_document(held->document, which, objective, &view->space, err)
                          : find_space(held->spec, h->file, which, objective, &view->space, err)))
         return false;
-    if (!view->winners_were_read && h->file &&
-        !shelf_load(&view->winners, h->file, view->space, err))
-        return false;
-    return view->winners_were_read = true;
+    if (!view->stored.space)
+        stored_results_init(&view->stored, h->file, view->space);
+    return true;
 }
 
 static bool add_device(void *context, const device_model *device) {

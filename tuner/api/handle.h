@@ -3,15 +3,14 @@
 #pragma once
 
 #include "tuner/backend/backend.h"
-#include "tuner/lookup/shelf.h"
+#include "tuner/lookup/stored_results.h"
 
 #include <pthread.h>
 
 /* A space as one request names it, under one back end and objective. */
 typedef struct held_view {
-    space *space; /* NULL until needed */
-    shelf winners;
-    bool winners_were_read;
+    space *space;          /* NULL until needed */
+    stored_results stored; /* zeroed until needed */
 } held_view;
 
 typedef struct held_space {
@@ -43,7 +42,6 @@ bool handle_refresh(kerf_db *h, kerf_error *err);
 bool handle_give_up_file(kerf_db *h, const kerf_error *err);
 
 bool handle_find_space(kerf_db *h, const char *spec, held_space **out, kerf_error *err);
-/* With its winners read. */
 bool handle_find_view(kerf_db *h, held_space *held, backend_id which, kerf_objective objective,
                       held_view **out, kerf_error *err);
 /* Fills `stored_devices`. */

@@ -5,22 +5,84 @@
 
 #include <string.h>
 
-bool answer_look_up(kerf_db *h, held_view *view, const problem *p, unsigned flags,
-                    value_index *config, kerf_answer **out, kerf_error *err) {
+static bool check_exact(const kerf_answer *answer, const char *name, kerf_error *err) {
+    return (answer->match == KERF_MATCH_EXACT && answer->standing == KERF_CURRENT) ||
+           fail(err, KERF_NOT_FOUND,
+                "%s has no exact, current result for this device and size; the best there is: %s",
+                name, answer->reason);
+}
+
+static bool check_not_failed(const kerf_answer *answer, const char *name, kerf_error *err) {
+    return !answer->failure ||
+           fail(err, KERF_NOT_FOUND,
+                "%s has nothing that is known to work here, so tune it for this device and size; "
+                "the best there is: %s",
+                name, answer->reason);
+}
+
+/* What is wanted of an answer. */
+typedef struct demand {
+    const problem *problem;
+    const char *driver; /* NULL unless the device is present */
+    choice_scope scope;
+    bool exact, runnable;
+    const char *trouble; /* why a default would be given, if that is known already */
+    value_index *config; /* gets the configuration, unless it is NULL */
+    kerf_answer **out;
+} demand;
+
+static bool meet(stored_results *stored, const demand *wanted, kerf_error *err) {
     choice chosen;
-    bool ok = choose(&view->winners, h->file, p, flags & KERF_ALLOW_HINTS, &chosen, err) &&
-              answer_make(&chosen, h->file ? NULL : h->trouble.message, out, err);
+    kerf_answer *answer = NULL;
+    const char *name = wanted->problem->space->name;
+    bool ok = choose(stored, wanted->problem, wanted->driver, wanted->scope, &chosen, err) &&
+              answer_make(&chosen, wanted->trouble, &answer, err) &&
+              (!wanted->exact || check_exact(answer, name, err)) &&
+              (!wanted->runnable || check_not_failed(answer, name, err));
     recipe_free(&chosen.outline);
-    memcpy(config, chosen.config, sizeof chosen.config);
-    if (!ok || !(flags & KERF_REQUIRE_EXACT) ||
-        (chosen.match == KERF_MATCH_EXACT && chosen.item->standing == KERF_CURRENT))
-        return ok;
-    error_set(err, KERF_NOT_FOUND,
-              "%s has no exact, current result for this device and size; the best there is: %s",
-              p->space->name, kerf_answer_reason(*out));
-    kerf_answer_free(*out);
-    *out = NULL;
-    return false;
+    if (wanted->config)
+        memcpy(wanted->config, chosen.config, sizeof chosen.config);
+    if (ok)
+        *wanted->out = answer;
+    else
+        kerf_answer_free(answer);
+    return ok;
+}
+
+static demand demand_of(const kerf_db *h, const problem *p, const char *driver, unsigned flags,
+                        kerf_answer **out) {
+    return (demand){.problem = p,
+                    .driver = driver,
+                    .scope = flags & KERF_ALLOW_HINTS ? CHOOSE_WITH_HINTS : CHOOSE_CURRENT,
+                    .exact = flags & KERF_REQUIRE_EXACT,
+                    .trouble = h->file ? NULL : h->trouble.message,
+                    .out = out};
+}
+
+bool answer_for_plan(kerf_db *h, held_view *view, const problem *p, const char *driver,
+                     unsigned flags, value_index *config, kerf_answer **out, kerf_error *err) {
+    demand wanted = demand_of(h, p, driver, flags & KERF_REQUIRE_EXACT, out);
+    wanted.runnable = true;
+    wanted.config = config;
+    return meet(&view->stored, &wanted, err);
+}
+
+static bool meet_afresh(kerf_db *h, const kerf_request *unused, void *context, kerf_error *err) {
+    (void)unused;
+    const demand *wanted = context;
+    stored_results stored;
+    stored_results_init(&stored, h->file, wanted->problem->space);
+    bool ok = meet(&stored, wanted, err);
+    stored_results_free(&stored);
+    return ok;
+}
+
+bool answer_default_for_plan(kerf_db *h, const problem *p, const char *trouble, value_index *config,
+                             kerf_answer **out, kerf_error *err) {
+    demand wanted = {.problem = p, .scope = CHOOSE_DEFAULT, .runnable = true, .trouble = trouble};
+    wanted.config = config;
+    wanted.out = out;
+    return with_handle(h, &(kerf_request){.space = p->space->name}, meet_afresh, &wanted, err);
 }
 
 bool with_handle(kerf_db *h, const kerf_request *request, handle_work *work, void *out,
@@ -41,15 +103,18 @@ bool with_handle(kerf_db *h, const kerf_request *request, handle_work *work, voi
 static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_error *err) {
     held_space *held;
     held_view *view;
-    device_model device;
+    device_info device;
     problem p;
-    value_index config[MAX_PARAMETERS];
     arena strings = {0};
     bool ok = handle_find_space(h, request->space, &held, err) &&
-              request_find_model(h, request, held, &device, err) &&
-              handle_find_view(h, held, device.backend, request->objective, &view, err) &&
-              request_make_problem(request, view->space, &device, &strings, &p, err) &&
-              answer_look_up(h, view, &p, request->flags, config, out, err);
+              request_find_device(h, request, held, &device, err) &&
+              handle_find_view(h, held, device.model.backend, request->objective, &view, err) &&
+              request_make_problem(request, view->space, &device.model, &strings, &p, err);
+    if (ok) {
+        demand wanted =
+            demand_of(h, &p, *device.driver ? device.driver : NULL, request->flags, out);
+        ok = meet(&view->stored, &wanted, err);
+    }
     arena_free(&strings);
     return ok;
 }

@@ -64,8 +64,8 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
         !check_sizes_given(request, view->space, err) ||
         !request_make_problem(request, view->space, &p->device.model, &p->strings, &p->problem,
                               err) ||
-        !answer_look_up(h, view, &p->problem, request->flags & KERF_REQUIRE_EXACT, p->config,
-                        &p->answer, err))
+        !answer_for_plan(h, view, &p->problem, p->device.driver, request->flags, p->config,
+                         &p->answer, err))
         return false;
     return copy_space(view->space, &p->space, err) &&
            request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
@@ -77,7 +77,7 @@ static bool build(kerf_plan *p, kerf_error *err) {
 }
 
 /* Another device's winner may need more registers than this one has, or another compiler. */
-static bool fall_back_to_default(kerf_plan *p, kerf_error *err) {
+static bool fall_back_to_default(kerf_db *h, kerf_plan *p, kerf_error *err) {
     if (kerf_answer_match(p->answer) == KERF_MATCH_DEFAULT ||
         (err->code != KERF_LAUNCH_FAILED && err->code != KERF_COMPILE_FAILED))
         return false;
@@ -86,15 +86,11 @@ static bool fall_back_to_default(kerf_plan *p, kerf_error *err) {
     kerf_answer_free(p->answer);
     p->answer = NULL;
     recipe_free(&p->recipe);
-    choice usual;
-    bool ok = choose(&(shelf){0}, NULL, &p->problem, false, &usual, err) &&
-              answer_make(&usual, refusal.message, &p->answer, err);
-    memcpy(p->config, usual.config, sizeof p->config);
-    recipe_free(&usual.outline);
-    return ok && build(p, err);
+    return answer_default_for_plan(h, &p->problem, refusal.message, p->config, &p->answer, err) &&
+           build(p, err);
 }
 
-static bool make_runnable(kerf_plan *p, const kerf_request *request, kerf_error *err) {
+static bool make_runnable(kerf_db *h, kerf_plan *p, const kerf_request *request, kerf_error *err) {
     if (request->cl_context && !BACKEND_TRAITS[p->device.model.backend].takes_callers_context)
         return fail_input(
             err, "the request has a cl_context, but %s was chosen through CUDA; set cl_device too",
@@ -103,8 +99,8 @@ static bool make_runnable(kerf_plan *p, const kerf_request *request, kerf_error 
         return false;
     p->has_callers_context = request->cl_context;
     bool entered = enter(p);
-    bool ok =
-        build(p, err) || (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(p, err));
+    bool ok = build(p, err) ||
+              (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(h, p, err));
     leave(p, entered);
     for (size_t i = 0; i < p->space->buffer_count; i++)
         if (buffer_is_external(&p->space->buffers[i]))
@@ -115,7 +111,7 @@ static bool make_runnable(kerf_plan *p, const kerf_request *request, kerf_error 
 static bool create(kerf_db *h, const kerf_request *request, kerf_plan **out, kerf_error *err) {
     kerf_plan *p = calloc(1, sizeof *p);
     bool ok = (p || fail_memory(err)) && with_handle(h, request, look_up, p, err) &&
-              make_runnable(p, request, err);
+              make_runnable(h, p, request, err);
     if (!ok)
         kerf_plan_destroy(p);
     *out = ok ? p : NULL;

@@ -71,10 +71,8 @@ static bool has_results(kerf_db *h, const kerf_request *request, held_space *hel
                         const device_model *device, bool *found, kerf_error *err) {
     held_view *view;
     *found = false;
-    if (!handle_find_view(h, held, device->backend, request->objective, &view, err))
-        return false;
-    *found = shelf_find_tuned(&view->winners, device) != NULL;
-    return true;
+    return handle_find_view(h, held, device->backend, request->objective, &view, err) &&
+           stored_device_is_tuned(&view->stored, device, found, err);
 }
 
 /* Of the devices with the name, one with results for the space comes first, and then CUDA. */
@@ -92,10 +90,13 @@ static bool search_names(kerf_db *h, const kerf_request *request, held_space *he
         if (!has_results(h, request, held, device, &tuned, err))
             return false;
         int merit = 2 * match + tuned;
-        if (merit > best)
-            best = merit, *found = device, rival = NULL;
-        else if (*found && merit == best && strcmp(device->name, (*found)->name) != 0)
+        if (merit > best) {
+            best = merit;
+            *found = device;
+            rival = NULL;
+        } else if (*found && merit == best && strcmp(device->name, (*found)->name) != 0) {
             rival = device;
+        }
     }
     return !rival || fail_input(err, "\"%s\" matches both %s and %s; give more of the name", name,
                                 (*found)->name, rival->name);
@@ -120,17 +121,14 @@ static bool assume_model(kerf_db *h, const kerf_request *request, held_space *he
     return true;
 }
 
-bool request_find_model(kerf_db *h, const kerf_request *request, held_space *held,
-                        device_model *out, kerf_error *err) {
+bool request_find_device(kerf_db *h, const kerf_request *request, held_space *held,
+                         device_info *out, kerf_error *err) {
     const char *name = request->device;
     unsigned backends = held->backends;
     backend_id which;
     if (request->cl_device || !name || devices_is_id(name, &which)) {
-        device_info present;
-        if (request_find_present(h, request, backends, &present, err)) {
-            *out = present.model;
+        if (request_find_present(h, request, backends, out, err))
             return true;
-        }
         if (name || request->cl_device || err->code != KERF_NO_DEVICE)
             return false;
         name = ""; /* a machine with no device still gets an answer */
@@ -139,9 +137,10 @@ bool request_find_model(kerf_db *h, const kerf_request *request, held_space *hel
     if (!narrow_backends(request, &backends, err) || !handle_read_devices(h, err) ||
         !search_names(h, request, held, name, backends, &found, err))
         return false;
+    *out = (device_info){0};
     if (found)
-        *out = *found;
-    return found || assume_model(h, request, held, name, backends, out, err);
+        out->model = *found;
+    return found || assume_model(h, request, held, name, backends, &out->model, err);
 }
 
 bool request_make_problem(const kerf_request *request, const space *s, const device_model *device,
@@ -160,8 +159,8 @@ bool request_make_problem(const kerf_request *request, const space *s, const dev
         const char *typed = setting->text ? arena_string(memory, setting->text) : NULL;
         if (setting->text && !typed)
             return fail_memory(err);
-        if (!problem_set(out, setting->name,
-                         typed ? value_from_text(typed) : value_from_number(setting->number), err))
+        if (typed ? !problem_set_text(out, setting->name, typed, err)
+                  : !problem_set(out, setting->name, value_from_number(setting->number), err))
             return false;
     }
     return problem_finish(out, err);

@@ -1,5 +1,4 @@
 /* A C99 header that holds the winners, and chooses among them as a lookup by device name does. */
-#include "base/must.h"
 #include "tuner/formats/header/header_spelling.h"
 #include "tuner/formats/header/header_table.h"
 
@@ -18,7 +17,8 @@ typedef enum field_type { FIELD_INT, FIELD_LONG, FIELD_DOUBLE, FIELD_STRING } fi
 static const char *const FIELD_TYPES[] = {"int ", "long long ", "double ", "const char *"};
 
 /* The arguments begin with these, which keeps sizes and constants from taking the names. */
-static const char *const OWN_NAMES[] = {"device_name", "match", "sizes", "constants", "strcmp"};
+static const char *const OWN_NAMES[] = {"device_name", "match",     "evidence",
+                                        "sizes",       "constants", "strcmp"};
 
 /* In templates, @ stands for the prefix. */
 static const char NAME_MATCHING[] =
@@ -43,12 +43,20 @@ static const char NAME_MATCHING[] =
     "    }\n"
     "    return 0;\n"
     "}\n\n"
+    "/* `range` has the least and the greatest length of each axis in turn. */\n"
+    "static inline int @_within(const long long *range, const long long *sizes, int axes) {\n"
+    "    for (int axis = 0; axis != axes; axis++)\n"
+    "        if (sizes[axis] < range[2 * axis] || sizes[axis] > range[2 * axis + 1])\n"
+    "            return 0;\n"
+    "    return 1;\n"
+    "}\n\n"
     "static inline const @_config *@_choose(\n"
-    "    const char *name, const long long *sizes, int constants, int *match) {\n";
+    "    const char *name, const long long *sizes, int constants, int *match, int *evidence) {\n";
 
 /* The distance is size_distance() before its logarithm, which keeps the order and needs no libm. */
 static const char CHOOSING[] =
     "    int asker = unknown, best_merit = 0, best_likeness = 0, best_tier = 0, config = -1;\n"
+    "    int best_in_range = 0;\n"
     "    double best_ratio = 0;\n"
     "    for (int i = 0; i != unknown; i++) {\n"
     "        int merit = 2 * @_name_match(devices[i].name, name);\n"
@@ -61,6 +69,9 @@ static const char CHOOSING[] =
     "    for (int i = 0; offers[i].asker >= 0; i++) {\n"
     "        if (offers[i].asker != asker || offers[i].constants != constants)\n"
     "            continue;\n"
+    "        int only = offers[i].only, preferred = offers[i].preferred, verified = offers[i].verified;\n"
+    "        if (only >= 0 && !@_within(ranges[only], sizes, axes))\n"
+    "            continue;\n"
     "        int source = offers[i].source, tier = offers[i].tier, likeness = 0;\n"
     "        double ratio = 1;\n"
     "        for (int axis = 0; axis != axes; axis++) {\n"
@@ -71,34 +82,44 @@ static const char CHOOSING[] =
     "        if (asker == unknown)\n"
     "            likeness = @_common_start(name, devices[source].name) -\n"
     "                       1000 * devices[source].is_cpu;\n"
-    "        int offered = ratio > 1 ? offers[i].general : offers[i].exact;\n"
-    "        if (offered >= 0 &&\n"
-    "            (config < 0 || likeness > best_likeness ||\n"
-    "             (tier == best_tier && ratio * (1 + 6.93e-10) < best_ratio))) {\n"
-    "            config = offered;\n"
+    "        int in_range = ratio <= 1 || (preferred >= 0 && @_within(ranges[preferred], sizes, axes));\n"
+    "        int nearer = in_range == best_in_range ? ratio * (1 + 6.93e-10) < best_ratio : in_range;\n"
+    "        if (config < 0 || likeness > best_likeness || (tier == best_tier && nearer)) {\n"
+    "            config = offers[i].config;\n"
     "            best_likeness = likeness;\n"
     "            best_tier = tier;\n"
+    "            best_in_range = in_range;\n"
     "            best_ratio = ratio;\n"
-    "            *match = source != asker ? 2 : ratio > 1 ? 1 : 0;\n"
+    "            *match = source != asker ? 2 : ratio > 1;\n"
+    "            *evidence = verified >= 0 && @_within(ranges[verified], sizes, axes);\n"
     "        }\n"
     "    }\n"
-    "    return &configs[config >= 0 ? config : defaults[asker][constants < 0 ? 0 : constants]];\n"
+    "    if (config >= 0)\n"
+    "        return &configs[config];\n"
+    "    *evidence = constants >= 0 && defaults[asker][constants].failed ? -1 : 0;\n"
+    "    return &configs[defaults[asker][constants < 0 ? 0 : constants].config];\n"
     "}\n\n";
 
 static void write_template(header_writer *w, const char *template) {
     for (const char *at = template; *at; at++)
-        *at == '@' ? text_add(&w->out, w->prefix) : text_append(&w->out, at, 1);
+        if (*at == '@')
+            text_add(&w->out, w->prefix);
+        else
+            text_append(&w->out, at, 1);
+}
+
+static field_type type_of_value(value v) {
+    if (v.kind == VALUE_STRING)
+        return FIELD_STRING;
+    if (v.kind == VALUE_REAL)
+        return FIELD_DOUBLE;
+    return v.integer < -INT_MAX || v.integer > INT_MAX ? FIELD_LONG : FIELD_INT;
 }
 
 static field_type type_of_values(const value *values, size_t count) {
     field_type widest = FIELD_INT;
-    for (const value *v = values; v < values + count; v++) {
-        field_type own = v->kind == VALUE_STRING                         ? FIELD_STRING
-                         : v->kind == VALUE_REAL                         ? FIELD_DOUBLE
-                         : v->integer < -INT_MAX || v->integer > INT_MAX ? FIELD_LONG
-                                                                         : FIELD_INT;
-        widest = own > widest ? own : widest;
-    }
+    for (const value *v = values; v < values + count; v++)
+        widest = type_of_value(*v) > widest ? type_of_value(*v) : widest;
     return widest;
 }
 
@@ -152,11 +173,28 @@ static void write_devices(header_writer *w) {
         c_write_string(&w->out, d->model.name);
         text_printf(&w->out, ", %d, %d},\n", d->model.is_cpu, d->tuned);
     }
-    text_printf(&w->out, "    };\n    static const int defaults[][%zu] = {\n", t->constants_count);
+    text_printf(&w->out,
+                "    };\n    static const struct { int config, failed; } defaults[][%zu] = {\n",
+                t->constants_count);
     for (size_t i = 0; i < t->device_count * t->constants_count; i++)
-        text_printf(&w->out, "%s%d%s", i % t->constants_count ? "" : "        {", t->defaults[i],
+        text_printf(&w->out, "%s{%d, %d}%s", i % t->constants_count ? "" : "        {",
+                    t->defaults[i].config, t->defaults[i].failed,
                     (i + 1) % t->constants_count ? ", " : "},\n");
     text_add(&w->out, "    };\n");
+}
+
+static void write_ranges(header_writer *w) {
+    const header_table *t = w->table;
+    size_t axes = w->space->sizes.count;
+    text_printf(&w->out, "    static const long long ranges[][%zu] = {\n", axes ? 2 * axes : 1);
+    for (size_t row = 0; row < t->range_count; row++) {
+        text_add(&w->out, axes ? "        {" : "        {0");
+        for (size_t i = 0; i < axes; i++)
+            text_printf(&w->out, "%s%lld, %lld", i ? ", " : "", (long long)t->ranges[row].least[i],
+                        (long long)t->ranges[row].greatest[i]);
+        text_printf(&w->out, "}, /* %zu */\n", row);
+    }
+    text_add(&w->out, "        {0}\n    };\n");
 }
 
 static void write_offers(header_writer *w) {
@@ -164,21 +202,22 @@ static void write_offers(header_writer *w) {
     size_t axes = w->space->sizes.count;
     text_printf(
         &w->out,
-        "    /* What a result of `source` offers `asker`, at its own size and at others. */\n"
+        "    /* What a result of `source` offers `asker`. The last three are ranges, or -1. */\n"
         "    static const struct {\n"
-        "        int asker, source, constants, tier, exact, general;\n"
+        "        int asker, source, constants, tier, config, only, preferred, verified;\n"
         "        long long sizes[%zu];\n"
         "    } offers[] = {\n",
         axes ? axes : 1);
     for (const header_offer *o = t->offers; o < t->offers + t->offer_count; o++) {
-        text_printf(&w->out, "        {%zu, %zu, %zu, %zu, %d, %d, {%s", o->asker, o->source,
-                    o->constants, o->tier, o->exact, o->general, axes ? "" : "0");
+        text_printf(&w->out, "        {%zu, %zu, %zu, %zu, %d, %d, %d, %d, {%s", o->asker,
+                    o->source, o->constants, o->tier, o->config, o->only, o->preferred, o->verified,
+                    axes ? "" : "0");
         for (size_t i = 0; i < axes; i++)
             text_printf(&w->out, "%s%.0f", i ? ", " : "", o->sizes[i]);
         text_add(&w->out, "}},\n");
     }
     text_printf(&w->out,
-                "        {-1, 0, 0, 0, 0, 0, {0}}\n    };\n"
+                "        {-1, 0, 0, 0, 0, 0, 0, 0, {0}}\n    };\n"
                 "    const int unknown = %zu, axes = %zu;\n",
                 t->device_count - 1, axes);
 }
@@ -198,7 +237,7 @@ static void write_constants_test(header_writer *w, size_t set) {
     text_add(&w->out, "    if (");
     for (size_t i = 0; i < s->constants.count; i++) {
         const char *name = w->arguments.names[COUNT_OF(OWN_NAMES) + s->sizes.count + i];
-        value v = w->table->constants[set][i];
+        value v = w->table->constants[set].values[i];
         field_type type = constant_type(s, i);
         text_add(&w->out, i ? " && " : "");
         if (type == FIELD_STRING)
@@ -212,51 +251,71 @@ static void write_constants_test(header_writer *w, size_t set) {
     text_printf(&w->out, ")\n        constants = %zu;\n", set);
 }
 
-static void write_entry_points(header_writer *w) {
+static void write_asking(header_writer *w) {
     const space *s = w->space;
-    write_template(w,
-                   "/* @_lookup(), which also sets *match: 0 for this device and size, 1 for the\n"
-                   " * nearest size, 2 for another device, 3 for the default. */\n"
-                   "static inline const @_config *@_find(\n    const char *device_name");
+    write_template(w, "static inline const @_config *@_ask(\n    const char *device_name");
     write_arguments(w, true);
-    text_add(&w->out, ", int *match) {\n    const long long sizes[] = {");
+    text_add(&w->out, ", int *match, int *evidence) {\n    const long long sizes[] = {");
     for (size_t i = 0; i < s->sizes.count; i++)
         text_printf(&w->out, "%s, ", w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
     text_printf(&w->out, "0};\n    int constants = %d;\n", s->constants.count ? -1 : 0);
     for (size_t set = 0; s->constants.count && set < w->table->constants_count; set++)
         write_constants_test(w, set);
-    write_template(
-        w, "    return @_choose(device_name ? device_name : \"\", sizes, constants, match);\n"
-           "}\n\n"
-           "/* The best configuration for the device, by its name or part of it. Never NULL.\n"
-           " * A NULL constant stands for the space's own. Any thread may call it. */\n"
-           "static inline const @_config *@_lookup(\n    const char *device_name");
-    write_arguments(w, true);
-    write_template(w, ") {\n    int match;\n    return @_find(device_name");
-    write_arguments(w, false);
-    text_add(&w->out, ", &match);\n}\n");
+    write_template(w, "    return @_choose(device_name ? device_name : \"\", sizes, constants, "
+                      "match, evidence);\n}\n\n");
 }
 
-static void choose_names(header_writer *w, arena *memory) {
+/* A function's start, its arguments, its body up to a call, the same arguments, and its end. */
+static const char *const ENTRY_POINTS[][3] = {
+    {"/* What is known of the configuration that @_lookup() gives: 1 if it was verified on this\n"
+     " * device at this size, -1 if it is the default and is known to fail, else 0. */\n"
+     "static inline int @_evidence(\n    const char *device_name",
+     ") {\n    int match, evidence = 0;\n    @_ask(device_name",
+     ", &match, &evidence);\n    return evidence;\n}\n\n"},
+    {"/* @_lookup(), which also sets *match: 0 for this device and size, 1 for the\n"
+     " * nearest size, 2 for another device, 3 for the default. */\n"
+     "static inline const @_config *@_find(\n    const char *device_name",
+     ", int *match) {\n    int evidence;\n    return @_ask(device_name",
+     ", match, &evidence);\n}\n\n"},
+    {"/* The best configuration for the device, by its name or part of it. Never NULL.\n"
+     " * A NULL constant stands for the space's own. Any thread may call it. */\n"
+     "static inline const @_config *@_lookup(\n    const char *device_name",
+     ") {\n    int match;\n    return @_find(device_name", ", &match);\n}\n"}};
+
+static void write_entry_points(header_writer *w) {
+    write_asking(w);
+    for (size_t i = 0; i < COUNT_OF(ENTRY_POINTS); i++) {
+        write_template(w, ENTRY_POINTS[i][0]);
+        write_arguments(w, true);
+        write_template(w, ENTRY_POINTS[i][1]);
+        write_arguments(w, false);
+        write_template(w, ENTRY_POINTS[i][2]);
+    }
+}
+
+static bool choose_names(header_writer *w, arena *memory) {
     const space *s = w->space;
     text prefix = {0};
     text_add(&prefix, "kerf_");
     c_write_word(&prefix, s->name);
-    w->prefix = must(text_finish(&prefix, memory));
+    w->prefix = text_finish(&prefix, memory);
     w->fields = w->arguments = (c_scope){.memory = memory};
-    for (size_t i = 0; i < s->parameter_count; i++)
-        c_scope_add(&w->fields, s->parameters[i].name);
-    for (size_t i = 0; i < COUNT_OF(OWN_NAMES); i++)
-        c_scope_add(&w->arguments, OWN_NAMES[i]);
-    for (size_t i = 0; i < s->sizes.count; i++)
-        c_scope_add(&w->arguments, s->sizes.items[i].name);
-    for (size_t i = 0; i < s->constants.count; i++)
-        c_scope_add(&w->arguments, s->constants.items[i].name);
+    bool ok = w->prefix != NULL;
+    for (size_t i = 0; ok && i < s->parameter_count; i++)
+        ok = c_scope_add(&w->fields, s->parameters[i].name);
+    for (size_t i = 0; ok && i < COUNT_OF(OWN_NAMES); i++)
+        ok = c_scope_add(&w->arguments, OWN_NAMES[i]);
+    for (size_t i = 0; ok && i < s->sizes.count; i++)
+        ok = c_scope_add(&w->arguments, s->sizes.items[i].name);
+    for (size_t i = 0; ok && i < s->constants.count; i++)
+        ok = c_scope_add(&w->arguments, s->constants.items[i].name);
+    return ok;
 }
 
 static bool write_header(const export_job *job, header_table *table, kerf_error *err) {
     header_writer w = {.table = table, .space = table->space};
-    choose_names(&w, &table->memory);
+    if (!choose_names(&w, &table->memory))
+        return fail_memory(err);
     text_printf(&w.out,
                 "/* Written by kerf " KERF_VERSION ": call %s_lookup(), at the end of this file.\n"
                 " * Back end %s, objective %s, fingerprint %s. */\n",
@@ -267,6 +326,7 @@ static bool write_header(const export_job *job, header_table *table, kerf_error 
     write_template(&w, NAME_MATCHING);
     write_configs(&w);
     write_devices(&w);
+    write_ranges(&w);
     write_offers(&w);
     write_template(&w, CHOOSING);
     write_entry_points(&w);
@@ -289,6 +349,11 @@ bool export_header(const export_job *job, kerf_error *err) {
             job->found->chosen,
             "the default's constraints involve the size, which a header cannot check; where "
             "kerf_NAME_find() reports the default, check them yourself");
+    if (ok && table.default_failure)
+        selection_note(job->found->chosen,
+                       "the default %s. Where the header has nothing else to give, "
+                       "kerf_NAME_evidence() is -1",
+                       table.default_failure);
     header_table_free(&table);
     return ok;
 }

@@ -1,7 +1,5 @@
 #include "tuner/formats/header/header_spelling.h"
 
-#include "base/must.h"
-
 #include <ctype.h>
 #include <string.h>
 
@@ -16,18 +14,29 @@ static const char RESERVED[] =
     " thread_local throw true try typedef typeid typename typeof typeof_unqual union unix unsigned"
     " using virtual void volatile wchar_t while xor xor_eq ";
 
-void c_scope_add(c_scope *scope, const char *wanted) {
+static bool is_reserved(const char *name) {
+    size_t length = strlen(name);
+    for (const char *at = RESERVED + 1; (at = strstr(at, name)) && *at; at++)
+        if (at[-1] == ' ' && at[length] == ' ')
+            return true;
+    return false;
+}
+
+bool c_scope_add(c_scope *scope, const char *wanted) {
     bool compilers_own = strncmp(wanted, "__", 2) == 0;
-    char *stem = must(arena_printf(scope->memory, "%s%s", compilers_own ? "p" : "", wanted));
+    char *stem = arena_printf(scope->memory, "%s%s", compilers_own ? "p" : "", wanted);
+    if (!stem)
+        return false;
     for (char *at = stem; *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    const char *name = stem;
-    if (strstr(RESERVED, must(arena_printf(scope->memory, " %s ", stem))))
-        name = must(arena_printf(scope->memory, "%s_", stem));
-    for (int copy = 2; name_index(name, scope->names, scope->count) >= 0; copy++)
-        name = must(arena_printf(scope->memory, "%s_%d", stem, copy));
-    scope->names = must(arena_grow(scope->memory, scope->names, scope->count, sizeof name));
+    const char *name = is_reserved(stem) ? arena_printf(scope->memory, "%s_", stem) : stem;
+    for (int copy = 2; name && name_index(name, scope->names, scope->count) >= 0; copy++)
+        name = arena_printf(scope->memory, "%s_%d", stem, copy);
+    scope->names = arena_grow(scope->memory, scope->names, scope->count, sizeof name);
+    if (!name || !scope->names)
+        return false;
     scope->names[scope->count++] = name;
+    return true;
 }
 
 void c_write_word(text *out, const char *name) {

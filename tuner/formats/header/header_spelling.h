@@ -11,8 +11,8 @@ typedef struct c_scope {
 } c_scope;
 
 /* Adds `wanted` in lower case. A keyword or a standard macro gets "_" after it, and a name that is
- * taken "_2", "_3" and so on. */
-void c_scope_add(c_scope *scope, const char *wanted);
+ * taken "_2", "_3" and so on. False if memory runs out. */
+bool c_scope_add(c_scope *scope, const char *wanted);
 /* Appends `name` with "_" for each byte that an identifier cannot hold. */
 void c_write_word(text *out, const char *name);
 /* Appends a string literal in plain ASCII, with no trigraph. */
