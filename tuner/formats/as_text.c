@@ -25,6 +25,16 @@ void describe_settings(text *out, const cJSON *object) {
     }
 }
 
+void describe_range(text *out, const cJSON *range) {
+    for (int end = 0; range && range->child && end < 2; end++) {
+        text_add(out, end ? ".." : "");
+        for (const cJSON *axis = range->child; axis; axis = axis->next) {
+            json_write(out, cJSON_GetArrayItem(axis, end));
+            text_add(out, axis->next ? "x" : "");
+        }
+    }
+}
+
 void describe_key(text *out, const db_problem *p) {
     text_add(out, "\"space\":");
     text_json_string(out, p->space);

@@ -9,6 +9,8 @@ void describe_value(text *out, const cJSON *item);
 void describe_size(text *out, const cJSON *size);
 /* Appends "BLOCK_X=64 BLOCK_Y=4". */
 void describe_settings(text *out, const cJSON *object);
+/* Appends "1x1..4096x2160" for {"width":[1,4096],"height":[1,2160]}; nothing for NULL. */
+void describe_range(text *out, const cJSON *range);
 /* Appends the JSON members that name a problem, from "space" to "constants", with no braces. */
 void describe_key(text *out, const db_problem *p);
 

@@ -28,8 +28,7 @@ static bool has_value(const cJSON *item, const kerf_setting *setting) {
            value_number(options_setting_value(setting)) == item->valuedouble;
 }
 
-/* With no `config`, a name that is neither a size nor a constant may yet be a parameter. */
-static bool meets_settings(const selection *chosen, const result_problem *owner,
+bool results_meet_settings(const selection *chosen, const result_problem *owner,
                            const cJSON *config) {
     for (size_t i = 0; i < chosen->filter->setting_count; i++) {
         const kerf_setting *setting = &chosen->filter->settings[i];
@@ -74,8 +73,8 @@ static bool note_measured(void *context, const db_problem *p, const db_winner *w
 static bool keep_problem(results *found, result_problem kept) {
     arena *memory = &found->chosen->memory;
     db_problem *p = &kept.stored;
-    const char **strings[] = {&p->space, &p->fingerprint, &p->constants,
-                              &p->size,  &p->origin,      &p->default_config};
+    const char **strings[] = {&p->space,  &p->fingerprint,    &p->constants, &p->size,
+                              &p->origin, &p->default_config, &p->spellings};
     for (size_t i = 0; i < COUNT_OF(strings); i++) {
         *strings[i] = arena_string(memory, *strings[i]);
         if (!*strings[i])
@@ -108,7 +107,7 @@ static bool gather_problem(void *context, const db_problem *p) {
                            .outranked = *p->origin && map_get(&g->measured, loose_key(p))};
     g->ok = next.size && next.constants;
     bool wanted =
-        g->ok && has_chosen_size(chosen, next.size) && meets_settings(chosen, &next, NULL);
+        g->ok && has_chosen_size(chosen, next.size) && results_meet_settings(chosen, &next, NULL);
     bool left_out = wanted && next.stale && !chosen->filter->stale;
     g->found->stale_left_out += left_out;
     if (wanted && !left_out)
@@ -139,6 +138,10 @@ bool results_open(results *found, selection *chosen, kerf_error *err) {
 
 void results_close(results *found) {
     release(found);
+    if (found->chosen->left_out_outdated)
+        selection_note(
+            found->chosen,
+            "left out results that were judged by another reference or tolerance; `kerf tune` checks them again, and `stale` includes them");
     if (found->stale_left_out > 0)
         selection_note(found->chosen,
                        "left out the stale results of %zu problem%s; `stale` includes them",
@@ -146,31 +149,4 @@ void results_close(results *found) {
     else if (found->count == 0)
         selection_note(found->chosen, "%s holds no such results; `kerf list` shows what it holds",
                        db_path(found->chosen->db));
-}
-
-/* ---- Trials ---- */
-
-typedef struct trial_walk {
-    const selection *chosen;
-    const result_problem *owner;
-    result_visitor *visit;
-    void *context;
-    bool ok;
-    kerf_error *err;
-} trial_walk;
-
-static bool visit_trial(void *context, const db_trial *trial) {
-    trial_walk *walk = context;
-    cJSON *config = db_parse_object(walk->chosen->db, trial->config, walk->err);
-    walk->ok = config != NULL;
-    bool more = config && (!meets_settings(walk->chosen, walk->owner, config) ||
-                           walk->visit(walk->context, &(result_row){walk->owner, trial, config}));
-    cJSON_Delete(config);
-    return more;
-}
-
-bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
-                        void *context, kerf_error *err) {
-    trial_walk walk = {found->chosen, owner, visit, context, true, err};
-    return db_each_trial(found->chosen->db, owner->stored.id, visit_trial, &walk, err) && walk.ok;
 }

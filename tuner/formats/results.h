@@ -1,4 +1,4 @@
-/* The problems and trials of a selection, with their JSON parsed. */
+/* The problems of a selection, with their JSON parsed. */
 #pragma once
 
 #include "tuner/formats/selection.h"
@@ -26,16 +26,7 @@ void results_close(results *found);
 /* A hash of the key that imported results have: other tuners know a device by its name alone. */
 uint64_t loose_key(const db_problem *p);
 
-typedef struct result_row {
-    const result_problem *problem;
-    const db_trial *trial;
-    const cJSON *config;
-} result_row;
-
-/* False to stop. */
-typedef bool result_visitor(void *context, const result_row *row);
-
-/* One problem's trials that agree with the filter's settings: the ok ones in rank order, then the
- * failures. */
-bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
-                        void *context, kerf_error *err);
+/* Whether a problem, and a configuration of it, have what the filter's settings ask for. With no
+ * `config`, a name that is neither a size nor a constant may yet be a parameter. */
+bool results_meet_settings(const selection *chosen, const result_problem *owner,
+                           const cJSON *config);

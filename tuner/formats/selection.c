@@ -2,6 +2,7 @@
 
 #include "tuner/backend/devices.h"
 #include "tuner/formats/options.h"
+#include "tuner/lookup/basis.h"
 #include "tuner/tune_api/listener.h"
 
 #include <stdarg.h>
@@ -61,8 +62,12 @@ static bool choose_space(selection *chosen, const char *spec, kerf_error *err) {
             return false;
         chosen->space_name = arena_string(&chosen->memory, s->name);
         chosen->fingerprints[which] = arena_string(&chosen->memory, s->fingerprint.string);
+        db_basis *basis = &chosen->bases[which];
+        basis->whole = arena_string(&chosen->memory, space_basis(s).string);
+        basis->tolerances = arena_string(&chosen->memory, space_tolerances(s).string);
         space_close(s);
-        if (!chosen->space_name || !chosen->fingerprints[which])
+        if (!chosen->space_name || !chosen->fingerprints[which] || !basis->whole ||
+            !basis->tolerances)
             return fail_memory(err);
     }
     return true;
@@ -166,6 +171,12 @@ bool selection_is_stale(const selection *chosen, backend_id which, const char *f
                         bool superseded) {
     const char *current = chosen->fingerprints[which];
     return current && *fingerprint ? strcmp(current, fingerprint) != 0 : superseded;
+}
+
+bool selection_is_outdated(const selection *chosen, const db_problem *owner,
+                           const db_trial *trial) {
+    db_basis present = chosen->bases[owner->device.backend];
+    return trial->other_basis || (present.whole && !db_basis_holds(present, &trial->judge));
 }
 
 bool selection_has_device(const selection *chosen, const device_model *device) {

@@ -12,9 +12,11 @@ typedef struct selection {
     const char *space_name; /* NULL: every space */
     /* Of the space as it is now. NULL where the database's newest version counts as current. */
     const char *fingerprints[BACKEND_COUNT];
-    const char *device; /* part of a name; NULL: any */
+    db_basis bases[BACKEND_COUNT]; /* likewise */
+    const char *device;            /* part of a name; NULL: any */
     bool whole_device_name;
     int backend, objective; /* -1: any */
+    bool left_out_outdated;
     const kerf_listener *listener;
     text notes; /* each ends in a NUL */
     arena memory;
@@ -30,6 +32,8 @@ void selection_note(selection *chosen, const char *format, ...) PRINTF_LIKE(2);
 
 bool selection_is_stale(const selection *chosen, backend_id which, const char *fingerprint,
                         bool superseded);
+/* Whether a trial of the current version was judged by another reference or tolerance. */
+bool selection_is_outdated(const selection *chosen, const db_problem *owner, const db_trial *trial);
 bool selection_has_device(const selection *chosen, const device_model *device);
 /* Sets what the filter's settings name. */
 bool selection_apply_settings(const selection *chosen, struct problem *p, kerf_error *err);

@@ -52,15 +52,15 @@ static double element_count(const cJSON *size) {
 
 static const char TEXT_COLUMNS[] =
     "[\"space\",\"device\",\"backend\",\"arch\",\"objective\",\"size\",\"constants\",\"config\","
-    "\"reach\",\"driver\",\"compiler\",\"date\"]";
+    "\"reach\",\"driver\",\"compiler\",\"date\",\"range\",\"veto\",\"unchecked\"]";
 static const char NUMBER_COLUMNS[] =
     "[\"computeUnits\",\"elements\",\"stale\",\"imported\",\"time\",\"spread\",\"samples\","
     "\"defaultTime\",\"bytes\",\"flop\",\"limitGbps\",\"limitGflops\",\"registers\",\"shared\","
-    "\"spills\"]";
+    "\"spills\",\"ties\",\"tiedWithDefault\"]";
 
-static void add_texts(document *doc, const result_problem *owner, const db_trial *winner) {
+static void add_texts(document *doc, const result_problem *owner, const survey_winner *winner) {
     const db_problem *p = &owner->stored;
-    short_text date = date_text(winner->measured_at);
+    short_text date = date_text(winner->trial.measured_at);
     date.string[sizeof "YYYY-MM-DD" - 1] = '\0';
     const char *key[] = {p->space, p->device.name, BACKEND_NAMES[p->device.backend], p->device.arch,
                          OBJECTIVE_NAMES[p->objective]};
@@ -68,8 +68,10 @@ static void add_texts(document *doc, const result_problem *owner, const db_trial
         add_string(doc, &doc->rows, key[i]);
     add_described(doc, describe_size, owner->size);
     add_described(doc, describe_settings, owner->constants);
-    const char *texts[] = {winner->config, DB_REACH_NAMES[winner->reach], winner->judge.driver,
-                           winner->judge.compiler, date.string};
+    const char *texts[] = {winner->config, DB_REACH_NAMES[winner->trial.reach],
+                           winner->driver, winner->compiler,
+                           date.string,    winner->verified_range,
+                           winner->veto,   winner->unchecked};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         add_string(doc, &doc->rows, texts[i] ? texts[i] : "");
 }
@@ -78,13 +80,13 @@ static void add_texts(document *doc, const result_problem *owner, const db_trial
 static void add_row(document *doc, const result_problem *owner, const survey *s) {
     static const db_trial no_winner = {
         .time_ms = NAN, .spread_ms = NAN, .registers = -1, .shared_bytes = -1, .spill_bytes = -1};
-    const db_trial *winner = s->ok_count ? &s->winner : &no_winner;
+    const db_trial *winner = s->ok_count ? &s->winner.trial : &no_winner;
     const db_problem *p = &owner->stored;
     text_add(&doc->rows, doc->row_count++ ? ",\n[" : "[");
-    add_texts(doc, owner, winner);
+    add_texts(doc, owner, &s->winner);
     const double numbers[] = {(double)p->device.compute_units,
                               element_count(owner->size),
-                              owner->stale,
+                              owner->stale || s->winner.stale,
                               owner->imported,
                               winner->time_ms,
                               winner->spread_ms,
@@ -96,7 +98,9 @@ static void add_row(document *doc, const result_problem *owner, const survey *s)
                               p->limit_gflops,
                               (double)winner->registers,
                               (double)winner->shared_bytes,
-                              (double)winner->spill_bytes};
+                              (double)winner->spill_bytes,
+                              (double)s->winner.ties,
+                              s->winner.tied_with_default};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         write_figure(&doc->rows, numbers[i] < 0 ? NAN : numbers[i]);
         text_add(&doc->rows, ",");

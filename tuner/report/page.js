@@ -23,6 +23,7 @@ function readProblem(row, index) {
     p[name] = i < texts ? data.strings[row[i]] : row[i];
   });
   p.size = p.size.replaceAll("x", "×");
+  p.range = p.range.replaceAll("x", "×").replace("..", " to ");
   p.model = [p.device, p.backend, p.arch, p.computeUnits, p.imported].join("\n");
   p.deviceTitle = `${p.device} (${p.backend}${p.imported ? ", imported" : ""})`;
   p.gain = p.defaultTime ? known(p.defaultTime / p.time) : null;
@@ -30,7 +31,8 @@ function readProblem(row, index) {
   p.rate = known(p.unit.rate(p));
   p.ofLimit = p.rate && known(p.rate / p.unit.limit(p));
   p.tags = [p.stale && "stale", p.imported && "imported", !p.passed && "nothing passed",
-            p.reach === "exact-size" && "this size only"].filter(Boolean);
+            p.reach === "exact-size" && "this size only", p.unchecked && "partly unchecked",
+            p.ties > 0 && (p.tiedWithDefault ? "tied with the default" : "tied")].filter(Boolean);
   return p;
 }
 
@@ -118,11 +120,15 @@ function summary(p) {
       ["Throughput", throughput(p)], ["Of the limit", percent(p.ofLimit)],
       ["Registers", whole(p.registers)], ["Shared memory", bytes(p.shared)],
       ["Spills", bytes(p.spills)], ["Trials", whole(p.passed + p.failed)],
-      ["Failed", whole(p.failed)]].filter(([, value]) => value !== NONE))),
+      ["Failed", whole(p.failed)], ["Verified from", p.range || NONE]].filter(([, value]) => value !== NONE))),
     p.config && html("p", { class: "settings" },
       p.config.split(/ (?=\w+=)/).map((setting) => html("code", {}, setting))),
     line(origin),
-    p.stale > 0 && line(["These results are for another version of the space."]),
+    p.ties > 0 && line([`The winner is within noise of ${counted(p.ties, "other configuration")}` +
+      (p.tiedWithDefault ? ", the default included." : ".")]),
+    p.veto && line([`It is served only at sizes where it passed, since it failed ${p.veto}`]),
+    p.unchecked && line([`Left unchecked: ${p.unchecked}`]),
+    p.stale > 0 && line(["These results are for another version, reference or tolerance of the space."]),
     p.imported > 0 && line(["These results were imported: kerf has not verified or timed them."]),
     !p.details && line(["Its charts were left out, to keep this page small. " +
       "Narrow kerf report with a space, --device or --size to see them."]));

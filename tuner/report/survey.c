@@ -27,6 +27,11 @@ static const char *keep_scratch(survey *s) {
     return kept;
 }
 
+static const char *keep_message(survey *s, const char *message) {
+    text_printf(&s->scratch, "%.*s", MAX_MESSAGE_BYTES, message);
+    return keep_scratch(s);
+}
+
 static value_index index_of_value(survey *s, size_t parameter, const cJSON *item) {
     survey_parameter *p = &s->parameters[parameter];
     uint64_t seed = hash_number(parameter, (uint64_t)item->type);
@@ -84,8 +89,7 @@ static void note_failure(survey *s, const result_row *row) {
     if (!cause) {
         describe_settings(&s->scratch, row->config);
         survey_cause fresh = {.status = trial->status, .config = keep_scratch(s)};
-        text_printf(&s->scratch, "%.*s", MAX_MESSAGE_BYTES, trial->message);
-        fresh.message = keep_scratch(s);
+        fresh.message = keep_message(s, trial->message);
         cause = checked(s, arena_copy(&s->memory, &fresh, sizeof fresh));
         s->causes = checked(s, arena_grow(&s->memory, s->causes, s->cause_count, sizeof cause));
         if (!cause || !s->causes)
@@ -97,31 +101,59 @@ static void note_failure(survey *s, const result_row *row) {
 }
 
 static void note_winner(survey *s, const result_row *row) {
+    const db_trial *trial = row->trial;
+    s->winner = (survey_winner){.trial = *trial,
+                                .stored_config = keep(s, trial->config),
+                                .driver = keep(s, trial->judge.driver),
+                                .compiler = keep(s, trial->judge.compiler),
+                                .veto = keep_message(s, row->veto),
+                                .unchecked = keep_message(s, trial->unchecked),
+                                .ties = row->ties,
+                                .tied_with_default = row->tied_with_default,
+                                .stale = row->stale};
     describe_settings(&s->scratch, row->config);
-    s->winner = *row->trial;
     s->winner.config = keep_scratch(s);
-    s->winner.message = "";
-    s->winner.judge = (db_judge){.driver = keep(s, row->trial->judge.driver),
-                                 .compiler = keep(s, row->trial->judge.compiler)};
+    describe_range(&s->scratch, row->verified_range);
+    s->winner.verified_range = keep_scratch(s);
 }
 
-static bool note_trial(void *context, const result_row *row) {
-    survey *s = context;
-    for (const cJSON *item = row->config->child;
-         item && s->point_count == 0 && s->parameter_count < MAX_PARAMETERS; item = item->next)
-        s->parameters[s->parameter_count++].name = keep(s, item->string);
+static bool add_point(survey *s, const result_row *row) {
     bool ok = row->trial->status == TRIAL_OK;
-    if (!ok)
-        note_failure(s, row);
-    else if (s->ok_count++ == 0)
-        note_winner(s, row);
     /* Times are drawn on a logarithmic scale. */
     survey_point point = {ok ? fmax(row->trial->time_ms, 1e-9) : NAN, row->trial->first_tried_at,
                           index_config(s, row->config)};
     s->points = checked(s, arena_grow(&s->memory, s->points, s->point_count, sizeof point));
-    if (s->points)
-        s->points[s->point_count++] = point;
+    if (!s->points)
+        return false;
+    s->points[s->point_count++] = point;
+    if (ok) {
+        s->points[s->point_count - 1] = s->points[s->ok_count];
+        s->points[s->ok_count++] = point;
+    }
     return !s->out_of_memory;
+}
+
+/* The first in the ranking names the parameters, and is the winner if it passed. */
+static bool note_first(void *context, const result_row *row) {
+    survey *s = context;
+    for (const cJSON *item = row->config->child; item && s->parameter_count < MAX_PARAMETERS;
+         item = item->next)
+        s->parameters[s->parameter_count++].name = keep(s, item->string);
+    if (row->trial->status == TRIAL_OK) {
+        note_winner(s, row);
+        add_point(s, row);
+    }
+    return false;
+}
+
+static bool note_trial(void *context, const result_row *row) {
+    survey *s = context;
+    const char *winner = s->winner.stored_config;
+    if (row->trial->status != TRIAL_OK)
+        note_failure(s, row);
+    else if (!winner || strcmp(row->trial->config, winner) == 0)
+        return true;
+    return add_point(s, row);
 }
 
 static int by_frequency(const void *left, const void *right) {
@@ -133,7 +165,8 @@ static int by_frequency(const void *left, const void *right) {
 
 bool survey_take(const results *found, const result_problem *owner, survey *out, kerf_error *err) {
     *out = (survey){0};
-    if (!results_each_trial(found, owner, note_trial, out, err))
+    if (!results_each_trial(found, owner, note_first, out, err) ||
+        (!out->out_of_memory && !results_each_trial_unranked(found, owner, note_trial, out, err)))
         return false;
     if (out->out_of_memory)
         return fail_memory(err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "tuner/formats/results.h"
+#include "tuner/formats/rows.h"
 
 typedef struct survey_value {
     const char *label;
@@ -29,14 +29,23 @@ typedef struct survey_cause {
     const char *message, *config; /* of the first */
 } survey_cause;
 
+typedef struct survey_winner {
+    db_trial trial;                      /* its numbers, flags and reach alone */
+    const char *config, *verified_range; /* "A=1 B=2", "1..4096" */
+    const char *stored_config;           /* NULL if there is no winner */
+    const char *driver, *compiler, *veto, *unchecked;
+    size_t ties;
+    bool tied_with_default, stale;
+} survey_winner;
+
 typedef struct survey {
     survey_parameter parameters[MAX_PARAMETERS]; /* those of the first trial */
     size_t parameter_count;
-    survey_point *points; /* the ok ones first, from the winner on */
+    survey_point *points; /* the winner, the other ok ones, then failures */
     size_t point_count, ok_count;
     survey_cause **causes; /* the most frequent first */
     size_t cause_count;
-    db_trial winner; /* if ok_count > 0. Its config reads "A=1 B=2"; it has no message */
+    survey_winner winner; /* if ok_count > 0 */
 
     bool out_of_memory;
     arena memory;

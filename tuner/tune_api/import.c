@@ -28,6 +28,7 @@ static bool file_problems(import_job *job, kerf_error *err) {
         db_problem *p = &job->problems[i];
         ok = filing_for(&file->problems[i]->key, job->options, job->db, &file->memory, p, err);
         p->origin = file->format;
+        p->spellings = file->spellings;
         if (ok && map_get(&keys, loose_key(p)))
             ok = fail_input(err, "these options would mix the results of different problems; "
                                  "export and import them one by one");

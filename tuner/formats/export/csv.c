@@ -59,6 +59,10 @@ static void add_field(csv_writer *w, const field *f, text *line) {
         describe_size(&w->cell, f->object);
         add_cell(w, line);
         break;
+    case FIELD_RANGE:
+        describe_range(&w->cell, f->object);
+        add_cell(w, line);
+        break;
     case FIELD_SETTINGS:
         describe_settings(&w->cell, f->object);
         add_cell(w, line);
@@ -79,13 +83,17 @@ static void write_row(void *context, const result_row *row, text *line) {
     csv_writer *w = context;
     row_fields fields;
     fields_of_row(row, &fields);
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
+    for (size_t i = 0; i < LEADING_FIELD_COUNT; i++) {
         text_add(line, i ? "," : "");
         add_field(w, &fields.items[i], line);
     }
     for (const member_column *m = w->members; m < w->members + w->member_count; m++) {
         text_add(line, ",");
         add_member(w, json_get(fields.items[m->field].object, m->name), line);
+    }
+    for (size_t i = LEADING_FIELD_COUNT; i < FIELD_COUNT; i++) {
+        text_add(line, ",");
+        add_field(w, &fields.items[i], line);
     }
     text_add(line, "\n");
 }
@@ -126,13 +134,15 @@ static bool find_members(csv_writer *w, const results *found, kerf_error *err) {
 static void write_heading(csv_writer *w, text *line) {
     row_fields fields;
     fields_of_row(NULL, &fields);
-    for (size_t i = 0; i < FIELD_COUNT; i++)
+    for (size_t i = 0; i < LEADING_FIELD_COUNT; i++)
         text_printf(line, "%s%s", i ? "," : "", fields.items[i].name);
     for (const member_column *m = w->members; m < w->members + w->member_count; m++) {
         text_add(line, ",");
         text_printf(&w->cell, "%s.%s", fields.items[m->field].name, m->name);
         add_cell(w, line);
     }
+    for (size_t i = LEADING_FIELD_COUNT; i < FIELD_COUNT; i++)
+        text_printf(line, ",%s", fields.items[i].name);
     text_add(line, "\n");
 }
 

@@ -1,14 +1,15 @@
 /* A row as named values: the keys of the JSON export and the columns of the CSV one. */
 #pragma once
 
-#include "tuner/formats/results.h"
+#include "tuner/formats/rows.h"
 
 typedef enum field_kind {
     FIELD_TEXT,
     FIELD_NUMBER, /* NaN if unknown */
     FIELD_FLAG,
     FIELD_SIZE,
-    FIELD_SETTINGS
+    FIELD_SETTINGS,
+    FIELD_RANGE /* NULL if there is none */
 } field_kind;
 
 typedef struct field {
@@ -22,7 +23,9 @@ typedef struct field {
     };
 } field;
 
-enum { FIELD_COUNT = 29 };
+/* In CSV, the columns of sizes, constants and parameters follow the leading fields. Programs count
+ * columns, so a new field goes last. */
+enum { FIELD_COUNT = 35, LEADING_FIELD_COUNT = 29 };
 
 typedef struct row_fields {
     field items[FIELD_COUNT];

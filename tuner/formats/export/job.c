@@ -35,7 +35,7 @@ bool export_rows(const export_job *job, const char *separator, row_writer *write
         if (job->all || !found->problems[i].outranked)
             ok = results_each_trial(found, &found->problems[i], visit_row, &walk, err) && walk.ok;
     text_free(&walk.line);
-    if (!ok || found->count == 0 || walk.rows > 0)
+    if (!ok || found->count == 0 || walk.rows > 0 || found->chosen->left_out_outdated)
         return ok;
     if (found->chosen->filter->setting_count > 0)
         selection_note(

@@ -1,7 +1,7 @@
 /* A format of kerf_export(). To add one, write its function and add a row in tune_api/export.c. */
 #pragma once
 
-#include "tuner/formats/results.h"
+#include "tuner/formats/rows.h"
 
 typedef struct export_job {
     const results *found; /* ->chosen has the database and the filter */

@@ -15,6 +15,7 @@ static void add_value(text *out, const field *f) {
         break;
     case FIELD_SIZE:
     case FIELD_SETTINGS:
+    case FIELD_RANGE:
         json_write(out, f->object);
         break;
     }

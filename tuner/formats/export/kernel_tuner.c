@@ -3,6 +3,9 @@
 #include "base/map.h"
 #include "tuner/formats/as_text.h"
 #include "tuner/formats/export/single_problem.h"
+#include "tuner/formats/import/dialect.h"
+#include "tuner/formats/spellings.h"
+#include "tuner/space/space.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,17 +14,13 @@ typedef struct cache_writer {
     const result_problem *owner;
     cJSON *definition; /* of the space; NULL for imported results */
     cJSON *values;     /* each parameter's list, in the order of the cache's keys */
+    cJSON *spellings;  /* or NULL */
     map seen_values;
     text scratch;
     size_t noted; /* trials */
     bool mixed;   /* the trials do not all have the same parameters */
     bool out_of_memory;
 } cache_writer;
-
-/* What Kernel Tuner itself keeps in an entry, beside the parameters. */
-static const char *const RESERVED_NAMES[] = {
-    "time",          "times",          "compile_time", "benchmark_time", "verification_time",
-    "strategy_time", "framework_time", "timestamp",    "__error__"};
 
 /* False when memory runs out. */
 static bool note_value(cache_writer *w, const cJSON *item) {
@@ -106,6 +105,41 @@ static const char *kernel_name(const cache_writer *w) {
                        w->owner->stored.space);
 }
 
+/* A space's file has them all. Its stored definition has lost the point of a 1.0. */
+static bool find_spellings(cache_writer *w, const char *space_path, kerf_error *err) {
+    text json = {0}, spelt = {0};
+    bool ok = true;
+    if (w->owner->imported)
+        text_add(&spelt, w->owner->stored.spellings);
+    else if (space_path && file_exists(space_path))
+        ok = file_read(space_path, SPACE_MAX_BYTES, &json, err);
+    else
+        json_write(&json, w->definition);
+    spellings_of_space(text_string(&json), &spelt);
+    ok = ok && ((!json.failed && !spelt.failed) || fail_memory(err));
+    if (ok && spelt.length > 0) {
+        w->spellings = json_parse(spelt.data, spelt.length, err);
+        ok = w->spellings != NULL;
+    }
+    text_free(&json);
+    text_free(&spelt);
+    return ok;
+}
+
+static void write_value_lists(const cache_writer *w, text *out) {
+    text_add(out, "{");
+    for (const cJSON *list = w->values->child; list; list = list->next) {
+        text_json_string(out, list->string);
+        text_add(out, ":[");
+        for (const cJSON *item = list->child; item; item = item->next) {
+            spell_as_json(out, w->spellings, list->string, item);
+            text_add(out, item->next ? "," : "");
+        }
+        text_add(out, list->next ? "]," : "]");
+    }
+    text_add(out, "}");
+}
+
 static void write_header(cache_writer *w) {
     text *out = &w->scratch;
     text_clear(out);
@@ -124,7 +158,7 @@ static void write_header(cache_writer *w) {
         text_add(out, list->next ? "," : "");
     }
     text_add(out, "],\n\"tune_params\":");
-    json_write(out, w->values);
+    write_value_lists(w, out);
     text_add(out, ",\n\"objective\":\"time\",\n");
     write_kerf_labels(out, w->owner);
     text_add(out, ",\n\"cache\":{");
@@ -134,7 +168,7 @@ static void write_key_and_values(cache_writer *w, const cJSON *config, text *lin
     text *key = &w->scratch;
     text_clear(key);
     for (const cJSON *list = w->values->child; list; list = list->next) {
-        describe_value(key, json_get(config, list->string));
+        spell_as_python(key, w->spellings, list->string, json_get(config, list->string));
         text_add(key, list->next ? "," : "");
     }
     line->failed |= key->failed;
@@ -143,7 +177,7 @@ static void write_key_and_values(cache_writer *w, const cJSON *config, text *lin
     for (const cJSON *list = w->values->child; list; list = list->next) {
         text_json_string(line, list->string);
         text_add(line, ":");
-        json_write(line, json_get(config, list->string));
+        spell_as_json(line, w->spellings, list->string, json_get(config, list->string));
         text_add(line, ",");
     }
 }
@@ -179,16 +213,15 @@ static bool write_cache(cache_writer *w, const export_job *job, kerf_error *err)
     if (w->out_of_memory)
         return fail_memory(err);
     for (const cJSON *list = w->values->child; list; list = list->next)
-        if (name_index(list->string, RESERVED_NAMES, COUNT_OF(RESERVED_NAMES)) >= 0)
-            return fail_input(
-                err,
-                "a Kernel Tuner cache keeps a measurement under \"%s\", so it cannot hold a parameter of that name; rename it, or use `format` t4",
-                list->string);
+        if (!kernel_tuner_check_name(list->string, err))
+            return false;
     if (w->mixed)
         return fail_input(err, "these trials do not all have the same parameters, which a Kernel "
                                "Tuner cache needs; use `format` t4");
     if (!order_parameters(w))
         return fail_memory(err);
+    if (!find_spellings(w, found->chosen->filter->space, err))
+        return false;
     write_header(w);
     bool ok = export_flush(job, &w->scratch, err) && export_rows(job, ",", write_entry, w, err);
     fputs("}\n}", job->out); /* by these three bytes Kernel Tuner knows a finished file */
@@ -204,6 +237,7 @@ bool export_kernel_tuner(const export_job *job, kerf_error *err) {
     bool ok = w.values ? write_cache(&w, &every_trial, err) : fail_memory(err);
     cJSON_Delete(w.definition);
     cJSON_Delete(w.values);
+    cJSON_Delete(w.spellings);
     map_free(&w.seen_values);
     text_free(&w.scratch);
     return ok;

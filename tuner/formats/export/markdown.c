@@ -46,14 +46,35 @@ static void add_cell(text *line, text *cell) {
     text_clear(cell);
 }
 
+/* Appends the first line of `note`, if it has one. */
+static void add_note(text *out, const char *label, const char *note) {
+    if (*note)
+        text_printf(out, "%s%s%.*s", out->length ? "; " : "", label, (int)strcspn(note, "\n"),
+                    note);
+}
+
 static void describe_notes(text *out, const result_row *row) {
-    const char *notes[] = {
-        row->problem->stale ? "stale" : "", row->problem->imported ? "imported, unverified" : "",
-        row->trial->reach == DB_REACH_EXACT_SIZE ? "this size only" : "", row->trial->message};
-    for (size_t i = 0; i < COUNT_OF(notes); i++)
-        if (*notes[i])
-            text_printf(out, "%s%.*s", out->length ? "; " : "", (int)strcspn(notes[i], "\n"),
-                        notes[i]);
+    const db_trial *trial = row->trial;
+    bool ok = trial->status == TRIAL_OK;
+    add_note(out, "", row->stale ? "stale" : "");
+    add_note(out, "", row->problem->imported ? "imported, unverified" : "");
+    add_note(out, "", ok && trial->reach == DB_REACH_EXACT_SIZE ? "this size only" : "");
+    if (row->verified_range) {
+        add_note(out, "", "verified ");
+        describe_range(out, row->verified_range);
+    }
+    if (row->ties > 0) {
+        add_note(out, "", "within noise of");
+        text_printf(out, " %zu other%s%s", row->ties, plural(row->ties),
+                    row->tied_with_default ? ", the default included" : "");
+    } else if (trial->tied) {
+        add_note(out, "", "within noise of the winner");
+    }
+    add_note(out, "unchecked: ", trial->unchecked);
+    if (*row->veto)
+        add_note(out, "failed ", row->veto);
+    else
+        add_note(out, "", trial->message);
 }
 
 static void write_row(void *context, const result_row *row, text *line) {

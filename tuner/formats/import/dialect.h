@@ -26,6 +26,9 @@ typedef struct dialect {
 extern const dialect KERNEL_TUNER_DIALECT, T4_DIALECT, KERF_DIALECT;
 /* T4's word for each status. */
 extern const char *const T4_INVALIDITIES[TRIAL_STATUS_COUNT];
+/* Fails if Kernel Tuner keeps a measurement under that name in each entry, where the parameter of
+ * that name would be. */
+bool kernel_tuner_check_name(const char *name, kerf_error *err);
 
 bool entry_add_value(entry *out, const cJSON *member, kerf_error *err);
 /* Adds each member of the object under `key`. */

@@ -15,6 +15,17 @@ static const struct {
                 {"InvalidConfig", TRIAL_LAUNCH_ERROR},
                 {"ErrorConfig", TRIAL_LAUNCH_ERROR}};
 
+bool kernel_tuner_check_name(const char *name, kerf_error *err) {
+    static const char *const reserved[] = {
+        "time",          "times",          "compile_time", "benchmark_time", "verification_time",
+        "strategy_time", "framework_time", "timestamp",    "__error__"};
+    return name_index(name, reserved, COUNT_OF(reserved)) < 0 ||
+           fail_input(
+               err,
+               "a Kernel Tuner cache keeps a measurement under \"%s\", so it cannot hold a parameter of that name; rename it, or use T4",
+               name);
+}
+
 /* False when memory runs out. */
 static bool add_label(cJSON *labels, const char *name, const cJSON *value) {
     if (!value || json_get(labels, name))
@@ -44,6 +55,9 @@ static bool read_objective(const cJSON *objective, recording *out) {
 static bool read_header(cJSON *header, recording *out, kerf_error *err) {
     if (!cJSON_IsArray(json_get(header, "tune_params_keys")))
         return fail_input(err, "a Kernel Tuner cache needs the list \"tune_params_keys\"");
+    for (const cJSON *name = json_get(header, "tune_params_keys")->child; name; name = name->next)
+        if (cJSON_IsString(name) && !kernel_tuner_check_name(name->valuestring, err))
+            return false;
     if (!read_objective(json_get(header, "objective"), out) ||
         (!json_get(header, "kerf") && !cJSON_AddObjectToObject(header, "kerf")))
         return fail_memory(err);

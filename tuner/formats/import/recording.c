@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "tuner/formats/import/dialect.h"
 #include "tuner/formats/import/pieces.h"
+#include "tuner/formats/spellings.h"
 
 #include <math.h>
 #include <time.h>
@@ -17,6 +18,7 @@ typedef struct reader {
     const dialect *format;
     const char *list; /* the bracket before the entries */
     cJSON *header;    /* the file's other members */
+    text spellings;
     map problems, trials;
     recorded_problem *current;
     text scratch;
@@ -204,6 +206,9 @@ static bool read_outline(reader *r, const char *bracket, kerf_error *err) {
         cJSON *wrapper = piece_parse(&walk, &member, err);
         if (!wrapper)
             return false;
+        const char *lists = piece_container(&member, "tune_params");
+        if (lists && !r->spellings.length)
+            spellings_of_lists(lists, &r->spellings);
         cJSON_AddItemToArray(r->header, cJSON_DetachItemViaPointer(wrapper, wrapper->child));
         cJSON_Delete(wrapper);
     }
@@ -244,6 +249,8 @@ bool recording_parse(const char *data, size_t length, recording *out, kerf_error
     bool ok = read_outline(&r, skip_spaces(data), err) &&
               (!r.format->read_header || r.format->read_header(r.header, out, err)) &&
               read_entries(&r, err);
+    out->spellings = text_finish(&r.spellings, &out->memory);
+    ok = ok && (out->spellings || fail_memory(err));
     out->format = ok ? r.format->name : NULL;
     cJSON_Delete(r.header);
     map_free(&r.problems);

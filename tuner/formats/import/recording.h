@@ -42,6 +42,7 @@ typedef struct recording {
     size_t untimed;              /* entries that claim to have passed, with a time that is none */
     bool interrupted;            /* the file ends early, and its last entry may be lost */
     const char *other_objective; /* what the tuner optimised, if not the time; else NULL */
+    const char *spellings;       /* see spellings.h; "" if there are none */
     arena memory;
 } recording;
 
