@@ -321,3 +321,70 @@ def test_imports_what_kernel_tuner_wrote(kerf, monkeypatch):
     assert len(results) == 6
     expected = kernel_tuner_times(results, parameters)
     assert times(kerf.rows()) == times(kerf.rows("--db", "t4.db")) == expected
+
+
+@pytest.mark.parametrize("time", ["NaN", "Infinity", "-Infinity", "null", "1e999", '"nan"', "0"])
+def test_a_time_that_is_none_spoils_only_its_own_trial(kerf, time):
+    rows = json.loads(kerf_rows({"n": 8}, {}))["rows"]
+    files = [
+        json.dumps(cache(parameters={"B": [1, 2]}, time=lambda config: [1, 777][config["B"] - 1])),
+        t4(t4_result(1), t4_result(2, runtimes=[777])),
+        json.dumps({"rows": [*rows, {**rows[0], "config": {"B": 2}, "time_ms": 777}]}),
+    ]
+    for data in files:
+        done = import_bytes(kerf, data.replace("777", time), *T4_FLAGS, "--json")
+        (result,) = json.loads(done.stdout)["results"]
+        assert (list(result["config"].values()), result["trials"]["launch_error"]) == ([1], 1)
+        assert "counts as a failure" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["time", "times", "compile_time", "timestamp", "__error__"])
+def test_a_parameter_with_the_name_of_a_measurement(kerf, name):
+    import_bytes(kerf, kerf_rows({"n": 8}, {}).replace('"B"', f'"{name}"'))
+    assert f'"{name}"' in kerf("export", "--format", "kernel-tuner", status=2).stderr
+    for other in ["t4", "json"]:
+        kerf("export", "--format", other, "-o", "out.json")
+        (result,) = kerf.json("import", "out.json", "--db", f"{other}.db")["results"]
+        assert (result["config"], result["time_ms"]) == ({name: 1}, 1)
+    overwritten = json.dumps(cache(parameters={name: [1]}, time=lambda config: 2))
+    assert f'"{name}"' in import_bytes(kerf, overwritten, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "objective, said", [(["time"], ""), (["GFLOP/s"], "GFLOP/s"), (["time", "J"], "time and J")]
+)
+def test_the_objective_may_be_a_list(kerf, objective, said):
+    note = import_bytes(kerf, json.dumps(cache() | {"objective": objective})).stderr
+    assert f"tuned for {said};" in note if said else note == ""
+
+
+SPELT = {"scale": [0.5, 1.0, 2], "fast": [False, True], "pad": [0, 1]}
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_kernel_tuner_finds_floats_and_truth_values_again(kerf):
+    original = cache(parameters=SPELT, time=lambda config: 1.5 + sum(config.values()))
+    import_bytes(kerf, json.dumps(original, indent=1))
+    kerf("merge", kerf.db, "--db", "merged.db")
+    path = kerf.folder / "cache.json"
+    kerf("export", "--db", "merged.db", "--format", "kernel-tuner", "-o", path)
+    parameters = dict(sorted(SPELT.items()))
+    assert repr(json.loads(path.read_text())["tune_params"]) == repr(parameters)
+    results, _ = kernel_tuner.tune_kernel(
+        *("stencil", "__global__ void stencil() {}", (640, 480), [], parameters),
+        cache=str(path),
+        simulation_mode=True,
+        quiet=True,
+    )
+    assert len(results) == 12
+    assert all(result["time"] == 1.5 + sum(result[name] for name in SPELT) for result in results)
+
+
+def test_a_space_file_spells_its_cache(kerf):
+    space = json.loads((CASES / "ragged.json").read_text())
+    space["source"] = str(CASES / space["source"])
+    space["parameters"] |= {"scale": [1.0], "fast": [True]}
+    (kerf.folder / "s.json").write_text(json.dumps(space))
+    kerf.tune("s.json", "--trials", 1, "--device", "opencl")
+    exported = json.loads(kerf("export", "s.json", "--format", "kernel-tuner").stdout)
+    assert {key.endswith(",1.0,True") for key in exported["cache"]} == {True}

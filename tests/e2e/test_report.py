@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 from stored import drafted
+from vetoed import with_evidence
 
 CHROMIUM = os.environ.get("CHROMIUM", "chromium")
 HOSTILE = "</script><img src=x onerror=alert(1)><!--{{style.css}}"
@@ -161,6 +162,13 @@ def test_a_kernels_own_parameter_is_no_stream_count(kerf):
             db.trial(problem, {"STREAMS": streams}, streams)
     charts = evaluate(kerf, 'return all("figure").map((figure) => figure.id)')
     assert "heat-map" in charts and "streams" not in charts
+
+
+def test_the_winner_comes_with_its_evidence(kerf):
+    summary, failures = evaluate(with_evidence(kerf), 'return texts("#summary, #failures")')
+    shown = ["B=2", "1×1 to 4096×2160", "tied with the default", "Left unchecked: signed inputs"]
+    assert all(part in summary for part in shown), summary
+    assert "at 640x480: dst[3] is 0B=1" in failures
 
 
 def test_an_empty_selection_says_so(filled):
