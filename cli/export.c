@@ -5,7 +5,7 @@
 static const flag FLAG_FORMAT = {
     .name = "format",
     .value = "F",
-    .help = "csv, json, markdown, header, t4 or kernel-tuner (default: by -o, else csv)"};
+    .help = "csv, json, markdown, header, patch, t4 or kernel-tuner (default: by -o, else csv)"};
 static const flag FLAG_ALL = {.name = "all", .help = "every trial, not just the winners"};
 
 static bool run_export(const args *given, kerf_error *err) {
@@ -35,6 +35,7 @@ const command export_command = {
     .examples = "kerf export --format csv\n"
                 "kerf export gaussian --device H100 --format markdown\n"
                 "kerf export gaussian --backend cuda -o gaussian_tuned.h\n"
+                "kerf export blur.json --format patch | git apply\n"
                 "kerf export blur.json --all --size 1920x1080 -o trials.json",
     .flags = (const flag *const[]){&FLAG_FORMAT, &FLAG_ALL, &FLAG_OUTPUT, &FLAG_JSON,
                                    SELECTION_FLAGS, NULL},

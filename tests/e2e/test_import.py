@@ -325,7 +325,7 @@ def test_imports_what_kernel_tuner_wrote(kerf, monkeypatch):
 
 @pytest.mark.parametrize("time", ["NaN", "Infinity", "-Infinity", "null", "1e999", '"nan"', "0"])
 def test_a_time_that_is_none_spoils_only_its_own_trial(kerf, time):
-    rows = json.loads(kerf_rows({"n": 8}, {}))["rows"]
+    rows = json.loads(kerf_rows({}, {}))["rows"]
     files = [
         json.dumps(cache(parameters={"B": [1, 2]}, time=lambda config: [1, 777][config["B"] - 1])),
         t4(t4_result(1), t4_result(2, runtimes=[777])),
@@ -382,7 +382,7 @@ def test_kernel_tuner_finds_floats_and_truth_values_again(kerf):
 
 def test_a_space_file_spells_its_cache(kerf):
     space = json.loads((CASES / "ragged.json").read_text())
-    space["source"] = str(CASES / space["source"])
+    space["source"] = str(CASES / "ragged.cl")
     space["parameters"] |= {"scale": [1.0], "fast": [True]}
     (kerf.folder / "s.json").write_text(json.dumps(space))
     kerf.tune("s.json", "--trials", 1, "--device", "opencl")

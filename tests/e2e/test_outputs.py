@@ -10,8 +10,7 @@ from harness import CASES, Kerf
 
 SPACE = {
     "name": "copy",
-    "source": "src/copy.txt",
-    "language": "opencl",
+    "source": {"opencl": "src/copy.txt"},
     "size": {"n": 16},
     "parameters": {"B": [4]},
     "buffers": {

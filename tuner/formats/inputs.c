@@ -22,13 +22,17 @@ static bool check_file(output_check *c, const space *s, const char *path, const 
     return true;
 }
 
-/* Each header that was written into a source left a #line directive with its name. */
+/* A stored source has no files, but each that went into it left a #line directive with its name. */
 static bool check_source(output_check *c, const space *s, const kernel_source *source) {
-    char name[PATH_MAX], path[PATH_MAX];
-    for (const char *at = source->text; (at = strstr(at, "#line 1 \"")); at++) {
+    char path[PATH_MAX];
+    for (const char *line = source->files; *line; line = code_next_line(line)) {
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(line, "\n"), line);
+        if (!check_file(c, s, path, "source"))
+            return false;
+    }
+    for (const char *at = source->text; c->by_name && (at = strstr(at, "#line 1 \"")); at++) {
         at = strchr(at, '"') + 1;
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(at, "\"\n"), at);
-        snprintf(path, sizeof path, "%s%s", *name == '/' ? "" : s->folder, name);
+        snprintf(path, sizeof path, "%.*s", (int)strcspn(at, "\"\n"), at);
         if (!check_file(c, s, path, "source"))
             return false;
     }

@@ -138,6 +138,8 @@ bool results_open(results *found, selection *chosen, kerf_error *err) {
 
 void results_close(results *found) {
     release(found);
+    if (found->chosen->is_lookup)
+        return;
     if (found->chosen->left_out_outdated)
         selection_note(
             found->chosen,

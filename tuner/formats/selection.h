@@ -17,6 +17,7 @@ typedef struct selection {
     bool whole_device_name;
     int backend, objective; /* -1: any */
     bool left_out_outdated;
+    bool is_lookup; /* the sizes and settings are a question to answer, and filter nothing */
     const kerf_listener *listener;
     text notes; /* each ends in a NUL */
     arena memory;

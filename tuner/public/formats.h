@@ -38,8 +38,8 @@ typedef struct kerf_output {
 
 typedef struct kerf_export_options {
     kerf_filter filter;
-    /* "csv", "json", "markdown", "header", "t4" or "kernel-tuner". NULL: by the extension of the
-     * output's path, else CSV. */
+    /* "csv", "json", "markdown", "header", "patch", "t4" or "kernel-tuner". NULL: by the extension
+     * of the output's path, else CSV. */
     const char *format;
     int all; /* not 0: every trial, not just the winners */
     kerf_output output;

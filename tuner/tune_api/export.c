@@ -19,6 +19,8 @@ static const export_format FORMATS[] = {
     {"header", ".h", export_header},
     {"t4", NULL, export_t4},
     {"kernel-tuner", NULL, export_kernel_tuner},
+    {"patch", ".patch", export_patch},
+    {"diff", ".diff", export_patch},
 };
 
 static bool choose_format(const kerf_export_options *options, int *index, kerf_error *err) {

@@ -11,7 +11,7 @@ typedef struct export_job {
 
 typedef bool export_writer(const export_job *job, kerf_error *err);
 export_writer export_csv, export_json, export_markdown, export_header, export_t4,
-    export_kernel_tuner;
+    export_kernel_tuner, export_patch;
 
 /* Appends the text of one row. Where memory runs out, it sets line->failed. */
 typedef void row_writer(void *context, const result_row *row, text *line);
