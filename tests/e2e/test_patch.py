@@ -19,7 +19,7 @@ FILES = {
     "src/my sizes.h": "/* #define MODE 9 */\n#ifndef MODE\n#define MODE «0»\n#endif\n"
     + "__constant int RADIUS = «1»;",
 }
-WINNER = {"src/copy.cl": ["8", "", "5", "7"], "src/my sizes.h": ["1", "2"]}
+WINNER = {"src/copy.cl": ["8", "", "5", "7"], "src/my sizes.h": ["1", "3"]}
 
 
 def contents(name, ending, values=None):
@@ -61,7 +61,7 @@ def assert_patched(folder, ending):
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_git_applies_the_winner_and_nothing_else(kerf, ending):
     write_project(kerf.folder, ending)
-    kerf.tune("copy.json", "--device", "opencl")
+    kerf.tune("copy.json", "--device", "opencl", "--size", 64, "--set", "RADIUS=3")
     said = kerf("export", "copy.json", "-o", "winner.patch").stderr
     assert '"#define LOOSE 3"' in said and "B is not in the source; use 4" in said
     assert kerf("export", "copy", "--format", "patch").stdout.count("diff --git") == 2
@@ -73,7 +73,7 @@ def test_paths_start_at_the_top_of_the_repository(kerf):
     top = kerf.folder / "repository"
     write_project(top / "kernels")
     git(top, "init")
-    kerf.tune("repository/kernels/copy.json", "--device", "opencl")
+    kerf.tune("repository/kernels/copy.json", "--device", "opencl", "--set", "RADIUS=3")
     assert "space file" in kerf("export", "copy", "--format", "patch", status=2).stderr
     said = kerf("export", "repository/kernels/copy.json", "-o", "repository/a.diff").stderr
     assert f"apply the patch in {top}/" in said

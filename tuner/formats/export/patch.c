@@ -162,7 +162,7 @@ bool export_patch(const export_job *job, kerf_error *err) {
     space *opened = NULL;
     patch p = {.chosen = job->found->chosen, .winner = &winner, .err = err};
     p.chosen->is_lookup = true;
-    bool ok = check_options(job, err) && patch_find_winner(p.chosen, &opened, &winner, err) &&
+    bool ok = check_options(job, err) && patch_find_winner(job->found, &opened, &winner, err) &&
               add_settings(&p) && write_patch(&p, job);
     arena_free(&p.memory);
     space_close(opened);

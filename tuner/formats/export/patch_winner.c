@@ -115,14 +115,38 @@ static bool apply_size(const kerf_size *size, problem *p, kerf_error *err) {
     return true;
 }
 
-static bool note_choice(selection *chosen, const problem *p, const served_config *served,
-                        kerf_error *err) {
+/* The device's current problem that agrees with the settings, if it has just one. */
+static const result_problem *find_only_problem(const results *found, const problem *asked) {
+    const result_problem *only = NULL;
+    for (const result_problem *p = found->problems; p < found->problems + found->count; p++) {
+        if (p->imported || p->stored.objective != asked->space->objective ||
+            !model_same(&p->stored.device, &asked->device))
+            continue;
+        if (only)
+            return NULL;
+        only = p;
+    }
+    return only;
+}
+
+static bool apply_members(const cJSON *object, problem *p, kerf_error *err) {
+    for (const cJSON *item = object->child; item; item = item->next) {
+        value stored = cJSON_IsString(item) ? value_string(item->valuestring)
+                                            : value_from_number(item->valuedouble);
+        if (!problem_set(p, item->string, stored, err))
+            return false;
+    }
+    return true;
+}
+
+static bool note_choice(selection *chosen, bool is_only, const problem *p,
+                        const served_config *served, kerf_error *err) {
     text note = {0};
     config_describe(p->space, served->config, &note);
     text_printf(&note, ": the winner on %s (%s) for ", p->device.name,
                 BACKEND_NAMES[p->device.backend]);
     problem_describe(p, &note);
-    if (chosen->filter->size_count == 0)
+    if (chosen->filter->size_count == 0 && !is_only)
         text_add(&note, ", the space's own size (`sizes` picks another)");
     if (served->match == KERF_MATCH_NEAREST_SIZE)
         text_add(&note, ", taken from the nearest tuned size");
@@ -136,7 +160,8 @@ static bool note_choice(selection *chosen, const problem *p, const served_config
     return ok;
 }
 
-bool patch_find_winner(selection *chosen, space **opened, problem *out, kerf_error *err) {
+bool patch_find_winner(const results *found, space **opened, problem *out, kerf_error *err) {
+    selection *chosen = found->chosen;
     const kerf_filter *filter = chosen->filter;
     kerf_objective objective =
         chosen->objective < 0 ? KERF_KERNEL_TIME : (kerf_objective)chosen->objective;
@@ -146,6 +171,9 @@ bool patch_find_winner(selection *chosen, space **opened, problem *out, kerf_err
         !open_from_files(chosen, device.backend, objective, opened, err))
         return false;
     problem_init(out, *opened, &device);
+    const result_problem *only = filter->size_count ? NULL : find_only_problem(found, out);
+    if (only && (!apply_members(only->size, out, err) || !apply_members(only->constants, out, err)))
+        return false;
     served_config served;
     if ((filter->size_count > 0 && !apply_size(filter->sizes, out, err)) ||
         !selection_apply_settings(chosen, out, err) || !problem_finish(out, err) ||
@@ -157,5 +185,5 @@ bool patch_find_winner(selection *chosen, space **opened, problem *out, kerf_err
             "no winner of %s may be served at %s with these settings; tune that, or give `sizes` and `settings` as they were tuned",
             chosen->space_name, filter->size_count ? "this size" : "its own size");
     problem_bind(out, served.config);
-    return note_choice(chosen, out, &served, err);
+    return note_choice(chosen, only != NULL, out, &served, err);
 }
