@@ -92,6 +92,7 @@ def test_only_a_kernel_that_is_right_on_every_run_passes(kerf):
     """Modes 2 and 3 are wrong on their first run and on their second. Mode 1 counts its runs too,
     to no effect. Mode 4 skips what it finds written, and mode 5 trusts its last run's scratch."""
     body = """int run = ++runs[i];
+    for (volatile int idle = 0; idle < (mode < 2 ? 500 : 0); idle++) {}
     if (mode == 4 && run > 1) return;
     if (mode != 5 || run == 1) kept[i] = x[i];
     y[i] = (mode == 2 && run == 1) || (mode == 3 && run == 2) ? 0 : kept[i];"""

@@ -34,7 +34,7 @@ input_kind inputs_hardest(const problem *p, const prepare_request *request) {
     return any_floats && !may_give_indices ? INPUTS_WITH_TIES : INPUTS_SIGNED;
 }
 
-static void negate(element_type type, unsigned char *element, size_t width, bool wanted) {
+static void negate(element_type type, unsigned char *element, size_t width, unsigned wanted) {
     if (type_is_float(type))
         element[width - 1] |= (unsigned char)(wanted << 7);
     else if (wanted)
@@ -55,7 +55,7 @@ void input_add_signs(element_type type, input_kind kind, uint64_t seed, const ch
         unsigned char *element = (unsigned char *)data + i * width;
         bits = i % 8 ? bits >> 8 : rng_next(&random);
         bool mixed = i < first || i >= end;
-        negate(type, element, width, !mixed || (bits & 1));
+        negate(type, element, width, (bits | !mixed) & 1);
         unsigned lot = (bits >> 1) & 63;
         if (ties && mixed && lot == 0)
             memset(element, 0, width);

@@ -48,20 +48,27 @@ static bool poison_scratch(testbed *t, loaded_config *c, uint32_t pattern, kerf_
     return true;
 }
 
+static bool restore_inouts(testbed *t, kerf_error *err) {
+    for (size_t i = 0; i < t->problem.space->buffer_count; i++) {
+        const testbed_buffer *own = &t->buffers[i];
+        if (own->pristine.block && !t->ctx->backend->copy(t->ctx, t->helpers->queue, own->live.data,
+                                                          own->pristine.data, own->bytes, err))
+            return false;
+    }
+    return true;
+}
+
 static bool wipe_last_run(testbed *t, loaded_config *c, bool large, kerf_error *err) {
     const space *s = t->problem.space;
     for (size_t i = 0; i < s->buffer_count; i++) {
         testbed_buffer *own = &t->buffers[i];
         /* Sorting knows unwritten elements by their usual poison. */
         bool varies = large && !s->buffers[i].tolerance.any_order;
-        uint32_t pattern = varies ? POISON_LARGE : usual_poison(own->type);
-        if ((buffer_is_output(&s->buffers[i]) && !poison(t, &own->live, pattern, err)) ||
-            (own->pristine.block &&
-             !t->ctx->backend->copy(t->ctx, t->helpers->queue, own->live.data, own->pristine.data,
-                                    own->bytes, err)))
+        if (buffer_is_output(&s->buffers[i]) &&
+            !poison(t, &own->live, varies ? POISON_LARGE : usual_poison(own->type), err))
             return false;
     }
-    return poison_scratch(t, c, large ? POISON_LARGE : POISON_FLOAT, err);
+    return restore_inouts(t, err) && poison_scratch(t, c, large ? POISON_LARGE : POISON_FLOAT, err);
 }
 
 static bool run_between_events(testbed *t, loaded_config *c, bool hold, kerf_error *err) {
@@ -92,9 +99,9 @@ bool config_run(testbed *t, loaded_config *c, run_conditions conditions, kerf_er
     return ok;
 }
 
-bool config_run_timed(testbed *t, loaded_config *c, kerf_error *err) {
+bool config_run_timed(testbed *t, loaded_config *c, bool poisoned, kerf_error *err) {
     worker_announce(PHASE_RUNNING, t->settings.timeouts.run_s);
-    bool ok = wipe_last_run(t, c, false, err) &&
+    bool ok = (poisoned ? wipe_last_run(t, c, false, err) : restore_inouts(t, err)) &&
               (t->settings.warm_cache || helpers_chill(t->helpers, err)) &&
               run_between_events(t, c, c->recipe.schedules[0].count <= MOST_HELD_OPERATIONS, err);
     worker_announce(PHASE_HOST, INFINITY);

@@ -10,6 +10,9 @@
 
 enum { SCREEN_SAMPLES = 7, LEAST_ROUNDS = 5, MOST_ROUNDS = 201, RUNS_PER_SLOW_CHECK = 8 };
 
+/* Times the best so far: one that is slower than this will not win. */
+static const double CLOSE_ENOUGH = 1.2;
+
 typedef struct timed_config {
     testbed *testbed;
     loaded_config config;
@@ -26,22 +29,38 @@ static bool is_slow_to_judge(const space *s) {
     return is_sorted || s->objective == KERF_END_TO_END;
 }
 
-static bool run_and_judge(timed_config *own, measurement *seen, kerf_error *err) {
+static double least_sample(const timed_config *own) {
+    double least_ms = INFINITY;
+    for (int i = 0; i < own->count; i++)
+        least_ms = fmin(least_ms, own->samples[i]);
+    return least_ms;
+}
+
+/* Poisoning and judging cost as much as the sample, so they are for those that might win. */
+static bool run_and_judge(timed_config *own, double best_ms, measurement *seen, kerf_error *err) {
     testbed *t = own->testbed;
-    bool judged = !is_slow_to_judge(t->problem.space) || own->count % RUNS_PER_SLOW_CHECK == 2;
-    bool ran = t->problem.space->objective == KERF_END_TO_END
-                   ? config_run_from_host(t, &own->config, judged, err)
-                   : config_run_timed(t, &own->config, err);
+    loaded_config *c = &own->config;
+    double bar_ms = CLOSE_ENOUGH * best_ms;
+    bool might_win = least_sample(own) <= bar_ms,
+         is_due = !is_slow_to_judge(t->problem.space) || own->count % RUNS_PER_SLOW_CHECK == 2;
     *seen = (measurement){.status = TRIAL_OK};
-    return ran && (!judged || verdict_on_outputs(t, seen, err));
+    if (t->problem.space->objective == KERF_END_TO_END) {
+        if (!config_run_from_host(t, c, might_win && is_due, err))
+            return false;
+    } else {
+        if (!config_run_timed(t, c, might_win, err))
+            return false;
+        might_win |= c->last_run_ms <= bar_ms;
+    }
+    return !might_win || !is_due || verdict_on_outputs(t, seen, err);
 }
 
 /* Adds a sample to *out, or makes it `wrong`. */
-static bool sample(timed_config *own, measurement *out, kerf_error *err) {
+static bool sample(timed_config *own, double best_ms, measurement *out, kerf_error *err) {
     testbed *t = own->testbed;
     measurement seen;
     bool repaired = false;
-    if (!run_and_judge(own, &seen, err) ||
+    if (!run_and_judge(own, best_ms, &seen, err) ||
         (seen.status != TRIAL_OK && !testbed_repair(t, &repaired, err)))
         return false;
     double ms = own->config.last_run_ms;
@@ -63,14 +82,12 @@ static bool sample(timed_config *own, measurement *out, kerf_error *err) {
 
 /* Whether the samples so far settle the matter. One slow sample may be an interruption. */
 static bool has_seen_enough(const timed_config *own, double best_ms, bool noisy) {
-    double least_ms = INFINITY, total_ms = 0;
-    for (int i = 0; i < own->count; i++) {
-        least_ms = fmin(least_ms, own->samples[i]);
+    double least_ms = least_sample(own), total_ms = 0;
+    for (int i = 0; i < own->count; i++)
         total_ms += own->samples[i];
-    }
     if (own->count == 1)
         return total_ms > 1000 || (least_ms > 2 * best_ms && (!noisy || least_ms > 20));
-    return own->count == SCREEN_SAMPLES || least_ms > 1.2 * best_ms ||
+    return own->count == SCREEN_SAMPLES || least_ms > CLOSE_ENOUGH * best_ms ||
            (own->count >= 3 && total_ms > 30);
 }
 
@@ -85,7 +102,7 @@ static bool screen(testbed *t, timed_config *own, double best_ms, measurement *o
         return true;
     }
     do {
-        if (!sample(own, out, err))
+        if (!sample(own, best_ms, out, err))
             return false;
     } while (own->in_contention && !has_seen_enough(own, best_ms, noisy));
     return true;
@@ -124,7 +141,8 @@ static bool race(timed_config *timed, size_t count, double deadline, measurement
             if (!timed[i].in_contention)
                 continue;
             worker_announce_config(i);
-            if (!sample(&timed[i], &out[i], &err) && !note_failure(&timed[i], &out[i], &err))
+            if (!sample(&timed[i], INFINITY, &out[i], &err) &&
+                !note_failure(&timed[i], &out[i], &err))
                 return false;
         }
         if (round + 1 >= LEAST_ROUNDS)
