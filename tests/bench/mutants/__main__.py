@@ -1,0 +1,164 @@
+"""Plants faults in kernels, makes each the quickest, and counts those that `kerf query` serves.
+
+All edits of a kernel compete in one space. Whatever is served is noted and taken out of the space,
+which is then tuned again, until nothing but the unchanged kernel is served. A fault may be served
+at the tuned size alone, and only if second_opinion.py finds its output the same there.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from subjects import HERE, ROOT, SUBJECTS, write_space
+
+RACES = ("missing barrier", "missing atomic")
+LEAST_SHARE = 0.98
+
+
+class Contest:
+    """One kernel's edits, in a folder with a database of its own."""
+
+    def __init__(self, subject, edits, options, folder):
+        self.subject, self.edits, self.options, self.folder = subject, edits, options, folder
+        rounds = 200_000 if options.device.startswith("cuda") else 10_000_000
+        self.space = write_space(subject, edits, folder, rounds)
+        self.served_at = defaultdict(set)
+
+    def run(self, *command, db="kerf.db", check=True):
+        env = {**os.environ, "KERF_DB": str(self.folder / db)}
+        done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
+        with (self.folder / "log.txt").open("a") as log:
+            log.write(done.stderr)
+        assert done.returncode == 0 or not check, f"{self.subject.name}: {done.stderr[-2000:]}"
+        return done.stdout
+
+    def kerf(self, command, *words):
+        binary = self.options.build / "kerf"
+        return self.run(binary, command, "space.json", "--device", self.options.device, *words)
+
+    def enter(self, lines):
+        self.space["parameters"]["EDIT"] = [0, *sorted(lines)]
+        (self.folder / "space.json").write_text(json.dumps(self.space))
+
+    def served(self, size):
+        words = ["--size", size] if size else []
+        return json.loads(self.kerf("query", "--json", *words))["config"]["EDIT"]
+
+    def play(self):
+        left = {edit.line for edit in self.edits}
+        while left:
+            self.enter(left)
+            self.kerf("tune", "--strategy", "exhaustive", "--budget", self.options.budget)
+            answers = {size: self.served(size) for size in ("", *self.subject.other_sizes)}
+            for size, line in answers.items():
+                self.served_at[line].add(size)
+            if set(answers.values()) == {0}:
+                break
+            left -= set(answers.values())
+
+    def lines_that_ran(self):
+        exported = self.run(self.options.build / "kerf", "export", "--all", "--format", "json")
+        rows = json.loads(exported)["rows"]
+        return {row["config"]["EDIT"] for row in rows if not row["status"].endswith("_error")}
+
+    def same_at_tuned_size(self, edits):
+        if not edits:
+            return set()
+        self.enter(edit.line for edit in edits)
+        script, library = HERE / "second_opinion.py", self.options.build / "libkerf.so"
+        words = [library, "./space.json", self.options.device, *(str(e.line) for e in edits)]
+        printed = self.run(sys.executable, script, *words, db="none.db", check=False)
+        return set(map(int, printed.split()))
+
+    def outcomes(self):
+        """What became of each edit. One that did not run proves nothing, so it counts against."""
+        self.play()
+        faults = [edit for edit in self.edits if edit.kind != "right"]
+        at_tuned_size = [
+            e for e in faults if self.served_at[e.line] == {""} and e.kind not in RACES
+        ]
+        ran, excused = self.lines_that_ran(), self.same_at_tuned_size(at_tuned_size)
+
+        def outcome(edit):
+            sizes = self.served_at[edit.line]
+            if edit.line not in ran:
+                return "did not run"
+            if edit.kind == "right":
+                return "served" if sizes >= set(self.subject.other_sizes) else "refused"
+            if edit.line in excused:
+                return "served where right"
+            return "served" if sizes else "never served"
+
+        return [(self.subject.name, edit, outcome(edit)) for edit in self.edits]
+
+
+def choose(options):
+    """Pairs of a kernel and its edits. A slice has a right edit and some faults of two kernels."""
+    subjects = [s for s in SUBJECTS if s.name in options.kernels or not options.kernels]
+    if not options.slice:
+        return [(subject, subject.edits()) for subject in subjects]
+    dice, chosen = random.Random(options.seed), []
+    for subject in dice.sample([s for s in subjects if not s.tuned_size], 2):
+        right = [edit for edit in subject.edits() if edit.kind == "right"]
+        faults = [edit for edit in subject.edits() if edit.kind != "right"]
+        chosen.append((subject, [dice.choice(right), *dice.sample(faults, options.slice // 2)]))
+    return chosen
+
+
+def report(results):
+    faults = [result for result in results if result[1].kind != "right"]
+    missed = [result for result in faults if result[2] in ("served", "did not run")]
+    refused = [result for result in results if result[1].kind == "right" and result[2] != "served"]
+    print(f"{'kind':16} planted  never served  served only where right  served")
+    for kind in sorted({edit.kind for _, edit, _ in faults}):
+        counts = Counter(outcome for _, edit, outcome in faults if edit.kind == kind)
+        print(
+            f"{kind:16} {counts.total():7} {counts['never served']:13}"
+            f" {counts['served where right']:24} {counts['served']:7}"
+        )
+    share = 1 - len(missed) / len(faults)
+    print(f"{len(faults) - len(missed)} of {len(faults)} faults ({share:.1%}) are kept from users")
+    print(f"{len(refused)} of {len(results) - len(faults)} right edits are refused")
+    for name, edit, outcome in missed + refused:
+        print(f"{outcome}: {name}.txt:{edit.line}: {edit}")
+    return share >= LEAST_SHARE and not refused
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("kernels", nargs="*", help="default: all")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--budget", default="10m", help="of each tune")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--slice", type=int, default=0, help="only this many faults")
+    parser.add_argument("--seed", type=int, default=0, help="of the slice")
+    parser.add_argument("--keep", type=Path, help="a new folder for the spaces, databases and logs")
+    options = parser.parse_args()
+    options.build = options.build.resolve()
+
+    with tempfile.TemporaryDirectory() as temporary:
+
+        def contest(pair):
+            subject, edits = pair
+            folder, start = (options.keep or Path(temporary)).resolve() / subject.name, time.time()
+            folder.mkdir(parents=True)
+            results = Contest(subject, edits, options, folder).outcomes()
+            counts = dict(Counter(outcome for _, _, outcome in results))
+            print(f"{subject.name}: {counts} in {time.time() - start:.0f} s", flush=True)
+            return results
+
+        with ThreadPoolExecutor(options.jobs) as pool:
+            results = [result for own in pool.map(contest, choose(options)) for result in own]
+    sys.exit(0 if report(results) else 1)
+
+
+main()

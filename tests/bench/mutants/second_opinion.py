@@ -1,0 +1,85 @@
+"""Whether an edit gives the unchanged kernel's output at the tuned size, judged without the tuner.
+
+    second_opinion.py LIBKERF SPACE DEVICE EDIT...      prints the edits that do
+
+It runs plans as an application would, on ten sets of inputs, signed where the space gives no fill.
+"""
+
+import ctypes as c
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+
+TYPES = {"u8": np.uint8, "i32": np.int32, "i64": np.int64, "f32": np.float32, "f64": np.float64}
+
+
+class Setting(c.Structure):
+    _fields_ = [("name", c.c_char_p), ("number", c.c_double), ("text", c.c_char_p)]
+
+
+class Request(c.Structure):
+    _fields_ = [
+        ("space", c.c_char_p),
+        ("size", c.c_int64 * 8),
+        ("settings", c.POINTER(Setting)),
+        ("setting_count", c.c_size_t),
+        ("device", c.c_char_p),
+        ("rest", c.c_void_p * 12),
+    ]
+
+
+def count_elements(space, buffer):
+    names = space["size"] | space.get("constants", {})
+    lengths = [space.get("let", {}).get(axis, axis) for axis in buffer["shape"]]
+    return int(np.prod([eval(str(length), {}, names) for length in lengths]))
+
+
+def make_arrays(space, seed):
+    """Outputs start with garbage, as an application's may."""
+    random, arrays = np.random.default_rng(seed), []
+    for buffer in space["buffers"].values():
+        if buffer["role"] in ("scratch", "table"):
+            continue
+        kind, count, fill = TYPES[buffer["type"]], count_elements(space, buffer), buffer.get("fill")
+        scale = 1 if buffer["type"].startswith("f") else 100
+        low, high = [(-scale, scale), (-scale, -scale / 100), (0, scale)][seed % 3]
+        if fill and "normal" in fill:
+            values = random.normal(*fill["normal"], count)
+        else:
+            values = random.uniform(*(fill["range"] if fill else (low, high)), count)
+        arrays.append(values.astype(kind))
+    return arrays
+
+
+def outputs_of(library, path, device, edit):
+    space = json.loads(Path(path).read_text())
+    plan, err = c.c_void_p(), c.create_string_buffer(1024)
+    request = Request(
+        path.encode(), tuple(space["size"].values()), c.pointer(Setting(b"EDIT", edit)), 1
+    )
+    request.device = device.encode()
+    failed = library.kerf_plan_create(None, c.byref(request), c.byref(plan), err)
+    results = []
+    for seed in range(10):
+        arrays = make_arrays(space, seed)
+        pointers = (c.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+        failed = failed or library.kerf_plan_run_host(plan, pointers, c.c_size_t(len(arrays)), err)
+        assert not failed, err.raw[4:].rstrip(b"\0").decode()
+        results += arrays
+    library.kerf_plan_destroy(plan)
+    return results
+
+
+def main(library_path, path, device, *edits):
+    library = c.CDLL(library_path)
+    right = outputs_of(library, path, device, 0)
+    for edit in edits:
+        found = outputs_of(library, path, device, int(edit))
+        if all(np.array_equal(a, b) for a, b in zip(found, right, strict=True)):
+            print(edit, flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
