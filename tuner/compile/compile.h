@@ -6,7 +6,7 @@
 
 /* nvcc is a program, and libkerf starts none. So only a process that may, a worker, adds it: once,
  * before it compiles. */
-void compilers_add_nvcc(const compiler_table *nvcc);
+void compilers_add_nvcc(const compiler_table *added);
 
 /* Names the device's compilers with their versions, as in "NVRTC 13.0, nvcc 13.0.88", which loads
  * them; KERF_NO_COMPILER if there is none. */

@@ -3,6 +3,8 @@
 
 #include "tuner/backend/backend.h"
 
+#include <string.h>
+
 enum { COMPILER_NAME_BYTES = 128 };
 
 typedef struct compiler_table {
@@ -15,7 +17,12 @@ typedef struct compiler_table {
 
 extern const compiler_table NVRTC_COMPILER, OPENCL_COMPILER;
 
-/* Sets KERF_COMPILE_FAILED, with the log from its first error on. Returns false. */
+/* Sets KERF_COMPILE_FAILED, with the log from its first error on, unless the surroundings are at
+ * fault. Returns false. */
 bool compiler_fail(const char *log, kerf_error *err);
+static inline bool options_name_arch(const char *options) {
+    return strstr(options, "-arch") || strstr(options, "--gpu-architecture") ||
+           strstr(options, "-gencode") || strstr(options, "--generate-code");
+}
 /* Appends the parameters of a kernel, in the form of binary.entries. */
 void ptx_write_parameters(const char *ptx, const char *kernel_name, text *out);

@@ -152,7 +152,7 @@ static void add_toolkit_headers(arena *memory, string_list *options, const nvrtc
 static void list_options(arena *memory, string_list *options, const nvrtc *rtc,
                          const gpu_context *ctx, const program *source) {
     bool includes = strstr(source->source, "include");
-    if (!strstr(source->options, "-arch") && !strstr(source->options, "--gpu-architecture"))
+    if (!options_name_arch(source->options))
         add(memory, options, arena_printf(memory, "-arch=%s", ctx->device.model.arch));
     add(memory, options, "-default-device");
     if (rtc->version >= 12090) /* its own cache would start the driver */
@@ -160,7 +160,8 @@ static void list_options(arena *memory, string_list *options, const nvrtc *rtc,
     if (rtc->version >= 12040)
         add(memory, options, "-modify-stack-limit=false");
     /* A fifth quicker, without the texture functions and the device runtime. */
-    if (rtc->version >= 12040 && !includes && !strstr(source->source, "cuda"))
+    if (rtc->version >= 12040 && !includes && !strstr(source->source, "cuda") &&
+        !strstr(source->source, "tex") && !strstr(source->source, "surf"))
         add(memory, options, "-minimal");
     if (includes)
         add_toolkit_headers(memory, options, rtc);
@@ -170,7 +171,7 @@ static void list_options(arena *memory, string_list *options, const nvrtc *rtc,
 /* Stand-ins for the standard headers that NVRTC lacks. <cstdint> is stdint.h, and so on. */
 static void list_headers(arena *memory, string_list *names, string_list *texts) {
     static const char folder[] = "tuner/compile/headers/";
-    static const char *const built_in[] = {"cuda.h", "cuda_runtime.h", "cuda_runtime_api.h",
+    static const char *const built_in[] = {"cuda_runtime.h", "cuda_runtime_api.h",
                                            "device_launch_parameters.h"};
     static const char *const in_libcudacxx[] = {"type_traits", "limits", "utility",
                                                 "array",       "tuple",  "complex"};
@@ -233,12 +234,6 @@ static bool collect(arena *memory, const nvrtc *rtc, void *unit, const string_li
     return !(out->code.failed || out->entries.failed) || fail_memory(err);
 }
 
-/* A guard may cover only part of it. */
-static bool has_host_code(const program *source, const char *log) {
-    return strstr(source->source, "<<<") && (!strstr(source->source, "__CUDACC_RTC__") ||
-                                             strstr(log, "<<<") || strstr(log, "\"cudaM"));
-}
-
 static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
                        const program *source, binary *out, kerf_error *err) {
     string_list options = {0}, header_names = {0}, headers = {0}, names = {0};
@@ -265,9 +260,6 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
         compiler_fail(log ? log : "", err);
         if (strncmp(err->message, "__nv_name_map", 13) == 0)
             error_prefix(err, "%s lacks a kernel that the space names", source->source_name);
-        else if (has_host_code(source, log ? log : ""))
-            error_prefix(err, "%s has host code, which belongs under #ifndef __CUDACC_RTC__",
-                         source->source_name);
     }
     rtc->nvrtcDestroyProgram(&unit);
     return ok;

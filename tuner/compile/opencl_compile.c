@@ -54,9 +54,11 @@ static bool write_entries(arena *memory, cl_program unit, const program *source,
             return fail_memory(err);
         cl_int status;
         cl_kernel function = cl.clCreateKernel(unit, name, &status);
-        if (status != CL_SUCCESS)
+        if (status == CL_INVALID_KERNEL_NAME)
             return fail(err, KERF_COMPILE_FAILED, "%s has no kernel named %s", source->source_name,
                         name);
+        if (!opencl_check(status, name, err))
+            return false;
         cl_uint count = 0;
         cl.clGetKernelInfo(function, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
         text_add(out, name);
@@ -83,6 +85,8 @@ static bool fetch_binary(arena *memory, cl_program unit, cl_device_id device, te
         return false;
     while (own + 1 < MAX_DEVICES && devices[own] != device)
         own++;
+    if (sizes[own] == 0)
+        return fail(err, KERF_LAUNCH_FAILED, "the driver gives no binary");
     if (!(binaries[own] = arena_array(memory, sizes[own], 1)))
         return fail_memory(err);
     if (!opencl_check(cl.clGetProgramInfo(unit, CL_PROGRAM_BINARIES, list_bytes, binaries, NULL),

@@ -10,7 +10,15 @@ typedef struct allocator {
     void *owner;
     bool (*take)(void *owner, size_t bytes, void **memory, kerf_error *err);
     void (*give_back)(void *owner, void *memory);
+    /* Optional: the same for tables, which otherwise come from the driver. */
+    bool (*take_table)(void *owner, size_t bytes, void **memory, kerf_error *err);
 } allocator;
+
+/* Where to look for a program that is not in the cache, before compiling it. */
+typedef struct binary_finder {
+    void *owner;
+    bool (*find)(void *owner, const program *source, binary *out);
+} binary_finder;
 
 typedef struct plan_params {
     const char *compiler;        /* cached code must be this compiler's; NULL: any */
@@ -19,6 +27,7 @@ typedef struct plan_params {
     /* MAX_STREAMS queues that plans share, each made when first needed; NULL: the plan's own. A
      * driver has few hardware queues, so the streams of many plans would wait for one another. */
     void **queues;
+    const binary_finder *stored; /* NULL: none; used only by plan_create() */
 } plan_params;
 
 /* The most that any of a plan's kernels uses; -1 if unknown. */

@@ -265,8 +265,14 @@ bool finish_sources(reader *r) {
                             .hidden_from_includes = r->place.has_toolkit_headers};
     if (!names.predefined || r->template_arguments.failed)
         return fail_memory(r->err);
-    for (size_t i = 0; i < s->source_count; i++)
-        if (!overrides_apply(&s->memory, r->sources[i], &names, r->err))
+    /* Such a source compiles to other code than for the plain target, which it once got. */
+    bool gets_its_arch = r->place.has_toolkit_headers && !strstr(text_string(&r->options), "-arch");
+    for (size_t i = 0; i < s->source_count; i++) {
+        kernel_source *source = r->sources[i];
+        if (!overrides_apply(&s->memory, source, &names, r->err))
             return false;
+        if (gets_its_arch && source_asks_for_specific_arch(source->text))
+            source->code_hash = hash_string(source->code_hash, "specific");
+    }
     return true;
 }

@@ -26,6 +26,19 @@ typedef struct file_text {
 
 static const char TEXT_NAME[] = "<source>";
 
+bool source_asks_for_specific_arch(const char *code) {
+    static const char *const signs[] = {"wgmma.",
+                                        "setmaxnreg.",
+                                        "tcgen05.",
+                                        "__CUDA_ARCH_FEAT_",
+                                        "__CUDA_ARCH_SPECIFIC__",
+                                        "__CUDA_ARCH_FAMILY_SPECIFIC__"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (strstr(code, signs[i]))
+            return true;
+    return false;
+}
+
 bool source_is_text(const char *given) {
     return strchr(given, '\n') || (strchr(given, '(') && strchr(given, '{') && strchr(given, '}'));
 }

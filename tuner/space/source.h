@@ -37,6 +37,8 @@ typedef struct source_place {
     const char *own_names; /* of its parameters and constants, between spaces, or NULL */
 } source_place;
 
+/* Whether CUDA code is written for a target such as sm_90a. */
+bool source_asks_for_specific_arch(const char *code);
 /* Whether a space's "source" is code, and not a file's name. */
 bool source_is_text(const char *given);
 /* Joins `parts`, which are files or code. An #include that names no file there is left to the

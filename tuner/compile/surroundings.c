@@ -1,0 +1,139 @@
+#include "tuner/compile/surroundings.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+/* More than a compiler needs for an ordinary kernel. */
+enum { FILE_BYTES = 8 << 20, MEMORY_BYTES = 512 << 20, DESCRIPTORS = 8, PROCESSES = 4 };
+
+static const struct {
+    const char *words;
+    kerf_status code;
+} SIGNS[] = {{"No space left on device", KERF_IO_ERROR},
+             {"Disk quota exceeded", KERF_IO_ERROR},
+             {"File too large", KERF_IO_ERROR},
+             {"File size limit exceeded", KERF_IO_ERROR},
+             {"Read-only file system", KERF_IO_ERROR},
+             {"Too many open files", KERF_IO_ERROR},
+             {"Resource temporarily unavailable", KERF_IO_ERROR},
+             {"Cannot fork", KERF_IO_ERROR},
+             {"error while loading shared libraries", KERF_IO_ERROR},
+             {"Cannot allocate memory", KERF_NO_MEMORY},
+             {"out of memory", KERF_NO_MEMORY},
+             {"memory exhausted", KERF_NO_MEMORY},
+             {"Memory allocation failure", KERF_NO_MEMORY},
+             {"std::bad_alloc'", KERF_NO_MEMORY},
+             {"due to signal 9", KERF_NO_MEMORY},
+             {"Killed signal", KERF_NO_MEMORY}};
+
+/* A log also repeats the user's own words: lines of code, and the text of assertions. */
+static bool is_quoted(const char *line, const char *at) {
+    size_t length = (size_t)(at - line), quotes = 0;
+    for (size_t i = 0; i < length; i++)
+        quotes += line[i] == '"';
+    return quotes % 2 || memchr(line, '#', length) || memmem(line, length, "assert", 6);
+}
+
+bool surroundings_in_log(const char *log, kerf_error *err) {
+    for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {
+        const char *at = strcasestr(log, SIGNS[i].words), *line = at;
+        while (line && line > log && line[-1] != '\n')
+            line--;
+        if (!at || is_quoted(line, at))
+            continue;
+        error_set(err, SIGNS[i].code, "the compiler could not do its work: %.*s",
+                  (int)strcspn(line, "\n"), line);
+        return true;
+    }
+    return false;
+}
+
+static bool has_descriptors(kerf_error *err) {
+    int opened[DESCRIPTORS], count = 0;
+    while (count < DESCRIPTORS && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    bool ok = count == DESCRIPTORS ||
+              fail(err, KERF_IO_ERROR, "too few file descriptors are left (ulimit -n): %m");
+    while (count)
+        close(opened[--count]);
+    return ok;
+}
+
+static bool allows_large_files(kerf_error *err) {
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur > FILE_BYTES ||
+           fail(err, KERF_IO_ERROR,
+                "the limit on file size, %s (ulimit -f), is too low for the compiler",
+                bytes_text((double)limit.rlim_cur).string);
+}
+
+/* `must_write`: otherwise a folder that is not ours to write in is one that no driver uses. */
+static bool has_room(const char *folder, bool must_write, kerf_error *err) {
+    int file = folder ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
+    int problem = file < 0 ? errno : posix_fallocate(file, 0, FILE_BYTES);
+    if (file >= 0)
+        close(file);
+    bool is_cause = problem == ENOSPC || problem == EDQUOT ||
+                    (must_write && (problem == EROFS || problem == EACCES));
+    return !folder || !is_cause ||
+           fail(err, KERF_IO_ERROR, "the compiler cannot write its files in %s: %s", folder,
+                strerror(problem));
+}
+
+static bool has_disk(kerf_error *err) {
+    const char *temporary = getenv("TMPDIR"), *pocl = getenv("POCL_CACHE_DIR");
+    char usual[PATH_MAX];
+    bool uses_usual = !pocl && file_xdg_path("XDG_CACHE_HOME", ".cache", "", usual);
+    return has_room(temporary ? temporary : "/tmp", false, err) && has_room(pocl, true, err) &&
+           has_room(uses_usual ? usual : NULL, false, err) &&
+           has_room(getenv("CUDA_CACHE_PATH"), false, err);
+}
+
+static bool has_memory(kerf_error *err) {
+    void *memory =
+        mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return fail(err, KERF_NO_MEMORY, "too little memory is left for the compiler (ulimit -v)");
+    munmap(memory, MEMORY_BYTES);
+    return true;
+}
+
+static void *wait_for(void *mutex) {
+    pthread_mutex_lock(mutex);
+    pthread_mutex_unlock(mutex);
+    return NULL;
+}
+
+/* Threads count against the same limits as processes do. */
+static bool has_processes(kerf_error *err) {
+    pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
+    pthread_t threads[PROCESSES];
+    int count = 0;
+    pthread_mutex_lock(&held);
+    while (count < PROCESSES && pthread_create(&threads[count], NULL, wait_for, &held) == 0)
+        count++;
+    pthread_mutex_unlock(&held);
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    return count == PROCESSES ||
+           fail(err, KERF_IO_ERROR,
+                "the limit on processes (ulimit -u) leaves none for the compiler");
+}
+
+bool surroundings_explain(kerf_error *err) {
+    kerf_error cause;
+    if (has_descriptors(&cause) && allows_large_files(&cause) && has_disk(&cause) &&
+        has_memory(&cause) && has_processes(&cause))
+        return false;
+    error_append(&cause, " (%.*s)", (int)strcspn(err->message, "\n"), err->message);
+    *err = cause;
+    return true;
+}
