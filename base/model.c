@@ -11,6 +11,8 @@ const backend_traits BACKEND_TRAITS[BACKEND_COUNT] = {
                       .has_addresses = true,
                       .has_symbols = true,
                       .has_dynamic_shared = true,
+                      .has_cooperative_launches = true,
+                      .has_clusters = true,
                       .has_toolkit_headers = true},
     [BACKEND_OPENCL] = {.extension = ".cl",
                         .has_samplers = true,

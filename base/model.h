@@ -12,9 +12,11 @@ typedef struct backend_traits {
     /* Memory is named by address, so it may lie in a struct and start at any element. Otherwise it
      * is named by a handle. */
     bool has_addresses;
-    bool has_symbols;         /* the host can fill a source's __constant__ arrays */
-    bool has_dynamic_shared;  /* shared memory belongs to the launch, and is no argument */
-    bool has_samplers;        /* how a texture is read is an argument of its own */
+    bool has_symbols;        /* the host can fill a source's __constant__ arrays */
+    bool has_dynamic_shared; /* shared memory belongs to the launch, and is no argument */
+    bool has_samplers;       /* how a texture is read is an argument of its own */
+    bool has_cooperative_launches;
+    bool has_clusters;        /* and tensor maps, from compute capability 9.0 */
     bool has_toolkit_headers; /* an #include may name a header that comes with the compiler */
     /* The driver is the compiler. So compiling takes a context on the device, a binary serves only
      * that device and driver, and a kernel's first launch may compile further. */

@@ -34,13 +34,13 @@ extern "C" {
 /* Later versions may add codes at the end. */
 typedef enum kerf_status {
     KERF_OK = 0,
-    KERF_BAD_INPUT,      /* a request, a space or a file that the caller must correct */
-    KERF_NOT_FOUND,      /* no such database, or no match for KERF_REQUIRE_EXACT */
-    KERF_NO_MEMORY,      /* on the host or on the device */
-    KERF_IO_ERROR,       /* a full disk, a read-only folder, a lock held too long */
+    KERF_BAD_INPUT, /* a request, a space or a file that the caller must correct */
+    KERF_NOT_FOUND, /* no such database, no match for KERF_REQUIRE_EXACT, or only one that fails */
+    KERF_NO_MEMORY, /* on the host or on the device */
+    KERF_IO_ERROR,  /* a full disk, a read-only folder, a lock held too long */
     KERF_BAD_DATABASE,   /* not kerf's, damaged, or from a newer version */
     KERF_NO_DEVICE,      /* no such device or driver */
-    KERF_NO_COMPILER,    /* a CUDA device, but no NVRTC that supports it */
+    KERF_NO_COMPILER,    /* no NVRTC for the device, or no stored binary of what needs nvcc */
     KERF_COMPILE_FAILED, /* the message holds the compiler's errors */
     KERF_LAUNCH_FAILED,  /* the device refused the launch, and is still usable */
     KERF_DEVICE_LOST     /* a kernel faulted; the context is unusable */
@@ -165,6 +165,9 @@ KERF_API int kerf_answer_verified_range(const kerf_answer *answer, size_t index,
 /* NULL, or how the configuration is known to fail. Only a default is ever given so, when nothing
  * else is known to work; a plan is then refused. */
 KERF_API const char *kerf_answer_failure(const kerf_answer *answer);
+/* Writes the whole answer as `kerf query --json` prints it. As snprintf() does, it writes at most
+ * `capacity` bytes and returns the length of the whole; 0 if memory runs out. */
+KERF_API size_t kerf_answer_json(const kerf_answer *answer, char *json, size_t capacity);
 /* "#define NAME VALUE" lines for the constants and parameters. */
 KERF_API const char *kerf_answer_defines(const kerf_answer *answer);
 /* The parameter or constant of that name, or NULL. */
@@ -181,11 +184,12 @@ KERF_API const kerf_launch *kerf_answer_launch(const kerf_answer *answer, size_t
 
 typedef struct kerf_plan kerf_plan;
 
-/* Looks up, then loads the kernels from the compile cache or compiles them. A stored configuration
- * that this device refuses gives way to the default. On CUDA the plan lives in the calling thread's
- * current context if that is on the device, else in the device's primary context. Where NVRTC is
- * missing and the request names no device or back end, the plan is made through OpenCL.
- * `db` may be NULL, for the default database. */
+/* Looks up, then loads the kernels from the compile cache or compiles them. Those that need nvcc
+ * come from the cache or from the database, where tuning stored the winner's. A stored
+ * configuration that this device refuses gives way to the default. On CUDA the plan lives in the
+ * calling thread's current context if that is on the device, else in the device's primary context.
+ * Where NVRTC is missing and the request names no device or back end, the plan is made through
+ * OpenCL. `db` may be NULL, for the default database. */
 KERF_API kerf_status kerf_plan_create(kerf_db *db, const kerf_request *request, kerf_plan **out,
                                       kerf_error *err);
 /* Work queued by kerf_plan_run() must have finished. */
@@ -194,16 +198,18 @@ KERF_API void kerf_plan_destroy(kerf_plan *plan);
 /* What the plan runs. The plan owns it. */
 KERF_API const kerf_answer *kerf_plan_answer(const kerf_plan *plan);
 
-/* A plan takes the space's "in", "out" and "inout" buffers, dense, in the order declared.
- * Past the last index the name is NULL and the size 0. */
+/* A plan takes the space's "in", "out" and "inout" buffers, in the order declared. They are dense
+ * unless the space gives a pitch. A type is named as in a space, such as "f32". Past the last index
+ * the name and the type are NULL, and the size is 0. */
 KERF_API const char *kerf_plan_buffer_name(const kerf_plan *plan, size_t index);
+KERF_API const char *kerf_plan_buffer_type(const kerf_plan *plan, size_t index);
 KERF_API size_t kerf_plan_buffer_bytes(const kerf_plan *plan, size_t index);
 
 /* Queues the steps and returns without waiting. CUDA: device pointers, aligned to 16 bytes, and a
  * CUstream or cudaStream_t (NULL: the default stream). OpenCL: cl_mem handles and an in-order
  * cl_command_queue of the request's context. Runs of one plan share its scratch memory, so they
  * must not overlap: use one stream, or one plan for each. An output shares no memory with another
- * buffer. */
+ * buffer. A KERF_KERNEL_TIME plan allocates nothing here, so a CUDA graph can capture the call. */
 KERF_API kerf_status kerf_plan_run(kerf_plan *plan, void *const *buffers, size_t count, void *queue,
                                    kerf_error *err);
 
@@ -221,6 +227,18 @@ KERF_API kerf_status kerf_plan_host_buffer(kerf_plan *plan, size_t index, void *
  * Work queued by kerf_plan_run() must have finished. */
 KERF_API kerf_status kerf_plan_set_table(kerf_plan *plan, const char *name, const void *data,
                                          size_t bytes, kerf_error *err);
+
+/* Gives one of the space's scalars a value for the runs from now on. Runs that are queued or
+ * captured keep theirs. If only kernels' arguments depend on it, this allocates and waits for
+ * nothing, and may be called before every run and during a capture. Where a table, scratch memory
+ * or a macro depends on it, this waits for the queued runs and remakes those, so a graph must be
+ * captured again. A value that changes the size of one of the caller's buffers is refused. A
+ * failure changes nothing, and kerf_plan_answer() stays as it was. */
+KERF_API kerf_status kerf_plan_set_scalar(kerf_plan *plan, const char *name, double number,
+                                          kerf_error *err);
+/* The same, for an integer that a double cannot hold. */
+KERF_API kerf_status kerf_plan_set_integer(kerf_plan *plan, const char *name, int64_t number,
+                                           kerf_error *err);
 
 #ifdef __cplusplus
 }

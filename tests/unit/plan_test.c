@@ -140,7 +140,7 @@ static void play(const schedule *steps, int *stores) {
         if (op->kind == STEP_COPY)
             stores[op->store] = stores[op->from];
         else
-            stores[op->links[1].store] = stores[op->links[0].store] + 1;
+            stores[op->bindings[1].store] = stores[op->bindings[0].store] + 1;
 }
 
 static void outputs_come_home_after_any_number_of_swaps(void **state) {

@@ -3,7 +3,9 @@
 #include "tuner/api/answer.h"
 #include "tuner/api/request.h"
 #include "tuner/plan/plan.h"
+#include "tuner/plan/stored_binaries.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +19,7 @@ struct kerf_plan {
     gpu_context ctx;
     recipe recipe;
     plan *plan;
+    const binary_finder *stored; /* only while it is being made */
     bool has_callers_context;
     size_t externals[MAX_BUFFERS], external_count;
     host_memory pinned[MAX_BUFFERS];
@@ -54,6 +57,17 @@ static bool check_sizes_given(const kerf_request *request, const space *s, kerf_
     return true;
 }
 
+/* The caller's memory holds one type, which no winner may change. */
+static bool check_types_given(const problem *p, kerf_error *err) {
+    const space *s = p->space;
+    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++)
+        if (buffer_is_external(b) && buffer_type_is_tuned(b) &&
+            p->pins[space_find_parameter(s, b->type_name->source)] == NO_VALUE)
+            return fail_input(err, "%s: a plan needs a setting for %s, the type of the buffer %s",
+                              s->name, b->type_name->source, b->name);
+    return true;
+}
+
 static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_error *err) {
     kerf_plan *p = out;
     held_space *held;
@@ -64,6 +78,7 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
         !check_sizes_given(request, view->space, err) ||
         !request_make_problem(request, view->space, &p->device.model, &p->strings, &p->problem,
                               err) ||
+        !check_types_given(&p->problem, err) ||
         !answer_for_plan(h, view, &p->problem, p->device.driver, request->flags, p->config,
                          &p->answer, err))
         return false;
@@ -71,9 +86,36 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
            request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
 }
 
+typedef struct stored_search {
+    kerf_db *handle;
+    const kerf_request *request;
+    const kerf_plan *plan;
+    const program *source;
+    binary *out;
+} stored_search;
+
+static bool search_database(kerf_db *h, const kerf_request *request, void *context,
+                            kerf_error *err) {
+    const stored_search *search = context;
+    const kerf_plan *p = search->plan;
+    (void)request, (void)err;
+    if (h->file && p->space->compiler != COMPILER_NVRTC && !p->ctx.backend->traits->driver_compiles)
+        stored_binary_find(h->file, p->space, &p->device.model, search->source, search->out);
+    return true;
+}
+
+static bool find_stored(void *owner, const program *source, binary *out) {
+    stored_search *search = owner;
+    kerf_error ignored;
+    search->source = source;
+    search->out = out;
+    return with_handle(search->handle, search->request, search_database, search, &ignored) &&
+           out->code.length;
+}
+
 static bool build(kerf_plan *p, kerf_error *err) {
     return recipe_make(&p->problem, p->config, &p->recipe, err) &&
-           plan_create(&p->ctx, &p->recipe, &(plan_params){0}, &p->plan, err);
+           plan_create(&p->ctx, &p->recipe, &(plan_params){.stored = p->stored}, &p->plan, err);
 }
 
 /* Another device's winner may need more registers than this one has, or another compiler. */
@@ -98,10 +140,14 @@ static bool make_runnable(kerf_db *h, kerf_plan *p, const kerf_request *request,
     if (!context_open(&p->ctx, &p->device, request->cl_context, err))
         return false;
     p->has_callers_context = request->cl_context;
+    stored_search search = {.handle = h, .request = request, .plan = p};
+    const binary_finder stored = {&search, find_stored};
+    p->stored = &stored;
     bool entered = enter(p);
     bool ok = build(p, err) ||
               (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(h, p, err));
     leave(p, entered);
+    p->stored = NULL;
     for (size_t i = 0; i < p->space->buffer_count; i++)
         if (buffer_is_external(&p->space->buffers[i]))
             p->externals[p->external_count++] = i;
@@ -166,6 +212,13 @@ const kerf_answer *kerf_plan_answer(const kerf_plan *p) {
 
 const char *kerf_plan_buffer_name(const kerf_plan *p, size_t index) {
     return index < p->external_count ? p->space->buffers[p->externals[index]].name : NULL;
+}
+
+const char *kerf_plan_buffer_type(const kerf_plan *p, size_t index) {
+    if (index >= p->external_count)
+        return NULL;
+    return TYPE_NAMES[problem_buffer_type(&p->recipe.problem,
+                                          &p->space->buffers[p->externals[index]])];
 }
 
 size_t kerf_plan_buffer_bytes(const kerf_plan *p, size_t index) {
@@ -279,4 +332,31 @@ kerf_status kerf_plan_set_table(kerf_plan *p, const char *name, const void *data
     bool entered = enter(p), ok = plan_set_table(p->plan, (size_t)index, data, &own);
     leave(p, entered);
     return call_status(ok, &own, err);
+}
+
+static bool set_scalar(kerf_plan *p, const char *name, value number, kerf_error *err) {
+    if (!p || !name)
+        return fail_input(err, "the %s is NULL", p ? "scalar's name" : "plan");
+    int index = named_values_find(&p->space->scalars, name);
+    if (index < 0)
+        return fail_input(err,
+                          "%s has no scalar \"%s\"; a size, constant or parameter needs a new plan",
+                          p->space->name, name);
+    bool entered = enter(p), ok = plan_set_scalar(&p->plan, p->config, (size_t)index, number, err);
+    leave(p, entered);
+    return ok || fail_at(err, "%s", name);
+}
+
+kerf_status kerf_plan_set_scalar(kerf_plan *p, const char *name, double number, kerf_error *err) {
+    api_call call;
+    call_begin(&call);
+    /* A whole number counts as an integer, which has no -0. */
+    value v = number == 0 && signbit(number) ? value_real(number) : value_from_number(number);
+    return call_end(&call, set_scalar(p, name, v, &call.err), err);
+}
+
+kerf_status kerf_plan_set_integer(kerf_plan *p, const char *name, int64_t number, kerf_error *err) {
+    api_call call;
+    call_begin(&call);
+    return call_end(&call, set_scalar(p, name, value_int(number), &call.err), err);
 }

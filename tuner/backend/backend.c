@@ -26,6 +26,10 @@ void context_close(gpu_context *ctx) {
     ctx->handle = NULL;
 }
 
+bool error_is_watchdog(const kerf_error *err) {
+    return err->code == KERF_DEVICE_LOST && strstr(err->message, WATCHDOG_MESSAGE);
+}
+
 void binary_free(binary *code) {
     text_free(&code->code);
     text_free(&code->entries);

@@ -7,6 +7,8 @@
 
 #include "base/model.h"
 #include "base/text.h"
+#include "tuner/space/element.h"
+#include "tuner/space/sampling.h"
 
 enum { MAX_DEVICES = 64 };
 
@@ -18,6 +20,7 @@ typedef struct device_info {
     char driver[128];   /* its name and version */
     int driver_version; /* CUDA's, as in 13000 */
     uint64_t memory_bytes, max_allocation, cache_bytes;
+    uint64_t view_alignment; /* in bytes, of a view's offset; 0 for any */
     bool compiles_per_block; /* the driver makes separate code for each block size */
     void *handle;            /* OpenCL's cl_device_id */
 } device_info;
@@ -55,7 +58,9 @@ typedef enum parameter_kind {
     PARAMETER_FLOAT = 'f',
     PARAMETER_OPAQUE = 'b', /* a struct, or anything else that only has a size */
     PARAMETER_IMAGE = 't',
-    PARAMETER_UNKNOWN = '?' /* the driver does not say */
+    PARAMETER_SAMPLER = 's',
+    PARAMETER_USES_TEXTURES = 'T', /* after the last: the kernel uses one, which is only a number */
+    PARAMETER_UNKNOWN = '?'        /* the driver does not say */
 } parameter_kind;
 
 typedef struct kernel {
@@ -66,10 +71,34 @@ typedef struct kernel {
 
 typedef struct launch {
     uint64_t grid[3], block[3], shared_bytes;
+    uint64_t cluster[3]; /* all 0 for none */
+    bool cooperative;
     size_t arg_count;
     void **args; /* NULL for __local memory */
     size_t *arg_bytes;
 } launch;
+
+/* A texture or surface, and the rows in plain memory that it is copied from and to. */
+typedef struct image_format {
+    element_type type; /* of a channel */
+    size_t channels, width, height, pitch_bytes;
+    bool writable;
+    sampling sampling;
+} image_format;
+
+typedef struct device_image {
+    void *storage;
+    void *argument; /* what a kernel is passed */
+} device_image;
+
+enum { TENSOR_MAP_BYTES = 128, TENSOR_MAP_ALIGNMENT = 64, TENSOR_MAP_AXES = 5 };
+
+/* The fastest axis comes first. */
+typedef struct tensor_layout {
+    element_type type;
+    uint32_t axis_count, swizzle_bytes, box[TENSOR_MAP_AXES];
+    uint64_t lengths[TENSOR_MAP_AXES], stride_bytes[TENSOR_MAP_AXES];
+} tensor_layout;
 
 typedef struct host_memory {
     void *data, *handle;
@@ -109,25 +138,39 @@ typedef struct backend {
     void (*release)(void *memory);
     /* Optional: the size of an allocation, for a back end whose handles are no addresses. */
     size_t (*memory_bytes)(void *memory);
-    /* Part of an allocation, from an offset that is a multiple of 4096. */
+    /* Part of an allocation or of a view, from a multiple of the device's `view_alignment`. 4096 is
+     * one. */
     bool (*view)(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err);
     void (*release_view)(void *view); /* optional */
     bool (*allocate_host)(gpu_context *ctx, size_t bytes, host_memory *out, kerf_error *err);
     void (*release_host)(gpu_context *ctx, host_memory memory);
 
+    bool (*create_image)(gpu_context *ctx, const image_format *format, device_image *out,
+                         kerf_error *err);
+    void (*release_image)(const image_format *format, device_image image);
+    /* These three exist where the traits say so. */
+    bool (*create_sampler)(gpu_context *ctx, sampling how, void **sampler, kerf_error *err);
+    void (*release_sampler)(void *sampler);
+    bool (*encode_tensor_map)(const tensor_layout *layout, void *memory, void *out,
+                              kerf_error *err);
+
     bool (*create_queue)(gpu_context *ctx, void **queue, kerf_error *err);
     void (*destroy_queue)(void *queue);
-    /* These five only queue the work. Host memory must stay untouched until `finish`. */
+    /* These six only queue the work. Host memory must stay untouched until `finish`. */
     bool (*launch)(gpu_context *ctx, void *queue, void *kernel, const launch *how, kerf_error *err);
     bool (*fill)(gpu_context *ctx, void *queue, void *memory, uint32_t pattern,
                  size_t pattern_bytes, size_t bytes, kerf_error *err);
     bool (*copy)(gpu_context *ctx, void *queue, void *to, void *from, size_t bytes,
                  kerf_error *err);
+    bool (*copy_image)(gpu_context *ctx, void *queue, const image_format *format,
+                       device_image image, void *memory, bool to_image, kerf_error *err);
     bool (*upload)(void *queue, void *to, const void *from, size_t bytes, kerf_error *err);
     bool (*download)(void *queue, void *to, void *from, size_t offset, size_t bytes,
                      kerf_error *err);
     void (*submit)(void *queue); /* optional: starts what is queued */
     bool (*finish)(void *queue, kerf_error *err);
+    /* Waits for the launches so far, whichever queue they went to. */
+    bool (*drain)(gpu_context *ctx, kerf_error *err);
 
     /* Times, on the device, the launches, fills and copies queued between the two. With `hold` the
      * queue waits until all are queued, which is safe for a few hundred that have run before.
@@ -144,6 +187,8 @@ bool context_open(gpu_context *ctx, const device_info *device, void *shared, ker
 void context_close(gpu_context *ctx);
 /* For a back end whose compiler needs no context, this opens nothing. */
 bool context_open_to_compile(gpu_context *ctx, const device_info *device, kerf_error *err);
+/* Whether a KERF_DEVICE_LOST came from the driver ending a kernel that ran too long. */
+bool error_is_watchdog(const kerf_error *err);
 void binary_free(binary *code);
 /* The variant of a kernel that PoCL would compile for this launch, in its own notation. */
 short_text launch_shape(const launch *how);

@@ -1,6 +1,5 @@
 /* The CUDA driver. */
-#include "tuner/backend/cuda_api.h"
-#include "tuner/backend/driver.h"
+#include "tuner/backend/cuda_driver.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -10,11 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define POINTER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
-static struct cuda_table {
-    CUDA_FUNCTIONS(POINTER)
-    CUDA_OPTIONAL_FUNCTIONS(POINTER)
-} cu;
+struct cuda_table cu;
 static kerf_error start_error;
 
 typedef struct cuda_state {
@@ -26,19 +21,36 @@ typedef struct cuda_state {
     unsigned ticket;
 } cuda_state;
 
-static bool check(int status, const char *action, kerf_error *err) {
+/* The launch or load did not happen, and the context is as it was. */
+static bool is_refusal(int status) {
+    static const int refusals[] = {
+        KCUDA_ERROR_INVALID_VALUE,           KCUDA_ERROR_INVALID_IMAGE,
+        KCUDA_ERROR_NO_BINARY_FOR_GPU,       KCUDA_ERROR_INVALID_PTX,
+        KCUDA_ERROR_JIT_COMPILER_NOT_FOUND,  KCUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+        KCUDA_ERROR_INVALID_HANDLE,          KCUDA_ERROR_NOT_FOUND,
+        KCUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, KCUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE,
+        KCUDA_ERROR_NOT_SUPPORTED,           KCUDA_ERROR_INVALID_CLUSTER_SIZE};
+    for (size_t i = 0; i < COUNT_OF(refusals); i++)
+        if (status == refusals[i])
+            return true;
+    return status >= KCUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED &&
+           status <= KCUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+}
+
+bool cuda_check(int status, const char *action, kerf_error *err) {
     if (status == 0)
         return true;
     const char *meaning = NULL;
     cu.cuGetErrorString(status, &meaning);
-    bool harmless = status == KCUDA_ERROR_INVALID_VALUE || status == KCUDA_ERROR_INVALID_IMAGE ||
-                    status == KCUDA_ERROR_NO_BINARY_FOR_GPU ||
-                    status == KCUDA_ERROR_INVALID_HANDLE || status == KCUDA_ERROR_NOT_FOUND ||
-                    status == KCUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
-    kerf_status code = status == KCUDA_ERROR_OUT_OF_MEMORY ? KERF_NO_MEMORY
-                       : harmless                          ? KERF_LAUNCH_FAILED
-                                                           : KERF_DEVICE_LOST;
-    return fail(err, code, "%s: %s (CUDA error %d)", action, meaning ? meaning : "failed", status);
+    if (status == KCUDA_ERROR_LAUNCH_TIMEOUT)
+        meaning = WATCHDOG_MESSAGE;
+    kerf_status code = is_refusal(status) ? KERF_LAUNCH_FAILED : KERF_DEVICE_LOST;
+    return fail(err, status == KCUDA_ERROR_OUT_OF_MEMORY ? KERF_NO_MEMORY : code,
+                "%s: %s (CUDA error %d)", action, meaning ? meaning : "failed", status);
+}
+
+bool cuda_fail_old_driver(const char *feature, kerf_error *err) {
+    return fail(err, KERF_LAUNCH_FAILED, "the NVIDIA driver is too old for %s; update it", feature);
 }
 
 static void start_driver(void) {
@@ -51,7 +63,7 @@ static void start_driver(void) {
         error_set(&start_error, KERF_NO_DEVICE, "no NVIDIA driver is installed (%s)", dlerror());
     else if (!driver_bind(library, symbols, COUNT_OF(symbols), &cu, &start_error))
         error_prefix(&start_error, "the NVIDIA driver");
-    else if (!check(cu.cuInit(0), "the NVIDIA driver did not start", &start_error))
+    else if (!cuda_check(cu.cuInit(0), "the NVIDIA driver did not start", &start_error))
         start_error.code = KERF_NO_DEVICE;
 }
 
@@ -86,10 +98,10 @@ static bool describe(int ordinal, device_info *info, kerf_error *err) {
     size_t memory;
     unsigned char uuid[16];
     const char *action = "reading a device's properties";
-    if (!check(cu.cuDeviceGet(&device, ordinal), action, err) ||
-        !check(cu.cuDeviceGetName(model->name, sizeof model->name, device), action, err) ||
-        !check(cu.cuDeviceTotalMem_v2(&memory, device), action, err) ||
-        !check(cu.cuDeviceGetUuid_v2(uuid, device), action, err))
+    if (!cuda_check(cu.cuDeviceGet(&device, ordinal), action, err) ||
+        !cuda_check(cu.cuDeviceGetName(model->name, sizeof model->name, device), action, err) ||
+        !cuda_check(cu.cuDeviceTotalMem_v2(&memory, device), action, err) ||
+        !cuda_check(cu.cuDeviceGetUuid_v2(uuid, device), action, err))
         return false;
     snprintf(model->arch, sizeof model->arch, "sm_%d%d",
              attribute(device, KCU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
@@ -111,7 +123,7 @@ static bool describe(int ordinal, device_info *info, kerf_error *err) {
 
 static bool cuda_list(device_info *out, size_t *count, kerf_error *err) {
     int total;
-    if (!need_driver(err) || !check(cu.cuDeviceGetCount(&total), "counting devices", err))
+    if (!need_driver(err) || !cuda_check(cu.cuDeviceGetCount(&total), "counting devices", err))
         return false;
     for (*count = 0; *count < (size_t)total && *count < MAX_DEVICES; ++*count)
         if (!describe((int)*count, &out[*count], err))
@@ -122,7 +134,7 @@ static bool cuda_list(device_info *out, size_t *count, kerf_error *err) {
 static bool cuda_open(gpu_context *ctx, kerf_error *err) {
     int device, current_device = -1;
     if (!need_driver(err) ||
-        !check(cu.cuDeviceGet(&device, ctx->device.ordinal), "finding it", err))
+        !cuda_check(cu.cuDeviceGet(&device, ctx->device.ordinal), "finding it", err))
         return false;
     cuda_state *state = calloc(1, sizeof *state);
     if (!state)
@@ -135,7 +147,7 @@ static bool cuda_open(gpu_context *ctx, kerf_error *err) {
     ctx->handle = current;
     ctx->state = state;
     if (!state->retained ||
-        check(cu.cuDevicePrimaryCtxRetain(&ctx->handle, device), "creating a context", err))
+        cuda_check(cu.cuDevicePrimaryCtxRetain(&ctx->handle, device), "creating a context", err))
         return true;
     free(state);
     return false;
@@ -166,8 +178,15 @@ static void cuda_close(gpu_context *ctx) {
 }
 
 static bool cuda_load(gpu_context *ctx, const binary *code, void **module, kerf_error *err) {
-    (void)ctx;
-    return check(cu.cuModuleLoadData(module, code->code.data), "loading the kernels", err);
+    int status = cu.cuModuleLoadData(module, code->code.data);
+    if (status == KCUDA_ERROR_NO_BINARY_FOR_GPU && code->portable.length)
+        status = cu.cuModuleLoadData(module, code->portable.data);
+    if (status == KCUDA_ERROR_NO_BINARY_FOR_GPU)
+        return fail(
+            err, KERF_LAUNCH_FAILED,
+            "the kernels were compiled for another architecture than %s's, %s; see the space's options",
+            ctx->device.model.name, ctx->device.model.arch);
+    return cuda_check(status, "loading the kernels", err);
 }
 
 static void cuda_unload(void *module) {
@@ -183,7 +202,7 @@ static int function_attribute(void *function, int which) {
 static bool cuda_find_kernel(gpu_context *ctx, void *module, const char *name,
                              uint64_t shared_bytes, kernel *out, kerf_error *err) {
     void *function;
-    if (!check(cu.cuModuleGetFunction(&function, module, name), name, err))
+    if (!cuda_check(cu.cuModuleGetFunction(&function, module, name), name, err))
         return false;
     *out = (kernel){
         .handle = function,
@@ -193,9 +212,10 @@ static bool cuda_find_kernel(gpu_context *ctx, void *module, const char *name,
         .spill_bytes = function_attribute(function, KCU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)};
     const int64_t without_opt_in = 48 * 1024, total = out->shared_bytes + (int64_t)shared_bytes;
     return total <= without_opt_in || total > ctx->device.model.max_shared ||
-           check(cu.cuFuncSetAttribute(function, KCU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                       (int)shared_bytes),
-                 "raising the shared memory limit", err);
+           cuda_check(cu.cuFuncSetAttribute(function,
+                                            KCU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                            (int)shared_bytes),
+                      "raising the shared memory limit", err);
 }
 
 static bool cuda_find_symbol(void *module, const char *name, void **memory, size_t *bytes) {
@@ -204,7 +224,7 @@ static bool cuda_find_symbol(void *module, const char *name, void **memory, size
 
 static bool cuda_allocate(gpu_context *ctx, size_t bytes, void **memory, kerf_error *err) {
     (void)ctx;
-    return check(cu.cuMemAlloc_v2(memory, bytes), "allocating device memory", err);
+    return cuda_check(cu.cuMemAlloc_v2(memory, bytes), "allocating device memory", err);
 }
 
 static void cuda_release(void *memory) {
@@ -219,7 +239,7 @@ static bool cuda_view(void *memory, size_t offset, size_t bytes, void **out, ker
 
 static bool cuda_allocate_host(gpu_context *ctx, size_t bytes, host_memory *out, kerf_error *err) {
     (void)ctx;
-    return check(cu.cuMemAllocHost_v2(&out->data, bytes), "allocating pinned memory", err);
+    return cuda_check(cu.cuMemAllocHost_v2(&out->data, bytes), "allocating pinned memory", err);
 }
 
 static void cuda_release_host(gpu_context *ctx, host_memory memory) {
@@ -229,51 +249,83 @@ static void cuda_release_host(gpu_context *ctx, host_memory memory) {
 
 static bool cuda_create_queue(gpu_context *ctx, void **queue, kerf_error *err) {
     (void)ctx;
-    return check(cu.cuStreamCreate(queue, KCU_STREAM_NON_BLOCKING), "creating a stream", err);
+    return cuda_check(cu.cuStreamCreate(queue, KCU_STREAM_NON_BLOCKING), "creating a stream", err);
 }
 
 static void cuda_destroy_queue(void *queue) {
     cu.cuStreamDestroy_v2(queue);
 }
 
+static bool launch_with_attributes(void *queue, void *function, const launch *how,
+                                   kerf_error *err) {
+    enum { PORTABLE_CLUSTER = 8 };
+    if (!cu.cuLaunchKernelEx)
+        return cuda_fail_old_driver("clusters and cooperative launches", err);
+    cuda_launch_attribute attributes[2], cluster = {.id = KCU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    cuda_launch_config config = {
+        .shared_bytes = (unsigned)how->shared_bytes, .stream = queue, .attributes = attributes};
+    for (int axis = 0; axis < 3; axis++) {
+        config.grid[axis] = (unsigned)how->grid[axis];
+        config.block[axis] = (unsigned)how->block[axis];
+        cluster.value[axis] = (unsigned)how->cluster[axis];
+    }
+    if (how->cluster[0])
+        attributes[config.attribute_count++] = cluster;
+    if (how->cooperative)
+        attributes[config.attribute_count++] =
+            (cuda_launch_attribute){.id = KCU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value = {1}};
+    if (how->cluster[0] * how->cluster[1] * how->cluster[2] > PORTABLE_CLUSTER)
+        cu.cuFuncSetAttribute(function, KCU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+    return cuda_check(cu.cuLaunchKernelEx(&config, function, how->args, NULL), "launching", err);
+}
+
 static bool cuda_launch(gpu_context *ctx, void *queue, void *function, const launch *how,
                         kerf_error *err) {
     (void)ctx;
+    if (how->cluster[0] || how->cooperative)
+        return launch_with_attributes(queue, function, how, err);
     const uint64_t *grid = how->grid, *block = how->block;
-    return check(cu.cuLaunchKernel(function, (unsigned)grid[0], (unsigned)grid[1],
-                                   (unsigned)grid[2], (unsigned)block[0], (unsigned)block[1],
-                                   (unsigned)block[2], (unsigned)how->shared_bytes, queue,
-                                   how->args, NULL),
-                 "launching", err);
+    return cuda_check(cu.cuLaunchKernel(function, (unsigned)grid[0], (unsigned)grid[1],
+                                        (unsigned)grid[2], (unsigned)block[0], (unsigned)block[1],
+                                        (unsigned)block[2], (unsigned)how->shared_bytes, queue,
+                                        how->args, NULL),
+                      "launching", err);
 }
 
 static bool cuda_fill(gpu_context *ctx, void *queue, void *memory, uint32_t pattern,
                       size_t pattern_bytes, size_t bytes, kerf_error *err) {
     (void)ctx;
-    return check(pattern_bytes == 4 ? cu.cuMemsetD32Async(memory, pattern, bytes / 4, queue)
-                 : pattern_bytes == 2
-                     ? cu.cuMemsetD16Async(memory, (uint16_t)pattern, bytes / 2, queue)
-                     : cu.cuMemsetD8Async(memory, (uint8_t)pattern, bytes, queue),
-                 "filling", err);
+    return cuda_check(pattern_bytes == 4 ? cu.cuMemsetD32Async(memory, pattern, bytes / 4, queue)
+                      : pattern_bytes == 2
+                          ? cu.cuMemsetD16Async(memory, (uint16_t)pattern, bytes / 2, queue)
+                          : cu.cuMemsetD8Async(memory, (uint8_t)pattern, bytes, queue),
+                      "filling", err);
 }
 
 static bool cuda_copy(gpu_context *ctx, void *queue, void *to, void *from, size_t bytes,
                       kerf_error *err) {
     (void)ctx;
-    return check(cu.cuMemcpyDtoDAsync_v2(to, from, bytes, queue), "copying", err);
+    return cuda_check(cu.cuMemcpyDtoDAsync_v2(to, from, bytes, queue), "copying", err);
 }
 
 static bool cuda_upload(void *queue, void *to, const void *from, size_t bytes, kerf_error *err) {
-    return check(cu.cuMemcpyHtoDAsync_v2(to, from, bytes, queue), "uploading", err);
+    return cuda_check(cu.cuMemcpyHtoDAsync_v2(to, from, bytes, queue), "uploading", err);
 }
 
 static bool cuda_download(void *queue, void *to, void *from, size_t offset, size_t bytes,
                           kerf_error *err) {
-    return check(cu.cuMemcpyDtoHAsync_v2(to, (char *)from + offset, bytes, queue), "running", err);
+    return cuda_check(cu.cuMemcpyDtoHAsync_v2(to, (char *)from + offset, bytes, queue), "running",
+                      err);
 }
 
 static bool cuda_finish(void *queue, kerf_error *err) {
-    return check(cu.cuStreamSynchronize(queue), "running", err);
+    return cuda_check(cu.cuStreamSynchronize(queue), "running", err);
+}
+
+static bool cuda_drain(gpu_context *ctx, kerf_error *err) {
+    (void)ctx;
+    return cu.cuCtxSynchronize ? cuda_check(cu.cuCtxSynchronize(), "running", err)
+                               : cuda_fail_old_driver("waiting on a context", err);
 }
 
 /* A debugger or profiler makes each launch wait for the last, which a held stream never starts. */
@@ -290,14 +342,15 @@ static bool launches_block(void) {
 static bool create_timer(cuda_state *state, kerf_error *err) {
     const char *action = "creating a timer";
     void *gate;
-    if (!check(cu.cuEventCreate(&state->start_event, 0), action, err) ||
-        !check(cu.cuEventCreate(&state->stop_event, 0), action, err) ||
-        !check(cu.cuMemAllocHost_v2(&gate, sizeof *state->gate), action, err))
+    if (!cuda_check(cu.cuEventCreate(&state->start_event, 0), action, err) ||
+        !cuda_check(cu.cuEventCreate(&state->stop_event, 0), action, err) ||
+        !cuda_check(cu.cuMemAllocHost_v2(&gate, sizeof *state->gate), action, err))
         return false;
     state->gate = gate;
     *state->gate = 0;
     state->can_hold = cu.cuStreamWaitValue32_v2 && !launches_block();
-    return check(cu.cuMemHostGetDevicePointer_v2(&state->gate_on_device, gate, 0), action, err);
+    return cuda_check(cu.cuMemHostGetDevicePointer_v2(&state->gate_on_device, gate, 0), action,
+                      err);
 }
 
 static bool cuda_start_timer(gpu_context *ctx, void *queue, bool hold, kerf_error *err) {
@@ -308,7 +361,7 @@ static bool cuda_start_timer(gpu_context *ctx, void *queue, bool hold, kerf_erro
     if (hold && state->can_hold)
         cu.cuStreamWaitValue32_v2(queue, state->gate_on_device, ++state->ticket,
                                   KCU_STREAM_WAIT_VALUE_GEQ);
-    if (check(cu.cuEventRecord(state->start_event, queue), "timing", err))
+    if (cuda_check(cu.cuEventRecord(state->start_event, queue), "timing", err))
         return true;
     *state->gate = state->ticket;
     return false;
@@ -319,9 +372,9 @@ static bool cuda_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_erro
     int recorded = cu.cuEventRecord(state->stop_event, queue);
     *state->gate = state->ticket;
     float elapsed = 0;
-    bool ok = check(recorded, "timing", err) && cuda_finish(queue, err) &&
-              check(cu.cuEventElapsedTime(&elapsed, state->start_event, state->stop_event),
-                    "timing", err);
+    bool ok = cuda_check(recorded, "timing", err) && cuda_finish(queue, err) &&
+              cuda_check(cu.cuEventElapsedTime(&elapsed, state->start_event, state->stop_event),
+                         "timing", err);
     *ms = elapsed;
     return ok;
 }
@@ -342,14 +395,19 @@ const backend CUDA_BACKEND = {
     .view = cuda_view,
     .allocate_host = cuda_allocate_host,
     .release_host = cuda_release_host,
+    .create_image = cuda_create_image,
+    .release_image = cuda_release_image,
+    .encode_tensor_map = cuda_encode_tensor_map,
     .create_queue = cuda_create_queue,
     .destroy_queue = cuda_destroy_queue,
     .launch = cuda_launch,
     .fill = cuda_fill,
     .copy = cuda_copy,
+    .copy_image = cuda_copy_image,
     .upload = cuda_upload,
     .download = cuda_download,
     .finish = cuda_finish,
+    .drain = cuda_drain,
     .start_timer = cuda_start_timer,
     .stop_timer = cuda_stop_timer,
 };

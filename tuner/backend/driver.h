@@ -3,6 +3,8 @@
 
 #include "tuner/backend/backend.h"
 
+#define WATCHDOG_MESSAGE "the driver's watchdog ended a kernel that ran too long"
+
 extern const backend CUDA_BACKEND, OPENCL_BACKEND;
 
 typedef struct driver_symbol {

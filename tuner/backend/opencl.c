@@ -7,6 +7,7 @@
 
 typedef struct opencl_state {
     cl_command_queue mapping_queue; /* for pinned memory; made when first needed */
+    cl_command_queue last_queue;    /* of the latest launch; retained */
     bool timing;
     cl_event first, last; /* of the commands being timed */
 } opencl_state;
@@ -34,6 +35,8 @@ static void opencl_close(gpu_context *ctx) {
     opencl_state *state = ctx->state;
     if (state->mapping_queue)
         cl.clReleaseCommandQueue(state->mapping_queue);
+    if (state->last_queue)
+        cl.clReleaseCommandQueue(state->last_queue);
     cl.clReleaseContext(ctx->handle);
     free(state);
 }
@@ -103,9 +106,13 @@ static size_t opencl_memory_bytes(void *memory) {
 }
 
 static bool opencl_view(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err) {
+    cl_mem parent = NULL; /* a sub-buffer can have none of its own */
+    size_t start = 0;
+    cl.clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+    cl.clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof start, &start, NULL);
     cl_int status;
-    *out = cl.clCreateSubBuffer(memory, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION,
-                                &(cl_buffer_region){offset, bytes}, &status);
+    *out = cl.clCreateSubBuffer(parent ? parent : memory, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                &(cl_buffer_region){start + offset, bytes}, &status);
     return opencl_check(status, "making a sub-buffer", err);
 }
 
@@ -144,8 +151,7 @@ static void opencl_release_host(gpu_context *ctx, host_memory memory) {
     cl.clReleaseMemObject(memory.handle);
 }
 
-/* Where the next command's event goes, if it is being timed. */
-static cl_event *next_event(gpu_context *ctx) {
+cl_event *opencl_next_event(gpu_context *ctx) {
     opencl_state *state = ctx->state;
     if (!state->timing || !state->first)
         return state->timing ? &state->first : NULL;
@@ -155,8 +161,17 @@ static cl_event *next_event(gpu_context *ctx) {
     return &state->last;
 }
 
+static void remember_queue(opencl_state *state, cl_command_queue queue) {
+    if (queue == state->last_queue || cl.clRetainCommandQueue(queue) != CL_SUCCESS)
+        return;
+    if (state->last_queue)
+        cl.clReleaseCommandQueue(state->last_queue);
+    state->last_queue = queue;
+}
+
 static bool opencl_launch(gpu_context *ctx, void *queue, void *function, const launch *how,
                           kerf_error *err) {
+    remember_queue(ctx->state, queue);
     for (cl_uint i = 0; i < how->arg_count; i++)
         if (!opencl_check(cl.clSetKernelArg(function, i, how->arg_bytes[i], how->args[i]),
                           "setting it", err))
@@ -167,22 +182,22 @@ static bool opencl_launch(gpu_context *ctx, void *queue, void *function, const l
         global[axis] = how->grid[axis] * how->block[axis];
     }
     return opencl_check(cl.clEnqueueNDRangeKernel(queue, function, 3, NULL, global, local, 0, NULL,
-                                                  next_event(ctx)),
+                                                  opencl_next_event(ctx)),
                         "launching", err);
 }
 
 static bool opencl_fill(gpu_context *ctx, void *queue, void *memory, uint32_t pattern,
                         size_t pattern_bytes, size_t bytes, kerf_error *err) {
     return opencl_check(cl.clEnqueueFillBuffer(queue, memory, &pattern, pattern_bytes, 0, bytes, 0,
-                                               NULL, next_event(ctx)),
+                                               NULL, opencl_next_event(ctx)),
                         "filling", err);
 }
 
 static bool opencl_copy(gpu_context *ctx, void *queue, void *to, void *from, size_t bytes,
                         kerf_error *err) {
     return opencl_check(
-        cl.clEnqueueCopyBuffer(queue, from, to, 0, 0, bytes, 0, NULL, next_event(ctx)), "copying",
-        err);
+        cl.clEnqueueCopyBuffer(queue, from, to, 0, 0, bytes, 0, NULL, opencl_next_event(ctx)),
+        "copying", err);
 }
 
 static bool opencl_upload(void *queue, void *to, const void *from, size_t bytes, kerf_error *err) {
@@ -212,6 +227,12 @@ static bool opencl_finish(void *queue, kerf_error *err) {
     return check_results(cl.clFinish(queue), err);
 }
 
+/* A plan's runs do not overlap, so the latest queue is the only one that may be busy. */
+static bool opencl_drain(gpu_context *ctx, kerf_error *err) {
+    const opencl_state *state = ctx->state;
+    return !state->last_queue || opencl_finish(state->last_queue, err);
+}
+
 /* Events carry the device's own start and end of each command, so there is nothing to hold. */
 static bool opencl_start_timer(gpu_context *ctx, void *queue, bool hold, kerf_error *err) {
     (void)queue, (void)hold, (void)err;
@@ -236,7 +257,8 @@ static bool opencl_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_er
         cl.clReleaseEvent(state->first);
     if (state->last)
         cl.clReleaseEvent(state->last);
-    *state = (opencl_state){.mapping_queue = state->mapping_queue};
+    state->timing = false;
+    state->first = state->last = NULL;
     return ok;
 }
 
@@ -257,15 +279,21 @@ const backend OPENCL_BACKEND = {
     .release_view = opencl_release,
     .allocate_host = opencl_allocate_host,
     .release_host = opencl_release_host,
+    .create_image = opencl_create_image,
+    .release_image = opencl_release_image,
+    .create_sampler = opencl_create_sampler,
+    .release_sampler = opencl_release_sampler,
     .create_queue = opencl_create_queue,
     .destroy_queue = opencl_destroy_queue,
     .launch = opencl_launch,
     .fill = opencl_fill,
     .copy = opencl_copy,
+    .copy_image = opencl_copy_image,
     .upload = opencl_upload,
     .download = opencl_download,
     .submit = opencl_submit,
     .finish = opencl_finish,
+    .drain = opencl_drain,
     .start_timer = opencl_start_timer,
     .stop_timer = opencl_stop_timer,
 };

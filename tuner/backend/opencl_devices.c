@@ -51,6 +51,9 @@ bool opencl_check(cl_int status, const char *action, kerf_error *err) {
         {CL_INVALID_MEM_OBJECT, "a buffer is not valid"},
         {CL_INVALID_ARG_SIZE, "an argument has the wrong size"},
         {CL_INVALID_WORK_GROUP_SIZE, "the kernel does not allow this block size"},
+        {CL_IMAGE_FORMAT_NOT_SUPPORTED,
+         "the device has no images of that type and number of channels"},
+        {CL_INVALID_IMAGE_SIZE, "it is too large for the device"},
         {CL_INVALID_BUFFER_SIZE, "the buffer is too large for the device"},
     };
     if (status == CL_SUCCESS)
@@ -95,6 +98,7 @@ static void describe_limits(cl_device_id device, device_info *info) {
     model->warp_size += !model->warp_size;
     info->memory_bytes = (uint64_t)number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation = (uint64_t)number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+    info->view_alignment = (uint64_t)number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
     /* Drivers report a first-level cache here, NVIDIA's among them, so assume a large last level.
      */
     uint64_t reported = (uint64_t)number(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);

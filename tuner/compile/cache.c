@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* Raise it when the layout of an entry, or what kerf passes to a compiler, changes. */
-enum { ENTRY_VERSION = 3, MAX_ENTRY_BYTES = 256000000 };
+enum { ENTRY_VERSION = 4, MAX_ENTRY_BYTES = 256000000 };
 static const char EXTENSION[] = ".kbin";
 
 uint64_t cache_key(const device_info *device, const program *source) {

@@ -38,7 +38,7 @@ static void write_parameter(cl_kernel function, cl_uint index, text *out) {
     cl.clGetKernelArgInfo(function, index, CL_KERNEL_ARG_TYPE_NAME, sizeof type - 1, type, NULL);
     bool image = strncmp(type, "image", 5) == 0 && strstr(type, "d_") && !strchr(type, '*');
     if (image || strcmp(type, "sampler_t") == 0)
-        text_printf(out, " %c0", PARAMETER_IMAGE);
+        text_printf(out, " %c0", image ? PARAMETER_IMAGE : PARAMETER_SAMPLER);
     else if (address == CL_KERNEL_ARG_ADDRESS_PRIVATE)
         write_value_parameter(type, out);
     else

@@ -49,5 +49,5 @@ void ptx_write_parameters(const char *ptx, const char *kernel_name, text *out) {
         at = end;
     }
     if (at && uses_textures(at))
-        text_printf(out, " %c0", PARAMETER_IMAGE);
+        text_printf(out, " %c0", PARAMETER_USES_TEXTURES);
 }

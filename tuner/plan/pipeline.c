@@ -46,6 +46,10 @@ static bool prepare_stream(plan *p, stream *own, kerf_error *err) {
         else if ((bytes || i < s->buffer_count) && !plan_take(p, bytes, &own->stores[i], err))
             return false;
     }
+    const recipe *r = p->recipe;
+    for (size_t i = (size_t)(own - p->streams); i < r->band_count; i += r->stream_count)
+        if (!plan_make_resources(p, own, r->bands[i].schedule, err))
+            return false;
     return true;
 }
 
@@ -77,7 +81,9 @@ static bool prepare_inputs(plan *p, void *const *buffers, const char **inputs, k
     const recipe *r = p->recipe;
     bool has_halo = r->bands[0].count > r->bands[0].own_count;
     for (size_t i = 0; i < s->buffer_count; i++) {
-        inputs[i] = buffer_is_input(&s->buffers[i]) ? buffers[i] : NULL;
+        /* An output's padding goes up too, so that it comes back as it was. */
+        const buffer *b = &s->buffers[i];
+        inputs[i] = buffer_is_input(b) || (buffer_is_output(b) && b->pitch) ? buffers[i] : NULL;
         if (inputs[i] && is_shared(p, i)) {
             if (!gpu->upload(p->streams[0].queue, p->streams[0].stores[i], inputs[i],
                              whole_bytes(p, i), err) ||
@@ -107,7 +113,7 @@ static bool enqueue_band(plan *p, const band *b, const stream *on, const char *c
             !gpu->upload(on->queue, on->stores[i], inputs[i] + b->first * row, b->count * row, err))
             return false;
     }
-    if (!plan_enqueue(p, &p->recipe->schedules[b->schedule], on->stores, on->queue, err))
+    if (!plan_enqueue(p, b->schedule, on, on->queue, err))
         return false;
     for (size_t i = 0; i < s->buffer_count; i++) {
         size_t row = whole_bytes(p, i) / p->recipe->rows;

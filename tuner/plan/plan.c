@@ -1,17 +1,33 @@
 #include "tuner/compile/cache.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/plan/plan_parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-bool program_load(gpu_context *ctx, const program *source, const char *compiler, binary *code,
-                  void **module, kerf_error *err) {
-    if (cache_get(cache_key(&ctx->device, source), compiler, code) &&
-        ctx->backend->load(ctx, code, module, err))
+static bool load_or_compile(gpu_context *ctx, const program *source, const plan_params *params,
+                            binary *code, void **module, kerf_error *err) {
+    uint64_t key = cache_key(&ctx->device, source);
+    if (cache_get(key, params->compiler, code) && ctx->backend->load(ctx, code, module, err))
         return true;
     binary_free(code); /* missing, or one that this driver refuses */
+    if (params->stored && params->stored->find(params->stored->owner, source, code) &&
+        ctx->backend->load(ctx, code, module, err))
+        return true;
+    binary_free(code);
     *module = NULL;
-    return cache_compile(ctx, source, code, err) && ctx->backend->load(ctx, code, module, err);
+    if (!cache_compile(ctx, source, code, err))
+        return false;
+    if (ctx->backend->load(ctx, code, module, err))
+        return true;
+    if (ctx->backend->traits->driver_compiles)
+        surroundings_explain(err);
+    return false;
+}
+
+bool program_load(gpu_context *ctx, const program *source, const char *compiler, binary *code,
+                  void **module, kerf_error *err) {
+    return load_or_compile(ctx, source, &(plan_params){.compiler = compiler}, code, module, err);
 }
 
 static const char *entry_name(plan *p, const binary *code, size_t index) {
@@ -19,9 +35,8 @@ static const char *entry_name(plan *p, const binary *code, size_t index) {
     return line ? arena_copy(&p->memory, line, strcspn(line, " \n")) : NULL;
 }
 
-/* The most threads and dynamic shared memory that one kernel is launched with. */
-static void find_demand(const recipe *r, size_t index, size_t entry, uint64_t *threads,
-                        uint64_t *shared) {
+void plan_find_demand(const recipe *r, size_t index, size_t entry, uint64_t *threads,
+                      uint64_t *shared) {
     *threads = *shared = 0;
     for (const schedule *s = r->schedules; s < r->schedules + r->schedule_count; s++)
         for (const operation *op = s->operations; op < s->operations + s->count; op++) {
@@ -39,10 +54,12 @@ static bool find_kernel(plan *p, size_t index, const binary *code, kerf_error *e
     size_t entry = loaded->kernel_count;
     const char *name = entry_name(p, code, entry);
     if (!name ||
-        !(loaded->kernels = arena_grow(&p->memory, loaded->kernels, entry, sizeof(kernel))))
-        return loaded->kernel_count = 0, fail_memory(err);
+        !(loaded->kernels = arena_grow(&p->memory, loaded->kernels, entry, sizeof(kernel)))) {
+        loaded->kernel_count = 0;
+        return fail_memory(err);
+    }
     uint64_t threads, shared;
-    find_demand(p->recipe, index, entry, &threads, &shared);
+    plan_find_demand(p->recipe, index, entry, &threads, &shared);
     kernel *found = &loaded->kernels[entry];
     if (!p->ctx->backend->find_kernel(p->ctx, loaded->module, name, shared, found, err))
         return false;
@@ -86,9 +103,8 @@ static bool load_program(plan *p, size_t index, kerf_error *err) {
     const program *source = &p->recipe->programs[index];
     const space *s = p->recipe->problem.space;
     binary code = {0};
-    bool ok =
-        program_load(p->ctx, source, p->params.compiler, &code, &p->programs[index].module, err) &&
-        recipe_check_arguments(p->recipe, index, &code, err);
+    bool ok = load_or_compile(p->ctx, source, &p->params, &code, &p->programs[index].module, err) &&
+              recipe_check_arguments(p->recipe, index, &code, err);
     while (ok && nth_line(source->kernels, p->programs[index].kernel_count))
         ok = find_kernel(p, index, &code, err);
     for (size_t i = 0; ok && p->ctx->backend->find_symbol && i < s->buffer_count; i++)
@@ -114,7 +130,7 @@ bool plan_take(plan *p, size_t bytes, void **memory, kerf_error *err) {
     return true;
 }
 
-bool plan_set_table(plan *p, size_t index, const void *data, kerf_error *err) {
+static bool upload_table(plan *p, size_t index, const void *data, kerf_error *err) {
     const backend *gpu = p->ctx->backend;
     size_t bytes = p->recipe->schedules[0].store_bytes[index];
     if (bytes == 0)
@@ -129,19 +145,36 @@ bool plan_set_table(plan *p, size_t index, const void *data, kerf_error *err) {
     return gpu->finish(p->whole.queue, ok ? err : &later) && ok;
 }
 
-static bool make_table(plan *p, size_t index, kerf_error *err) {
+bool plan_set_table(plan *p, size_t index, const void *data, kerf_error *err) {
+    size_t bytes = p->recipe->schedules[0].store_bytes[index];
+    void **copy = &p->given_tables[index];
+    if (!*copy && !(*copy = arena_array(&p->memory, bytes, 1)))
+        return fail_memory(err);
+    return upload_table(p, index, memcpy(*copy, data, bytes), err);
+}
+
+bool plan_fill_table(plan *p, size_t index, kerf_error *err) {
     const problem *prob = &p->recipe->problem;
     const buffer *b = &prob->space->buffers[index];
     size_t bytes = p->recipe->schedules[0].store_bytes[index];
-    void *memory, *data = malloc(bytes + 1);
+    void *data = malloc(bytes + 1);
     bool ok = (data || fail_memory(err)) &&
               fill_generate(prob, b, &b->fill, p->params.decode_image, data, bytes, err) &&
-              p->ctx->backend->allocate(p->ctx, bytes ? bytes : 1, &memory, err);
-    if (ok)
-        p->whole.stores[index] = memory;
-    ok = ok && plan_set_table(p, index, data, err);
+              upload_table(p, index, data, err);
     free(data);
     return ok;
+}
+
+static bool make_table(plan *p, size_t index, kerf_error *err) {
+    const allocator *from = p->params.allocator;
+    size_t bytes = p->recipe->schedules[0].store_bytes[index];
+    void *memory;
+    bytes += bytes == 0;
+    if (from && from->take_table ? !from->take_table(from->owner, bytes, &memory, err)
+                                 : !p->ctx->backend->allocate(p->ctx, bytes, &memory, err))
+        return false;
+    p->whole.stores[index] = memory;
+    return plan_fill_table(p, index, err);
 }
 
 static bool prepare_whole(plan *p, kerf_error *err) {
@@ -151,7 +184,7 @@ static bool prepare_whole(plan *p, kerf_error *err) {
         if ((i >= s->buffer_count || s->buffers[i].role == ROLE_SCRATCH) &&
             !plan_take(p, whole->store_bytes[i], &p->whole.stores[i], err))
             return false;
-    return p->whole_is_ready = true;
+    return p->whole_is_ready = plan_make_resources(p, &p->whole, 0, err);
 }
 
 bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **out,
@@ -172,6 +205,8 @@ bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **
         plan_destroy(p);
         return false;
     }
+    p->params.stored = NULL;
+    p->shaping_scalars = space_shaping_scalars(s);
     *out = p;
     return true;
 }
@@ -186,6 +221,13 @@ static void unload_programs(plan *p) {
     }
 }
 
+static void give_back(const backend *gpu, const allocator *to, void *memory) {
+    if (to)
+        to->give_back(to->owner, memory);
+    else
+        gpu->release(memory);
+}
+
 void plan_destroy(plan *p) {
     if (!p)
         return;
@@ -193,10 +235,13 @@ void plan_destroy(plan *p) {
     const allocator *from = p->params.allocator;
     const space *s = p->recipe->problem.space;
     for (size_t i = 0; i < p->taken_count; i++)
-        from ? from->give_back(from->owner, p->taken[i]) : gpu->release(p->taken[i]);
+        give_back(gpu, from, p->taken[i]);
+    plan_release_resources(p, &p->whole);
+    for (size_t i = 0; p->streams && i < p->recipe->stream_count; i++)
+        plan_release_resources(p, &p->streams[i]);
     for (size_t i = 0; i < s->buffer_count; i++) {
         if (s->buffers[i].role == ROLE_TABLE && p->whole.stores[i])
-            gpu->release(p->whole.stores[i]);
+            give_back(gpu, from && from->take_table ? from : NULL, p->whole.stores[i]);
         if (p->staging[i].data)
             gpu->release_host(p->ctx, p->staging[i]);
     }
@@ -223,29 +268,6 @@ plan_usage plan_get_usage(const plan *p) {
     return most;
 }
 
-static bool enqueue_operation(plan *p, const operation *op, void *const *stores, void *queue,
-                              kerf_error *err) {
-    const backend *gpu = p->ctx->backend;
-    if (op->kind == STEP_FILL)
-        return gpu->fill(p->ctx, queue, stores[op->store], op->pattern, op->pattern_bytes,
-                         op->bytes, err);
-    if (op->kind == STEP_COPY)
-        return gpu->copy(p->ctx, queue, stores[op->store], stores[op->from], op->bytes, err);
-    for (size_t i = 0; i < op->link_count; i++)
-        memcpy(op->links[i].at, &stores[op->links[i].store], sizeof(void *));
-    return gpu->launch(p->ctx, queue, p->programs[op->program].kernels[op->entry].handle,
-                       &op->launch, err) ||
-           fail_at(err, "%s", op->kernel);
-}
-
-bool plan_enqueue(plan *p, const schedule *steps, void *const *stores, void *queue,
-                  kerf_error *err) {
-    for (size_t i = 0; i < steps->count; i++)
-        if (!enqueue_operation(p, &steps->operations[i], stores, queue, err))
-            return false;
-    return true;
-}
-
 bool plan_run(plan *p, void *const *buffers, void *queue, kerf_error *err) {
     const space *s = p->recipe->problem.space;
     if (!p->whole_is_ready && !prepare_whole(p, err))
@@ -253,5 +275,5 @@ bool plan_run(plan *p, void *const *buffers, void *queue, kerf_error *err) {
     for (size_t i = 0; i < s->buffer_count; i++)
         if (buffer_is_external(&s->buffers[i]))
             p->whole.stores[i] = buffers[i];
-    return plan_enqueue(p, &p->recipe->schedules[0], p->whole.stores, queue, err);
+    return plan_enqueue(p, 0, &p->whole, queue, err);
 }

@@ -51,6 +51,12 @@ bool plan_run_host(plan *p, void *const *buffers, kerf_error *err);
 /* Uploads a table's bytes, and waits. */
 bool plan_set_table(plan *p, size_t index, const void *data, kerf_error *err);
 
+/* Gives scalar `index` a value for the runs from now on. Where only kernels' arguments depend on
+ * it, they are rewritten in place. Otherwise the recipe is made again from `config`, and so is the
+ * plan if its memory or programs differ. */
+bool plan_set_scalar(plan **p, const value_index *config, size_t index, value number,
+                     kerf_error *err);
+
 /* Loads a program from the cache, or else compiles it. The caller frees `code`, after failure too.
  */
 bool program_load(gpu_context *ctx, const program *source, const char *compiler, binary *code,

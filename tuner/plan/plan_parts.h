@@ -1,4 +1,4 @@
-/* The inside of a plan, shared by plan.c and pipeline.c. */
+/* The inside of a plan, shared by the files of this folder. */
 #pragma once
 
 #include "tuner/plan/plan.h"
@@ -14,6 +14,7 @@ typedef struct loaded_program {
 typedef struct stream {
     void *queue;
     void *stores[MAX_STORES];
+    device_image **resources; /* for each schedule that it runs; a sampler has only an `argument` */
 } stream;
 
 struct plan {
@@ -29,9 +30,22 @@ struct plan {
     stream *streams; /* made by the first plan_run_host() */
     bool streams_are_ready;
     host_memory staging[MAX_BUFFERS];
+    void *given_tables[MAX_BUFFERS]; /* copies of what plan_set_table() was given */
+    uint64_t shaping_scalars;        /* bit i: more than a kernel's arguments depends on scalar i */
 };
 
 /* Memory that lasts until the plan is destroyed. Does nothing if *memory is already set. */
 bool plan_take(plan *p, size_t bytes, void **memory, kerf_error *err);
-bool plan_enqueue(plan *p, const schedule *steps, void *const *stores, void *queue,
-                  kerf_error *err);
+/* The most threads and dynamic shared memory that one kernel of program `index` is launched with.
+ */
+void plan_find_demand(const recipe *r, size_t index, size_t entry, uint64_t *threads,
+                      uint64_t *shared);
+/* As the space says. */
+bool plan_fill_table(plan *p, size_t index, kerf_error *err);
+uint64_t space_shaping_scalars(const space *s);
+
+/* Makes the images and samplers that schedule `index` needs on a stream, if it has not got them. */
+bool plan_make_resources(plan *p, stream *on, size_t index, kerf_error *err);
+void plan_release_resources(plan *p, const stream *of);
+/* Queues schedule `index` with a stream's memory. */
+bool plan_enqueue(plan *p, size_t index, const stream *on, void *queue, kerf_error *err);

@@ -96,8 +96,15 @@ static uint64_t hash_operation(uint64_t hash, const operation *op, const uint64_
     for (size_t i = 0; i < op->launch.arg_count; i++)
         hash = op->launch.args[i] ? hash_bytes(hash, op->launch.args[i], op->launch.arg_bytes[i])
                                   : hash_number(hash, op->launch.arg_bytes[i]);
-    for (size_t i = 0; i < op->link_count; i++)
-        hash = hash_number(hash, op->links[i].store);
+    hash = hash_bytes(hash_number(hash, op->launch.cooperative), op->launch.cluster,
+                      sizeof op->launch.cluster);
+    for (const binding *b = op->bindings; b < op->bindings + op->binding_count; b++) {
+        const uint64_t bound[] = {b->kind, b->store, b->offset, b->resource};
+        hash = hash_bytes(hash, bound, sizeof bound);
+        if (b->tensor)
+            hash = hash_bytes(hash_number(hash, b->tensor->swizzle_bytes), b->tensor->box,
+                              sizeof b->tensor->box);
+    }
     return hash;
 }
 
@@ -117,11 +124,14 @@ uint64_t recipe_identity(const recipe *r, const uint64_t *binary_hashes) {
     uint64_t hash = hash_bytes(r->stream_count, r->bands, r->band_count * sizeof *r->bands);
     for (const schedule *s = r->schedules; s < r->schedules + r->schedule_count; s++) {
         hash = hash_bytes(hash, s->store_bytes, s->store_count * sizeof *s->store_bytes);
+        for (size_t i = 0; i < s->resource_count; i++)
+            hash = hash_number(hash, resource_hash(&s->resources[i]));
         for (size_t i = 0; i < s->count; i++)
             hash = hash_operation(hash, &s->operations[i], binary_hashes);
     }
     for (size_t i = 0; i < sp->buffer_count; i++)
-        hash = hash_table(hash, &r->problem, &sp->buffers[i].fill);
+        hash = hash_table(hash_number(hash, problem_buffer_type(&r->problem, &sp->buffers[i])),
+                          &r->problem, &sp->buffers[i].fill);
     return hash;
 }
 

@@ -1,6 +1,7 @@
 #include "tuner/plan/schedule.h"
 
 #include "tuner/plan/arguments.h"
+#include "tuner/plan/buffer_views.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -23,8 +24,7 @@ void write_define(text *out, const char *name, value v) {
 
 value value_in_source(const problem *p, const kernel_source *code, int slot) {
     value v = p->slots[slot];
-    if (v.kind != VALUE_STRING || !space_slot_names_type(p->space, slot) ||
-        find_word(code->text, v.string))
+    if (v.kind != VALUE_STRING || !p->space->names_type[slot] || find_word(code->text, v.string))
         return v;
     int type = name_index(v.string, TYPE_NAMES, TYPE_COUNT);
     return type < 0 ? v : value_string(type_source_name((element_type)type, p->space->backend));
@@ -113,6 +113,35 @@ static bool resolve_axes(resolver *r, expr_list axes, const int64_t *limits, con
     return true;
 }
 
+static bool resolve_cooperation(resolver *r, const step *s, launch *out) {
+    enum { LARGEST_CLUSTER = 16 };
+    static const int64_t limits[3] = {LARGEST_CLUSTER, LARGEST_CLUSTER, LARGEST_CLUSTER};
+    const device_model *device = &r->problem->device;
+    if ((out->cooperative = s->cooperative) &&
+        !BACKEND_TRAITS[device->backend].has_cooperative_launches)
+        return fail(
+            r->err, KERF_LAUNCH_FAILED,
+            "cooperative launches need CUDA; use a CUDA device, or give the step a \"when\" on device.backend");
+    uint64_t cluster[3];
+    if (!resolve_axes(r, s->cluster, limits, "cluster", cluster))
+        return false;
+    uint64_t blocks = cluster[0] * cluster[1] * cluster[2];
+    if (blocks == 1)
+        return true;
+    if (!device_check_clusters(device, "clusters", r->err))
+        return false;
+    if (blocks > LARGEST_CLUSTER)
+        return fail(r->err, KERF_LAUNCH_FAILED, "a cluster of %llu blocks, but the limit is %d",
+                    (unsigned long long)blocks, LARGEST_CLUSTER);
+    for (size_t axis = 0; axis < 3; axis++)
+        if (out->grid[axis] % (out->cluster[axis] = cluster[axis]))
+            return fail(r->err, KERF_LAUNCH_FAILED,
+                        "a grid of %llu along %c is no multiple of its cluster, %llu",
+                        (unsigned long long)out->grid[axis], "xyz"[axis],
+                        (unsigned long long)cluster[axis]);
+    return true;
+}
+
 static bool resolve_launch(resolver *r, const step *s) {
     const device_model *device = &r->problem->device;
     operation *op = add_operation(r, (operation){.kind = STEP_LAUNCH, .step = s});
@@ -125,8 +154,11 @@ static bool resolve_launch(resolver *r, const step *s) {
         !expr_count(s->shared, r->problem->slots, 0, &shared, r->err))
         return fail_at(r->err, "shared");
     op->launch.shared_bytes = (uint64_t)shared;
-    if (!arguments_resolve(r->memory, r->problem, r->stores, op, r->err))
+    if (!arguments_resolve(r->memory, r->problem, r->stores, r->out, op, r->err) ||
+        !resolve_cooperation(r, s, &op->launch))
         return false;
+    for (size_t i = 0; i < MAX_LOOPS; i++)
+        op->passes[i] = r->problem->slots[SLOT_LOOPS + i].integer;
     double threads =
         (double)op->launch.block[0] * (double)op->launch.block[1] * (double)op->launch.block[2];
     if (threads > (double)device->max_threads)
@@ -232,7 +264,8 @@ static bool bring_outputs_home(resolver *r) {
 
 bool schedule_resolve(arena *memory, problem *p, const step_list *steps, schedule *out,
                       kerf_error *err) {
-    *out = (schedule){.store_count = p->space->buffer_count};
+    *out = (schedule){.store_count = p->space->buffer_count,
+                      .split = p->slots[SLOT_SIZES + p->space->split]};
     resolver r = {.memory = memory, .problem = p, .out = out, .err = err};
     for (size_t i = 0; i < out->store_count; i++) {
         r.stores[i] = i;

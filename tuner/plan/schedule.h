@@ -10,11 +10,30 @@ enum { MAX_OPERATIONS = 100000, MAX_STORES = 2 * MAX_BUFFERS };
 /* A store is a piece of device memory. Store i is the home of buffer i; any beyond those are
  * scratch for undoing swaps. */
 
-/* Where in a launch's argument bytes a store's handle goes. */
-typedef struct store_link {
-    void *at;
+/* An image or a sampler, which a plan makes. An image mirrors a store. */
+typedef struct resource {
+    argument_kind kind;
     size_t store;
-} store_link;
+    image_format format; /* of a sampler, only the sampling */
+} resource;
+
+/* A part of a launch's argument bytes that is known only when it is launched. */
+typedef struct binding {
+    argument_kind kind;
+    void *at;
+    size_t store, offset; /* the offset is in bytes */
+    size_t resource;      /* of an image or a sampler: its index in the schedule */
+    bool is_up_to_date; /* an image that an earlier launch has filled, of a store that never changes
+                         */
+    const tensor_layout *tensor;
+} binding;
+
+/* A number among a launch's arguments that follows from a scalar, and so may change. */
+typedef struct scalar_use {
+    void *at;
+    element_type type;
+    const expr *value;
+} scalar_use;
 
 typedef struct operation {
     step_kind kind; /* never a repeat */
@@ -25,9 +44,12 @@ typedef struct operation {
     launch launch;
     uint64_t local_bytes;  /* of OpenCL __local arguments */
     parameter_kind *kinds; /* of the arguments */
-    store_link *links;
-    size_t link_count;
-    size_t program, entry; /* set by the recipe: which program, and which of its kernels */
+    binding *bindings;
+    size_t binding_count;
+    scalar_use *scalar_uses;
+    size_t scalar_use_count;
+    int64_t passes[MAX_LOOPS]; /* the indices of the repeats around it */
+    size_t program, entry;     /* set by the recipe: which program, and which of its kernels */
 
     size_t store, from, bytes; /* of a fill or copy */
     uint32_t pattern;
@@ -39,6 +61,9 @@ typedef struct schedule {
     size_t count;
     size_t store_bytes[MAX_STORES];
     size_t store_count;
+    resource *resources;
+    size_t resource_count;
+    value split; /* the size that a pipeline cuts, as this schedule has it */
 } schedule;
 
 /* `p` has a configuration bound, and is left as it was but for loop indices. An expression that

@@ -3,9 +3,12 @@
 #include "base/hash.h"
 #include "base/map.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_BRANCH_DEPTH = 256 };
+
+static const char NUMBER_TYPES[] = "int uint float double size_t bool int32_t uint32_t int64_t";
 
 typedef struct token {
     const char *start;
@@ -41,7 +44,8 @@ typedef struct scanner {
 } scanner;
 
 static bool is(token t, const char *word) {
-    return *t.start == *word && strncmp(t.start, word, t.length) == 0 && !word[t.length];
+    return t.length && *t.start == *word && strncmp(t.start, word, t.length) == 0 &&
+           !word[t.length];
 }
 
 /* `words` are between spaces. */
@@ -215,7 +219,6 @@ static bool add_initialised(scanner *s, definition_kind kind, token name, token 
 }
 
 static void read_name(scanner *s, token name) {
-    static const char number_types[] = "int uint float double size_t bool int32_t uint32_t int64_t";
     const statement *now = &s->now;
     token next = token_after(name);
     if (!next.length || !strchr("={[;,)}", *next.start) || now->in_template_header)
@@ -239,7 +242,7 @@ static void read_name(scanner *s, token name) {
     if (now->is_constant && outermost && is_declared && is_among(next, "= {") &&
         add_initialised(s, DEFINITION_CONSTANT, name, next))
         return;
-    if (is_among(s->previous, number_types) || (is(s->previous, "unsigned") && is(next, "=")))
+    if (is_among(s->previous, NUMBER_TYPES) || (is(s->previous, "unsigned") && is(next, "=")))
         add(s, DEFINITION_VARIABLE, name, next.start, next.start);
 }
 
@@ -306,6 +309,38 @@ static void pass_over(scanner *s, const char *start, const char *end) {
         }
 }
 
+static bool may_be_defined_at(const char *code, token name, bool has_enums) {
+    const char *end = name.start, *next = skip_space(name.start + name.length);
+    while (end > code && strchr(" \t\n\\", end[-1]))
+        end--;
+    token before = {end, 0};
+    for (; before.start > code && code_in_word(before.start[-1]); before.start--)
+        before.length++;
+    if (is(before, "define") || is_among(before, NUMBER_TYPES) || *next == '{' ||
+        (*next == '=' && next[1] != '='))
+        return true;
+    if (*next != ';')
+        return has_enums && (*next == ',' || *next == '}');
+    while (end > code && end[-1] != ';')
+        end--;
+    return memmem(end, (size_t)(name.start - end), "typedef", strlen("typedef"));
+}
+
+/* Most sources define none of a space's names, which shows around the places that name them. Every
+ * lookup opens a space, and this takes a fraction of the time of reading all of it. */
+static bool may_define_any(const char *code, const char *names) {
+    bool has_enums = find_word(code, "enum");
+    for (token name = token_at(skip_space(names)); name.length; name = token_after(name)) {
+        char word[256];
+        if (snprintf(word, sizeof word, "%.*s", (int)name.length, name.start) >= (int)sizeof word)
+            return true;
+        for (const char *at = code; (at = find_word(at, word)); at += name.length)
+            if (may_be_defined_at(code, (token){at, name.length}, has_enums))
+                return true;
+    }
+    return false;
+}
+
 bool definitions_find(arena *memory, const char *code, const char *wanted, const char *predefined,
                       definition **out, size_t *count, kerf_error *err) {
     scanner s = {.memory = memory,
@@ -316,7 +351,7 @@ bool definitions_find(arena *memory, const char *code, const char *wanted, const
                  .line_start = code,
                  .line = 1,
                  .previous = {";", 1}};
-    for (const char *at = code; !s.failed;) {
+    for (const char *at = !wanted || may_define_any(code, wanted) ? code : ""; !s.failed;) {
         token t = token_at(skip_space(at));
         pass_over(&s, at, t.start);
         if (t.length == 0)

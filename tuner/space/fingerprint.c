@@ -24,8 +24,15 @@ static uint64_t hash_names(uint64_t hash, named_values list) {
 }
 
 static uint64_t hash_argument(uint64_t hash, const argument *arg) {
-    const uint64_t fields[] = {arg->kind, arg->buffer, arg->type, arg->field_count};
+    const uint64_t fields[] = {arg->kind, arg->buffer, arg->type_name ? 0 : arg->type,
+                               arg->field_count};
     hash = hash_expr(hash_bytes(hash, fields, sizeof fields), arg->value);
+    hash = hash_if_given(hash, "type", arg->type_name);
+    if (arg->kind > ARG_NULL) {
+        const sampling *s = &arg->sampling;
+        const uint64_t settings[] = {s->address, s->linear, s->normalised, s->as_float};
+        hash = hash_exprs(hash_bytes(hash, settings, sizeof settings), arg->box);
+    }
     for (size_t i = 0; i < arg->field_count; i++)
         hash = hash_argument(hash, &arg->fields[i]);
     return hash;
@@ -50,6 +57,8 @@ uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id bac
         hash =
             hash_expr(hash_expr(hash_expr(hash, is_settled ? NULL : s->when), s->shared), s->value);
         hash = hash_exprs(hash_exprs(hash_names(hash, s->defines), s->block), s->grid);
+        hash = s->cluster.count ? hash_exprs(hash_string(hash, "cluster"), s->cluster) : hash;
+        hash = s->cooperative ? hash_string(hash, "cooperative") : hash;
         hash = fingerprint_steps(hash_argument(hash, &s->args), &s->body, backend);
         count++;
     }

@@ -9,7 +9,7 @@ static const char VALUE[] = "KERF_VALUE_";
 typedef struct rewriter {
     const char *code, *copied; /* up to where */
     text out;
-    text hidden; /* a line for each name that toolkit headers must not see */
+    text hidden; /* the names that toolkit headers must not see, each with its NUL */
     bool has_added_lines;
 } rewriter;
 
@@ -39,16 +39,21 @@ static void replace(rewriter *w, const definition *d) {
     w->copied = w->code + d->value_end.offset;
 }
 
+/* NVRTC has no #pragma push_macro. */
 static void hide_names(rewriter *w, const char *line, size_t number, const char *file) {
-    const char *names = text_string(&w->hidden);
+    const char *first = text_string(&w->hidden), *end = first + w->hidden.length;
     copy_up_to(w, line);
-    for (const char *name = names; *name; name = code_next_line(name))
-        text_printf(&w->out, "#pragma push_macro(\"%.*s\")\n#undef %.*s\n",
-                    (int)code_word_length(name), name, (int)code_word_length(name), name);
+    for (const char *name = first; name < end; name += strlen(name) + 1)
+        text_printf(&w->out,
+                    "#if defined(%s) && defined(%s%s)\n#undef %s\n#define KERF_HIDDEN_%s\n#endif\n",
+                    name, VALUE, name, name, name);
     code_mark_line(&w->out, number, file);
     copy_up_to(w, code_next_line(line));
-    for (const char *name = names; *name; name = code_next_line(name))
-        text_printf(&w->out, "#pragma pop_macro(\"%.*s\")\n", (int)code_word_length(name), name);
+    for (const char *name = first; name < end; name += strlen(name) + 1)
+        text_printf(
+            &w->out,
+            "#ifdef KERF_HIDDEN_%s\n#undef KERF_HIDDEN_%s\n#undef %s\n#define %s %s%s\n#endif\n",
+            name, name, name, name, VALUE, name);
     code_mark_line(&w->out, number + 1, file);
     w->has_added_lines = true;
 }
@@ -87,6 +92,22 @@ static bool should_replace(const definition *d, const override_names *names) {
     return definition_has_value(d) && !d->is_fallback;
 }
 
+/* A macro that the source may give a value of its own could not be put back after an #include. */
+static void list_hidden(const kernel_source *source, const char *names, text *out) {
+    for (const char *at = names; *(at += strspn(at, " ")); at += code_word_length(at)) {
+        size_t length = code_word_length(at);
+        bool is_ours = true;
+        for (const definition *d = source->definitions;
+             d < source->definitions + source->definition_count; d++)
+            if (d->kind == DEFINITION_MACRO && !d->is_replaced && d->presence != PRESENCE_NEVER)
+                is_ours &= strlen(d->name) != length || memcmp(d->name, at, length) != 0;
+        if (is_ours) {
+            text_append(out, at, length);
+            text_append(out, "", 1);
+        }
+    }
+}
+
 bool overrides_apply(arena *memory, kernel_source *source, const override_names *names,
                      kerf_error *err) {
     definition *found;
@@ -102,9 +123,9 @@ bool overrides_apply(arena *memory, kernel_source *source, const override_names 
             source->code_hash = hash_string(source->code_hash, d->name);
     }
     rewriter w = {.code = source->text, .copied = source->text};
-    if (names->hidden_from_includes && strstr(source->text, "include"))
-        for (const char *at = names->own; *(at += strspn(at, " ")); at += code_word_length(at))
-            text_printf(&w.hidden, "%.*s\n", (int)code_word_length(at), at);
+    source->hides_names = names->hidden_from_includes && strstr(source->text, "include");
+    if (source->hides_names)
+        list_hidden(source, names->own, &w.hidden);
     source->tunable = source->text;
     if (replaces_any || w.hidden.length) {
         rewrite(&w, found, found + count);
@@ -147,11 +168,13 @@ bool overrides_write_value(const kernel_source *source, const char *name, const 
             in_the_way = d;
     }
     bool replaces = overrides_replace(source, name);
-    if (replaces)
+    if (replaces || (as_macro && source->hides_names))
         text_printf(out, "#define %s%s %s\n", VALUE, name, value);
     if (as_macro && in_the_way)
         return fail_in_the_way(in_the_way, err);
-    if (as_macro)
-        text_printf(out, "#define %s %s%s\n", name, replaces ? VALUE : "", replaces ? name : value);
+    if (as_macro && replaces)
+        text_printf(out, "#undef %s\n#define %s %s%s\n", name, name, VALUE, name);
+    else if (as_macro)
+        text_printf(out, "#define %s %s\n", name, value);
     return true;
 }

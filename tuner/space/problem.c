@@ -75,8 +75,7 @@ bool problem_set(problem *p, const char *name, value v, kerf_error *err) {
         needs_number = value_is_number(s->constants.items[index].value);
         p->slots[SLOT_CONSTANTS + index] = v;
         element_type type;
-        if (space_slot_names_type(s, SLOT_CONSTANTS + index) &&
-            !type_from_name(value_text(v, &digits), &type))
+        if (s->names_type[SLOT_CONSTANTS + index] && !type_from_name(value_text(v, &digits), &type))
             return fail_input(err, "%s must name a type, such as f32 or float, not \"%s\"", name,
                               value_text(v, &digits));
     } else if ((index = named_values_find(&s->scalars, name)) >= 0) {

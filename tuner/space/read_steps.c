@@ -3,51 +3,6 @@
 
 #include <string.h>
 
-static bool read_argument(reader *r, const cJSON *json, void *out);
-
-static bool read_arguments(reader *r, const cJSON *json, void *out) {
-    argument *list = out;
-    list->kind = ARG_STRUCT;
-    return read_list(r, json, (list_shape){false, sizeof *list, MAX_LIST_ITEMS, read_argument},
-                     &list->fields, &list->field_count);
-}
-
-static bool read_struct(reader *r, const cJSON *json, argument *arg) {
-    if (!read_arguments(r, json, arg))
-        return false;
-    for (size_t i = 0; i < arg->field_count; i++) {
-        if (arg->fields[i].kind == ARG_LOCAL)
-            return fail_input(r->err, "local memory cannot be a field");
-        if (arg->fields[i].kind == ARG_BUFFER && !BACKEND_TRAITS[r->space->backend].has_addresses)
-            return fail_input(r->err, "OpenCL allows no buffer inside a struct; pass it beside it");
-    }
-    return arg->field_count || fail_input(r->err, "a struct needs a field");
-}
-
-static bool read_argument(reader *r, const cJSON *json, void *out) {
-    static const char *const unsupported[] = {"texture", "surface", "image",
-                                              "image2d", "image3d", "sampler"};
-    argument *arg = out;
-    if (cJSON_IsString(json))
-        return read_buffer_name(r, json, &arg->buffer);
-    if (!cJSON_IsObject(json) || cJSON_GetArraySize(json) != 1)
-        return fail_input(r->err,
-                          "expected a buffer's name, or a typed value such as {\"i32\": \"n\"}");
-    const cJSON *member = json->child;
-    if (name_index(member->string, unsupported, COUNT_OF(unsupported)) >= 0)
-        return fail_input(r->err, "%s arguments are not supported; pass a buffer", member->string);
-    const char *keys[TYPE_COUNT + 3] = {[TYPE_COUNT] = "local", "struct"};
-    memcpy(keys, TYPE_NAMES, sizeof TYPE_NAMES);
-    if (!json_check_keys(json, keys, r->err))
-        return false;
-    int key = name_index(member->string, keys, TYPE_COUNT + 2);
-    if (key > TYPE_COUNT)
-        return read_struct(r, member, arg) || fail_at(r->err, "struct");
-    arg->kind = key < TYPE_COUNT ? ARG_NUMBER : ARG_LOCAL;
-    arg->type = key < TYPE_COUNT ? (element_type)key : TYPE_U8;
-    return read_expr(r, member, &arg->value);
-}
-
 static bool read_axes(reader *r, const cJSON *json, void *out) {
     expr_list *axes = out;
     return read_exprs(r, json, axes) && ((axes->count >= 1 && axes->count <= 3) ||
@@ -75,11 +30,14 @@ static bool read_launch(reader *r, const cJSON *json, step *s) {
            read_optional(r, json, "defines", read_defines, &s->defines) &&
            read_required(r, json, "block", read_axes, &s->block) &&
            read_required(r, json, "grid", read_axes, &s->grid) &&
+           read_optional(r, json, "cluster", read_axes, &s->cluster) &&
+           read_optional(r, json, "cooperative", read_bool, &s->cooperative) &&
            read_optional(r, json, "shared", read_expr, &s->shared) &&
+           (r->launch_source = s->source) &&
            read_optional(r, json, "args", read_arguments, &s->args);
 }
 
-static bool read_target(reader *r, const cJSON *json, void *out) {
+bool read_target(reader *r, const cJSON *json, void *out) {
     if (!read_buffer_name(r, json, out))
         return false;
     const buffer *b = &r->space->buffers[*(size_t *)out];
@@ -112,8 +70,9 @@ static bool read_repeat(reader *r, const cJSON *json, step *s) {
 
 static bool read_step(reader *r, const cJSON *json, void *out) {
     /* The first key of each tells the kind. */
-    static const char *const keys[][9] = {
-        [STEP_LAUNCH] = {"kernel", "block", "grid", "args", "shared", "defines", "source", "when"},
+    static const char *const keys[][11] = {
+        [STEP_LAUNCH] = {"kernel", "block", "grid", "args", "shared", "defines", "source", "when",
+                         "cluster", "cooperative"},
         [STEP_FILL] = {"fill", "value", "when"},
         [STEP_COPY] = {"copy", "to", "when"},
         [STEP_REPEAT] = {"repeat", "index", "steps", "swap", "when"}};

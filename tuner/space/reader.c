@@ -120,6 +120,8 @@ bool read_type_name(reader *r, const char *name, element_type *type, const expr 
         if (!type_from_name(value_text(values[i], &digits), type))
             return fail_input(r->err, "%s has the value %s, which is no type such as f32 or float",
                               name, value_text(values[i], &digits));
+    int slot = tuned >= 0 ? SLOT_PARAMETERS + tuned : SLOT_CONSTANTS + constant;
+    r->space->names_type[slot] = true;
     return (*named_by = reader_compile(r, name));
 }
 

@@ -11,7 +11,7 @@ typedef struct reader {
     space *space;
     source_place place;
     const cJSON *bundled_sources; /* in place of files, or NULL */
-    const kernel_source *main_source;
+    const kernel_source *main_source, *launch_source;
     kernel_source *sources[MAX_SOURCES];
     text options, template_arguments; /* as written, a line each */
     const char *option_defines;
@@ -58,8 +58,11 @@ bool read_value(reader *r, const cJSON *json, void *out);       /* value: a numb
 bool read_expr(reader *r, const cJSON *json, void *out);        /* const expr * */
 bool read_exprs(reader *r, const cJSON *json, void *out);       /* expr_list */
 bool read_buffer_name(reader *r, const cJSON *json, void *out); /* size_t */
-bool read_source(reader *r, const cJSON *json, void *out);      /* const kernel_source * */
-bool read_steps(reader *r, const cJSON *json, void *out);       /* step_list */
+bool read_target(reader *r, const cJSON *json,
+                 void *out); /* size_t, a buffer that may be written */
+bool read_arguments(reader *r, const cJSON *json, void *out); /* argument, as a struct's fields */
+bool read_source(reader *r, const cJSON *json, void *out);    /* const kernel_source * */
+bool read_steps(reader *r, const cJSON *json, void *out);     /* step_list */
 
 /* The parts of the file, in the order in which they must be read. */
 bool read_names(reader *r, const cJSON *root);

@@ -20,6 +20,7 @@ typedef struct kernel_source {
     /* From overrides.h: what is compiled, and the definitions that the space's names replace. */
     const char *tunable;
     uint64_t tunable_hash;
+    bool hides_names;                     /* from the headers that it includes */
     const struct definition *definitions; /* of those names, replaced or not */
     size_t definition_count;
 } kernel_source;

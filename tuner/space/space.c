@@ -154,13 +154,6 @@ bool space_lacks_for_objective(const space *s, const char *name) {
     return s->halo && !s->pipelined && (strcmp(name, "STREAMS") == 0 || strcmp(name, "BANDS") == 0);
 }
 
-bool space_slot_names_type(const space *s, int slot) {
-    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++)
-        if (b->type_name && expr_is_slot(b->type_name, slot))
-            return true;
-    return false;
-}
-
 value_index parameter_find(const parameter *p, value wanted) {
     for (size_t i = 0; i < p->value_count; i++)
         if (value_equal(p->values[i], wanted))

@@ -5,6 +5,7 @@
 #include "base/model.h"
 #include "tuner/space/element.h"
 #include "tuner/space/expr.h"
+#include "tuner/space/sampling.h"
 #include "tuner/space/source.h"
 
 enum {
@@ -16,6 +17,7 @@ enum {
     MAX_LETS = 256,
     MAX_BUFFERS = 64,
     MAX_AXES = 8,
+    MAX_TENSOR_AXES = 5,
     MAX_LOOPS = 4,
     MAX_STREAMS = 32,
     MAX_BANDS = 1024,
@@ -118,15 +120,30 @@ static inline bool buffer_is_external(const buffer *b) {
     return b->role <= ROLE_INOUT;
 }
 
-typedef enum argument_kind { ARG_BUFFER, ARG_NUMBER, ARG_LOCAL, ARG_STRUCT } argument_kind;
+typedef enum argument_kind {
+    ARG_BUFFER,
+    ARG_NUMBER,
+    ARG_LOCAL,
+    ARG_STRUCT,
+    ARG_NULL,
+    ARG_TEXTURE,
+    ARG_SURFACE,
+    ARG_SAMPLER,
+    ARG_TENSOR_MAP
+} argument_kind;
 
 typedef struct argument {
     argument_kind kind;
     size_t buffer;
     element_type type;
+    const expr *type_name; /* as a buffer's */
+    /* A number; local memory's bytes; and, or else NULL, a buffer's offset or a tensor map's
+     * swizzle. */
     const expr *value;
     struct argument *fields;
     size_t field_count;
+    sampling sampling;
+    expr_list box; /* of a tensor map */
 } argument;
 
 typedef enum step_kind { STEP_LAUNCH, STEP_FILL, STEP_COPY, STEP_REPEAT } step_kind;
@@ -144,6 +161,8 @@ typedef struct step {
     const kernel_source *source;
     named_values defines; /* each with a formula */
     expr_list block, grid;
+    expr_list cluster; /* may be empty */
+    bool cooperative;
     const expr *shared; /* or NULL */
     argument args;      /* a struct whose fields are the arguments */
 
@@ -193,6 +212,7 @@ typedef struct space {
     parameter *parameters; /* in a pipelined space the last two are STREAMS and BANDS */
     size_t parameter_count;
     value_index default_config[MAX_PARAMETERS];
+    bool names_type[SLOT_SCALARS]; /* by slot: a buffer or an argument takes its type from it */
     expr_list requirements, constraints;
     compiler_choice compiler;
     expr_list options; /* each gives a list of pieces to join */
@@ -257,7 +277,5 @@ int space_find_buffer(const space *s, const char *name);
 size_t space_setting_names(const space *s, const char *names[MAX_SETTINGS]);
 /* Whether `name` is a parameter of its pipeline, which the kernel objective leaves out. */
 bool space_lacks_for_objective(const space *s, const char *name);
-/* Whether the slot is that of a parameter or constant that names a buffer's type. */
-bool space_slot_names_type(const space *s, int slot);
 /* The index of a value in a parameter's list, or NO_VALUE. */
 value_index parameter_find(const parameter *p, value wanted);
