@@ -28,6 +28,7 @@ struct db {
     file_stamp stamp;
 
     int depth;  /* of nested transactions, reading or writing */
+    bool shares_reads, holds_shared_read;
     int format; /* as of this transaction; 0 for an empty file */
     cached_statement statements[CACHED_STATEMENTS];
 
@@ -52,6 +53,5 @@ bool format_check(db *handle, kerf_error *err);
 /* Brings a checked file to the current format. Needs a write transaction. */
 bool format_migrate(db *handle, kerf_error *err);
 bool format_is_current(const db *handle);
-/* A WITH clause that makes the file's tables read as those of the current format; "" if they are.
- */
-const char *format_disguise(const db *handle);
+/* Appends a WITH clause, if one is needed for `sql` to see the tables of the current format. */
+void format_disguise(const db *handle, const char *sql, text *out);

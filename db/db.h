@@ -95,24 +95,24 @@ extern const char *const DB_REACH_NAMES[DB_REACH_COUNT];
 typedef struct db_trial {
     const char *config; /* keys sorted by strcmp() */
     trial_status status;
-    bool transient;      /* the surroundings caused the failure, so the next run tries again */
-    const char *message; /* the cause of a failure */
+    db_reach reach;
+    const char *message;       /* the cause of a failure */
     double time_ms, spread_ms; /* median and interquartile range; NaN unless ok */
     int64_t samples;
     /* A finalist's time, or just under the best for a winner kept within noise; else NaN. */
     double rank_ms;
-    db_reach reach;
     double compile_ms;
     int64_t registers, shared_bytes, spill_bytes; /* the most of its kernels; -1 if unknown */
     double first_tried_at, measured_at;           /* Unix seconds */
     db_judge judge;
 
-    bool doubted;               /* to be measured again, as after drift; it is still served */
-    bool confirmed;             /* passed a winner's checks at its own size */
-    bool tied;                  /* within noise of the winner */
     const char *verified_range; /* {"n":[1,8192]}, or "" */
     const char *passed_sizes;   /* [{"n":1},{"n":67}], each spelt as a problem's `size`; or "" */
     const char *unchecked;      /* what could not be checked, in plain words; or "" */
+    bool transient; /* the surroundings caused the failure, so the next run tries again */
+    bool doubted;   /* to be measured again, as after drift; it is still served */
+    bool confirmed; /* passed a winner's checks at its own size */
+    bool tied;      /* a finalist within noise of the winner */
 
     /* Set by readers, by the basis stored with the space. */
     bool other_basis; /* the verdict rests on another reference or tolerance */
@@ -215,10 +215,6 @@ bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void
 /* The same trials in the order of their configurations, which is faster. */
 bool db_each_trial_unranked(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
                             kerf_error *err);
-/* The ok trials that say something of other sizes, by their reach or `passed_sizes`, in rank order.
- * Unlike db_each_trial(), it takes no longer for the others. */
-bool db_each_far_reaching_trial(db *handle, int64_t problem_id, db_trial_visitor *visit,
-                                void *context, kerf_error *err);
 
 typedef struct db_veto_filter {
     const char *space, *fingerprint;
@@ -250,27 +246,3 @@ typedef bool db_winner_visitor(void *context, const db_problem *problem, const d
  * any size. Reads no trial, and takes about a microsecond or two a row. */
 bool db_each_winner(db *handle, const char *name, db_winner_visitor *visit, void *context,
                     kerf_error *err);
-
-typedef struct db_tuned_filter {
-    const char *space;
-    backend_id backend;
-    kerf_objective objective;
-    const device_model *device; /* NULL: any */
-    const char *constants;      /* NULL: any. Imported problems that have none always match. */
-    const char *size;           /* NULL: any; only with `constants` */
-} db_tuned_filter;
-
-/* As much of a problem as a lookup needs to choose among them. */
-typedef struct db_tuned {
-    int64_t id;
-    const device_model *device;
-    const char *fingerprint, *constants, *size;
-    bool imported, has_winner;
-    const char *verified_range; /* of its best trial that may be served at any size, or "" */
-} db_tuned;
-
-typedef bool db_tuned_visitor(void *context, const db_tuned *problem);
-
-/* Takes no longer for the problems that the filter leaves out. */
-bool db_each_tuned(db *handle, const db_tuned_filter *filter, db_tuned_visitor *visit,
-                   void *context, kerf_error *err);

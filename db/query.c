@@ -24,32 +24,35 @@ static cached_statement *find_slot(db *handle, const char *sql) {
     return NULL;
 }
 
-static void prepare(query *q, const char *prefix, const char *sql) {
-    char *whole = sqlite3_mprintf("%s%s", prefix, sql);
-    check(q, whole ? sqlite3_prepare_v2(q->handle->sql, whole, -1, &q->statement, NULL)
-                   : SQLITE_NOMEM);
-    sqlite3_free(whole);
+static void prepare(query *q, const char *sql, bool disguised) {
+    text whole = {0};
+    if (disguised)
+        format_disguise(q->handle, sql, &whole);
+    text_add(&whole, sql);
+    check(q, whole.failed ? SQLITE_NOMEM
+                          : sqlite3_prepare_v2(q->handle->sql, whole.data, -1, &q->statement, NULL));
+    text_free(&whole);
 }
 
-static query start(db *handle, const char *prefix, const char *sql, kerf_error *err) {
+static query start(db *handle, const char *sql, bool disguised, kerf_error *err) {
     query q = {.handle = handle, .err = err, .cached = find_slot(handle, sql)};
     if (q.cached && q.cached->statement)
         q.statement = q.cached->statement;
     else
-        prepare(&q, prefix, sql);
+        prepare(&q, sql, disguised);
     if (q.cached)
         *q.cached = (cached_statement){sql, q.statement, true};
     return q;
 }
 
 query query_start(db *handle, const char *sql, kerf_error *err) {
-    return start(handle, "", sql, err);
+    return start(handle, sql, false, err);
 }
 
 query query_start_reading(db *handle, const char *sql, kerf_error *err) {
     if (!db_begin_read(handle, err))
         return (query){.failed = true};
-    query q = handle->format ? start(handle, format_disguise(handle), sql, err)
+    query q = handle->format ? start(handle, sql, true, err)
                              : (query){.handle = handle};
     q.reading = true;
     return q;

@@ -45,7 +45,7 @@ static void column_name(query *q, char *out, size_t capacity) {
     out[length] = '\0';
 }
 
-static double column_time(query *q) {
+double column_time(query *q) {
     double time_ms = column_real(q, NAN);
     if (!is_time(time_ms))
         query_damaged(q, "an ok trial has no valid time");
@@ -232,17 +232,6 @@ bool db_each_trial(db *handle, int64_t problem_id, db_trial_visitor *visit, void
     return ok;
 }
 
-bool db_each_far_reaching_trial(db *handle, int64_t problem_id, db_trial_visitor *visit,
-                                void *context, kerf_error *err) {
-    /* The plus keeps SQLite from walking the index of all ok trials for its order. */
-    static const char sql[] = SELECT_TRIALS
-        "AND +status = 'ok' AND config IN (SELECT config FROM trials WHERE problem_id = ?1 AND "
-        "reach = 'any-size' UNION ALL SELECT config FROM trials WHERE problem_id = ?1 AND "
-        "passed_sizes IS NOT NULL) ORDER BY " RANK_ORDER;
-    trial_walk walk = {handle, problem_id, visit, context, false, false};
-    return visit_trials(&walk, sql, EVERY_TRIAL, err);
-}
-
 bool db_each_trial_unranked(db *handle, int64_t problem_id, db_trial_visitor *visit, void *context,
                             kerf_error *err) {
     trial_walk walk = {handle, problem_id, visit, context, false, false};
@@ -277,48 +266,6 @@ bool db_each_winner(db *handle, const char *name, db_winner_visitor *visit, void
         fallback.time_ms = has_fallback ? column_time(&q) : NAN;
         more = !q.failed && visit(context, &problem, &winner) &&
                (!has_fallback || visit(context, &problem, &fallback));
-    }
-    return query_end(&q);
-}
-
-#define SELECT_TUNED                                                                               \
-    "SELECT p.id, fingerprint, constants, size, origin <> '', problem_id IS NOT NULL, "            \
-    "verified_range, d.id, " DEVICE " FROM spaces s CROSS JOIN devices d CROSS JOIN problems p "   \
-    "ON space_id = s.id AND device_id = d.id LEFT JOIN winners ON problem_id = p.id "              \
-    "WHERE s.name = ?1 AND s.backend = ?2 AND d.backend = ?2 AND objective = ?3 AND "              \
-    "(?4 IS NULL OR d.name = ?4) "
-
-bool db_each_tuned(db *handle, const db_tuned_filter *filter, db_tuned_visitor *visit,
-                   void *context, kerf_error *err) {
-    static const char any_constants[] = SELECT_TUNED;
-    static const char given_constants[] =
-        SELECT_TUNED "AND constants IN (?5, '{}') AND (constants = ?5 OR origin <> '') "
-                     "AND size BETWEEN ifnull(?6, '') AND ifnull(?6, x'')";
-    query q = query_start_reading(handle, filter->constants ? given_constants : any_constants, err);
-    bind_text(&q, filter->space);
-    bind_text(&q, BACKEND_NAMES[filter->backend]);
-    bind_text(&q, OBJECTIVE_NAMES[filter->objective]);
-    bind_text(&q, filter->device ? filter->device->name : NULL);
-    if (filter->constants) {
-        bind_text(&q, filter->constants);
-        bind_text(&q, filter->size);
-    }
-    device_model device = {0};
-    int64_t device_id = 0;
-    for (bool first = true, more = true; more && query_row(&q); first = false) {
-        db_tuned row = {.id = column_integer(&q, 0), .device = &device};
-        row.fingerprint = column_text(&q);
-        row.constants = column_text(&q);
-        row.size = column_text(&q);
-        row.imported = column_integer(&q, 0) != 0;
-        row.has_winner = column_integer(&q, 0) != 0;
-        row.verified_range = column_text(&q);
-        int64_t previous_id = device_id;
-        device_id = column_integer(&q, 0);
-        if (first || device_id != previous_id)
-            column_device(&q, &device);
-        bool wanted = !filter->device || model_same(filter->device, &device);
-        more = !q.failed && (!wanted || visit(context, &row));
     }
     return query_end(&q);
 }

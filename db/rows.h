@@ -69,6 +69,10 @@ static inline const char *or_empty(const char *string) {
     "excluded.shared_bytes, excluded.spill_bytes, ?17, ?18, ?19, ?20, "                            \
     "excluded.verified_range, excluded.passed_sizes, excluded.unchecked)"
 
+/* The name, the architecture and the compute units. */
+void bind_model(query *q, const device_model *device);
+/* Of an ok trial. */
+double column_time(query *q);
 void column_device(query *q, device_model *out);
 /* JUDGE_COLUMNS, then the judge's basis. */
 void column_judge(query *q, db_judge *out);

@@ -1,6 +1,7 @@
 /* The file format and its migrations. docs/database.md describes each column. */
 #include "db/rows.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 enum { APPLICATION_ID = 0x6B657266 }; /* "kerf" */
@@ -56,7 +57,7 @@ static const char FORMAT_1[] =
     "SELECT space_id, config, device_id, constants, "                                               \
     "iif(status = 'ok', " RAGGED_SIZE ", size) size, ifnull(judge_id, 0) judge_id, 0 seed, "        \
     "0 signed_inputs, '' checker, iif(status = 'ok', 'wrong', status) status, message, "            \
-    "0 also_passed, 0 changes FROM main.problems p JOIN main.trials ON problem_id = p.id "          \
+    "0 also_passed, 0 changes FROM main.problems p CROSS JOIN main.trials ON problem_id = p.id "          \
     "WHERE origin = '' AND iif(status = 'ok', reach = 'exact-size' AND message GLOB 'at [1-9]*:*' " \
     "AND json_valid(p.size) AND json_valid(" RAGGED_LENGTHS "), "                                   \
     "status IN ('wrong', 'crashed') AND transient IS NOT 1)"
@@ -88,17 +89,17 @@ static const char FORMAT_2[] =
     "INSERT OR IGNORE INTO vetoes " VETOES_OF_FORMAT_1 ";"
     "INSERT OR IGNORE INTO history " HISTORY_OF_FORMAT_1 ";";
 
-/* What FORMAT_2 would make of the file, for readers, which change nothing. */
-static const char FORMAT_1_AS_CURRENT[] =
-    "WITH spaces AS NOT MATERIALIZED (SELECT *, NULL basis, NULL tolerances FROM main.spaces), "
-    "problems AS NOT MATERIALIZED (SELECT *, NULL spellings FROM main.problems), "
-    "judges AS NOT MATERIALIZED (SELECT *, NULL basis FROM main.judges), "
-    "trials AS NOT MATERIALIZED (SELECT *, NULL doubted, NULL confirmed, NULL tied, "
-    "NULL verified_range, NULL passed_sizes, NULL unchecked FROM main.trials), "
-    "winners AS NOT MATERIALIZED (SELECT *, NULL verified_range FROM main.winners), "
-    "vetoes AS NOT MATERIALIZED (" VETOES_OF_FORMAT_1 "), "
-    "history AS NOT MATERIALIZED (" HISTORY_OF_FORMAT_1 "), "
-    "blobs(space_id, key, data) AS (SELECT 0, '', x'' WHERE 0) ";
+/* What FORMAT_2 would make of each table, for readers, which change nothing. */
+static const char *const FORMAT_1_DISGUISES[][2] = {
+    {"spaces", "SELECT *, NULL basis, NULL tolerances FROM main.spaces"},
+    {"problems", "SELECT *, NULL spellings FROM main.problems"},
+    {"judges", "SELECT *, NULL basis FROM main.judges"},
+    {"trials", "SELECT *, NULL doubted, NULL confirmed, NULL tied, NULL verified_range, "
+               "NULL passed_sizes, NULL unchecked FROM main.trials"},
+    {"winners", "SELECT *, NULL verified_range FROM main.winners"},
+    {"vetoes", VETOES_OF_FORMAT_1},
+    {"history", HISTORY_OF_FORMAT_1},
+    {"blobs", "SELECT 0 space_id, '' key, x'' data WHERE 0"}};
 
 /* Entry N takes format N to N + 1. A released entry never changes: add one, and a file of the new
  * format to tests/fixtures. Readers never migrate, so each older format needs a
@@ -151,8 +152,17 @@ bool format_is_current(const db *handle) {
     return handle->format == CURRENT_FORMAT;
 }
 
-const char *format_disguise(const db *handle) {
-    return format_is_current(handle) ? "" : FORMAT_1_AS_CURRENT;
+void format_disguise(const db *handle, const char *sql, text *out) {
+    if (format_is_current(handle))
+        return;
+    const char *before = "WITH";
+    for (size_t i = 0; i < COUNT_OF(FORMAT_1_DISGUISES); i++) {
+        const char *table = FORMAT_1_DISGUISES[i][0];
+        if (!strstr(sql, table))
+            continue;
+        text_printf(out, "%s %s AS NOT MATERIALIZED (%s) ", before, table, FORMAT_1_DISGUISES[i][1]);
+        before = ",";
+    }
 }
 
 bool format_migrate(db *handle, kerf_error *err) {

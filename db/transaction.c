@@ -1,4 +1,5 @@
 /* Transactions. They nest, and only the outermost one reaches SQLite. */
+#include "db/lookup.h"
 #include "db/query.h"
 
 static void roll_back(sqlite3 *connection) {
@@ -24,7 +25,23 @@ static bool begin(db *handle, bool writing, kerf_error *err) {
 }
 
 bool db_begin_read(db *handle, kerf_error *err) {
-    return begin(handle, false, err);
+    if (!begin(handle, false, err))
+        return false;
+    if (handle->shares_reads && !handle->holds_shared_read) {
+        handle->holds_shared_read = true;
+        handle->depth++;
+    }
+    return true;
+}
+
+void db_share_reads(db *handle) {
+    handle->shares_reads = true;
+}
+
+void db_stop_sharing_reads(db *handle) {
+    if (handle->holds_shared_read)
+        db_end_read(handle);
+    handle->shares_reads = handle->holds_shared_read = false;
 }
 
 void db_end_read(db *handle) {

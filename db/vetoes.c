@@ -1,8 +1,6 @@
 /* Recorded failures. A lifted veto keeps its row, so that a merge cannot bring it back. */
 #include "db/vetoes.h"
 
-#include <string.h>
-
 /* Every statement that writes starts with these parameters, which start_on_subject() binds. */
 #define OF_SUBJECT "v.space_id = ?1 AND v.config = ?2 AND v.device_id = ?3 AND v.constants = ?4"
 #define THE_VETO "(" VETO_KEY ") = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)"
@@ -13,11 +11,12 @@
                                 " WHERE s.id = ?1)"
 #define SELECT_VETOES                                                                              \
     "SELECT s.name, fingerprint, changes, config, size, status, message, seed, signed_inputs, "    \
-    "checker, constants, also_passed, NOT " BASIS_HOLDS(                                           \
-        "j") ", " JUDGE_COLUMNS ", j.basis, " DEVICE                                               \
-             " FROM spaces s CROSS JOIN vetoes v ON space_id = s.id CROSS JOIN devices d "         \
-             "ON d.id = device_id LEFT JOIN judges j ON j.id = judge_id "
-#define OF_VERSION "WHERE s.name = ?1 AND s.backend = ?2 AND fingerprint = ?3 AND " NOT_LIFTED
+    "checker, constants, also_passed, NOT " BASIS_HOLDS("j") ", " JUDGE_COLUMNS ", j.basis, "      \
+    DEVICE " FROM spaces s JOIN vetoes v ON space_id = s.id JOIN devices d "                       \
+    "ON d.id = device_id LEFT JOIN judges j ON j.id = judge_id "
+#define OF_VERSION                                                                                 \
+    "WHERE space_id = " THE_SPACE " AND ifnull(constants = ?4, 1) AND (?5 IS NULL OR device_id IN " \
+    "(SELECT id FROM devices WHERE backend = ?2 AND name = ?5)) AND " NOT_LIFTED
 
 /* A configuration at a size, under a judge. */
 typedef struct subject {
@@ -54,21 +53,40 @@ static void column_veto(query *q, veto_row *out) {
     out->owner.device = veto->device;
 }
 
-bool db_each_veto(db *handle, const db_veto_filter *filter, db_veto_visitor *visit, void *context,
-                  kerf_error *err) {
-    static const char all[] = SELECT_VETOES OF_VERSION " ORDER BY config";
-    static const char of_config[] = SELECT_VETOES OF_VERSION " AND config = ?4";
-    query q = query_start_reading(handle, filter->config ? of_config : all, err);
+static query start_on_filter(db *handle, const char *sql, const db_veto_filter *filter,
+                             kerf_error *err) {
+    query q = query_start_reading(handle, sql, err);
     bind_version(&q, &(db_space){.name = filter->space,
                                  .backend = filter->backend,
                                  .fingerprint = filter->fingerprint});
+    bind_text(&q, filter->constants);
+    bind_text(&q, filter->device ? filter->device->name : NULL);
     if (filter->config)
         bind_text(&q, filter->config);
+    return q;
+}
+
+/* Most configurations have none, and this statement is far quicker to prepare. */
+static bool may_have_veto(db *handle, const db_veto_filter *filter, int64_t *out, kerf_error *err) {
+    query q = start_on_filter(handle, "SELECT 1 FROM vetoes v " OF_VERSION " AND config = ?6",
+                              filter, err);
+    return query_integer(&q, out);
+}
+
+bool db_each_veto(db *handle, const db_veto_filter *filter, db_veto_visitor *visit, void *context,
+                  kerf_error *err) {
+    static const char all[] = SELECT_VETOES OF_VERSION " ORDER BY config";
+    static const char of_config[] = SELECT_VETOES OF_VERSION " AND config = ?6";
+    int64_t any = 1;
+    if (filter->config && !may_have_veto(handle, filter, &any, err))
+        return false;
+    if (!any)
+        return true;
+    query q = start_on_filter(handle, filter->config ? of_config : all, filter, err);
     for (bool more = true; more && query_row(&q);) {
         veto_row row;
         column_veto(&q, &row);
-        bool wanted = (!filter->device || model_same(filter->device, &row.veto.device)) &&
-                      (!filter->constants || strcmp(filter->constants, row.veto.constants) == 0);
+        bool wanted = !filter->device || model_same(filter->device, &row.veto.device);
         more = !q.failed && (!wanted || visit(context, &row.veto));
     }
     return query_end(&q);

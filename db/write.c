@@ -7,11 +7,15 @@
 
 /* ---- Devices and problems ---- */
 
-static void bind_device_key(query *q, const device_model *device) {
-    bind_text(q, BACKEND_NAMES[device->backend]);
+void bind_model(query *q, const device_model *device) {
     bind_text(q, device->name);
     bind_text(q, device->arch);
     bind_integer(q, device->compute_units);
+}
+
+static void bind_device_key(query *q, const device_model *device) {
+    bind_text(q, BACKEND_NAMES[device->backend]);
+    bind_model(q, device);
 }
 
 bool insert_device(db *handle, const char *sql, const device_model *device, kerf_error *err) {

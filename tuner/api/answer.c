@@ -57,16 +57,19 @@ static bool copy_launches(kerf_answer *a, const schedule *whole) {
 /* The winner and those within noise of it are tied with one another. */
 static bool copy_ties(kerf_answer *a, const choice *chosen) {
     a->ties = "";
-    if (chosen->match != KERF_MATCH_EXACT || chosen->source->ranking.count == 0)
+    if (chosen->match != KERF_MATCH_EXACT || chosen->standing != KERF_CURRENT)
         return true;
     const passed_configs *ranking = &chosen->source->ranking;
-    const passed_config *winner = ranking->items[0];
-    if (chosen->passed != winner && !chosen->passed->tied)
-        return true;
     text ties = {0};
-    for (size_t i = 0; i < ranking->count && (i == 0 || ranking->items[i]->is_finalist); i++) {
+    bool met_winner = false;
+    for (size_t i = 0; i < ranking->count && ranking->items[i]->is_finalist; i++) {
         const passed_config *other = ranking->items[i];
-        if (other != chosen->passed && other->holds && (other == winner || other->tied))
+        if (!other->holds || (met_winner && !other->tied))
+            continue;
+        if (!met_winner && other != chosen->passed && !chosen->passed->tied)
+            break;
+        met_winner = true;
+        if (other != chosen->passed)
             text_printf(&ties, "%s%s", ties.length ? "," : "", other->json);
     }
     return (a->ties = text_finish(&ties, &a->memory)) != NULL;

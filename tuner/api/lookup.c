@@ -85,6 +85,17 @@ bool answer_default_for_plan(kerf_db *h, const problem *p, const char *trouble, 
     return with_handle(h, &(kerf_request){.space = p->space->name}, meet_afresh, &wanted, err);
 }
 
+/* All that it reads is of one state of the file. */
+static bool work_on_file(kerf_db *h, const kerf_request *request, handle_work *work, void *out,
+                         kerf_error *err) {
+    if (h->file)
+        db_share_reads(h->file);
+    bool ok = work(h, request, out, err);
+    if (h->file)
+        db_stop_sharing_reads(h->file);
+    return ok;
+}
+
 bool with_handle(kerf_db *h, const kerf_request *request, handle_work *work, void *out,
                  kerf_error *err) {
     kerf_db *own = NULL;
@@ -94,7 +105,7 @@ bool with_handle(kerf_db *h, const kerf_request *request, handle_work *work, voi
     pthread_mutex_lock(&h->lock);
     bool ok =
         handle_refresh(h, err) &&
-        (work(h, request, out, err) || (handle_give_up_file(h, err) && work(h, request, out, err)));
+        (work_on_file(h, request, work, out, err) || (handle_give_up_file(h, err) && work(h, request, out, err)));
     pthread_mutex_unlock(&h->lock);
     kerf_close(own);
     return ok;

@@ -29,8 +29,7 @@ static bool is_borrowed(const candidate *c) {
 static bool failures_allow(const candidate *c, const known_failures *failures, bool any_basis) {
     for (size_t i = 0; i < failures->count; i++) {
         const known_failure *failure = &failures->items[i];
-        if ((!failure->holds && !any_basis) ||
-            (!is_borrowed(c) && !model_same(failure->device, c->source->device)))
+        if (!failure->holds && !any_basis)
             continue;
         if (failure->also_passed || passed_at(c, failure->size) || !passed_at(c, c->asked->size))
             return false;
@@ -41,15 +40,15 @@ static bool failures_allow(const candidate *c, const known_failures *failures, b
 static bool vetoes_allow(const candidate *c, bool *out, kerf_error *err) {
     stored_results *results = c->asked->results;
     const char *constants = c->asked->constants, *json = c->passed->json;
-    const known_failures *now = c->passed->failures, *then;
-    if (!now &&
-        !stored_failures(results, results->space->fingerprint.string, constants, json, &now, err))
+    const device_model *device = is_borrowed(c) ? NULL : c->source->device;
+    const known_failures *now, *then;
+    if (!stored_failures(results, results->space->fingerprint.string, device, constants, json, &now,
+                         err))
         return false;
-    c->passed->failures = now;
     *out = failures_allow(c, now, false);
     if (!*out || c->standing != KERF_STALE)
         return true;
-    if (!stored_failures(results, c->source->fingerprint, constants, json, &then, err))
+    if (!stored_failures(results, c->source->fingerprint, device, constants, json, &then, err))
         return false;
     *out = failures_allow(c, then, true);
     return true;
@@ -148,7 +147,7 @@ static bool find_failure(const question *asked, const char *config, const char *
     const device_model *device = &asked->problem.device;
     const known_failures *failures;
     const char *elsewhere = NULL;
-    if (!stored_failures(asked->results, asked->problem.space->fingerprint.string, asked->constants,
+    if (!stored_failures(asked->results, asked->problem.space->fingerprint.string, NULL, asked->constants,
                          config, &failures, err))
         return false;
     for (size_t i = 0; !*out && i < failures->count; i++) {

@@ -177,11 +177,11 @@ bool stored_device_is_tuned(stored_results *results, const device_model *device,
 
 /* ---- Trials ---- */
 
-static bool add_passed(void *context, const db_trial *trial) {
+static bool add_passed(void *context, const db_pass *trial) {
     reader *r = context;
     passed_configs *list = r->out;
-    bool is_leading = list->count == 0 || !isnan(trial->rank_ms) || trial->tied;
-    if (trial->status != TRIAL_OK || list->count == MOST_RANKED ||
+    bool is_leading = list->count == 0 || trial->is_finalist || trial->tied;
+    if (list->count == MOST_RANKED ||
         (r->extent == LIST_FINALISTS && !is_leading))
         return false;
     arena *memory = &r->results->memory;
@@ -192,10 +192,10 @@ static bool add_passed(void *context, const db_trial *trial) {
     *added = (passed_config){.json = keep_text(r, trial->config),
                              .time_ms = trial->time_ms,
                              .holds = holds(r->results, &trial->judge),
-                             .any_size = trial->reach == DB_REACH_ANY_SIZE,
+                             .any_size = trial->any_size,
                              .confirmed = trial->confirmed,
                              .is_finalist = is_leading,
-                             .tied = trial->tied && !trial->vetoed,
+                             .tied = trial->tied ,
                              .verified_range = keep_range(r, trial->verified_range),
                              .passed_sizes = keep_text(r, trial->passed_sizes),
                              .unchecked = keep_text(r, trial->unchecked),
@@ -210,7 +210,7 @@ bool stored_ranking(stored_results *results, tuned_problem *owner, list_extent e
         return true;
     passed_configs list = {.extent = extent};
     reader r = {.results = results, .out = &list, .extent = extent};
-    if (!db_each_trial(results->database, owner->id, add_passed, &r, err) || !finish(&r, err))
+    if (!db_each_pass(results->database, owner->id, DB_ALL_PASSES, add_passed, &r, err) || !finish(&r, err))
         return false;
     owner->ranking = list;
     return true;
@@ -221,7 +221,7 @@ bool stored_far_reaching(stored_results *results, tuned_problem *owner, kerf_err
         return true;
     passed_configs list = {.extent = LIST_WHOLE};
     reader r = {.results = results, .out = &list, .extent = LIST_WHOLE};
-    if (!db_each_far_reaching_trial(results->database, owner->id, add_passed, &r, err) ||
+    if (!db_each_pass(results->database, owner->id, DB_FAR_REACHING_PASSES, add_passed, &r, err) ||
         !finish(&r, err))
         return false;
     owner->far_reaching = list;
@@ -261,10 +261,10 @@ static bool add_failure(void *context, const db_veto *veto) {
     return !r->out_of_memory;
 }
 
-bool stored_failures(stored_results *results, const char *fingerprint, const char *constants,
-                     const char *config, const known_failures **out, kerf_error *err) {
+bool stored_failures(stored_results *results, const char *fingerprint, const device_model *device, const char *constants, const char *config, const known_failures **out, kerf_error *err) {
     uint64_t key =
         hash_string(hash_string(hash_string(KEPT_FAILURES, fingerprint), constants), config);
+    key = device ? hash_model(key, device) : key;
     if ((*out = map_get(&results->kept, key)))
         return true;
     known_failures list = {0};
@@ -272,8 +272,7 @@ bool stored_failures(stored_results *results, const char *fingerprint, const cha
     db_veto_filter filter = {.space = results->space->name,
                              .fingerprint = fingerprint,
                              .backend = results->space->backend,
-                             .constants = constants,
-                             .config = config};
+                             .device = device, .constants = constants, .config = config};
     if ((results->database && !db_each_veto(results->database, &filter, add_failure, &r, err)) ||
         !finish(&r, err))
         return false;

@@ -3,10 +3,10 @@
 #pragma once
 
 #include "base/map.h"
-#include "db/db.h"
+#include "db/lookup.h"
 #include "tuner/lookup/likeness.h"
 
-/* A veto, of any device. */
+/* A veto. */
 typedef struct known_failure {
     const device_model *device;
     const char *size, *description;
@@ -24,20 +24,19 @@ typedef struct passed_config {
     const char *json;
     double time_ms;
     bool holds; /* it rests on the space's present basis */
-    bool any_size, confirmed, is_finalist;
-    bool tied;                        /* and not vetoed */
+    bool any_size, confirmed, is_finalist, tied;
     const size_range *verified_range; /* or NULL */
     const char *passed_sizes, *unchecked, *driver;
 
     /* Worked out on first use. */
     bool was_read, is_listed; /* the latter: the space still has these values */
     value_index config[MAX_PARAMETERS];
-    const known_failures *failures;
+    
 } passed_config;
 
 typedef enum list_extent { LIST_UNREAD, LIST_FINALISTS, LIST_WHOLE } list_extent;
 
-/* In rank order. Its items stay where they are when more are read. */
+/* In rank order. Reading more makes a new list, and leaves the old items in place. */
 typedef struct passed_configs {
     passed_config **items;
     size_t count;
@@ -92,5 +91,6 @@ bool stored_ranking(stored_results *results, tuned_problem *owner, list_extent e
                     kerf_error *err);
 bool stored_far_reaching(stored_results *results, tuned_problem *owner, kerf_error *err);
 
-bool stored_failures(stored_results *results, const char *fingerprint, const char *constants,
-                     const char *config, const known_failures **out, kerf_error *err);
+/* NULL for `device` means any. */
+bool stored_failures(stored_results *results, const char *fingerprint, const device_model *device,
+                     const char *constants, const char *config, const known_failures **out, kerf_error *err);
