@@ -46,13 +46,12 @@ static bool read_times(db *file, const db_space *space, const char *edition, int
     return query_integer(&q, out);
 }
 
-/* Whether `viewer` has seen what the name stands for in `holder`. An edition of format 1, which has
- * no history, counts as seen by one that has. */
+/* Whether `viewer` has seen what the name stands for in `holder`. */
 static bool has_seen(const current_version *viewer, const current_version *holder, int backend,
                      bool *out, kerf_error *err) {
     const db_space *held = &holder->on[backend], *own = &viewer->on[backend];
     bool same_code = strcmp(held->fingerprint, own->fingerprint) == 0;
-    if (!*held->fingerprint || (same_code && !*held->basis.whole)) {
+    if (!*held->fingerprint) {
         *out = true;
         return true;
     }

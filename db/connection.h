@@ -27,7 +27,7 @@ struct db {
     char path[PATH_MAX], absolute_path[PATH_MAX];
     file_stamp stamp;
 
-    int depth;  /* of nested transactions, reading or writing */
+    int depth; /* of nested transactions, reading or writing */
     bool shares_reads, holds_shared_read;
     int format; /* as of this transaction; 0 for an empty file */
     cached_statement statements[CACHED_STATEMENTS];

@@ -16,16 +16,23 @@ bool db_count_space(db *handle, const db_space *space, int64_t *problems, int64_
     return query_end(&q);
 }
 
+/* Pruning by a space file may remove the current version. The name then passes to another, until
+ * the one that is kept has it. */
+#define PASS_NAME_ON                                                                                        \
+    "UPDATE spaces SET stale = 0 WHERE id = (SELECT max(id) FROM spaces WHERE name = ?1 AND "               \
+    "backend = ?2 AND fingerprint NOT IN ('', ?3)) AND (SELECT NOT stale FROM spaces WHERE id = " THE_SPACE \
+    ")"
+
 bool db_remove_space(db *handle, const db_space *space, kerf_error *err) {
-    static const char *const deletions[] = {
-        ("DELETE FROM trials WHERE problem_id IN " ITS_PROBLEMS),
-        ("DELETE FROM winners WHERE problem_id IN " ITS_PROBLEMS),
-        ("DELETE FROM problems WHERE space_id = " THE_SPACE),
-        ("DELETE FROM vetoes WHERE space_id = " THE_SPACE),
-        ("DELETE FROM blobs WHERE space_id = " THE_SPACE),
-        ("DELETE FROM spaces WHERE id = " THE_SPACE)};
-    for (size_t i = 0; i < COUNT_OF(deletions); i++) {
-        query q = query_start(handle, deletions[i], err);
+    static const char *const steps[] = {(PASS_NAME_ON),
+                                        ("DELETE FROM trials WHERE problem_id IN " ITS_PROBLEMS),
+                                        ("DELETE FROM winners WHERE problem_id IN " ITS_PROBLEMS),
+                                        ("DELETE FROM problems WHERE space_id = " THE_SPACE),
+                                        ("DELETE FROM vetoes WHERE space_id = " THE_SPACE),
+                                        ("DELETE FROM blobs WHERE space_id = " THE_SPACE),
+                                        ("DELETE FROM spaces WHERE id = " THE_SPACE)};
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        query q = query_start(handle, steps[i], err);
         bind_version(&q, space);
         if (!query_run(&q))
             return false;

@@ -29,8 +29,9 @@ static void prepare(query *q, const char *sql, bool disguised) {
     if (disguised)
         format_disguise(q->handle, sql, &whole);
     text_add(&whole, sql);
-    check(q, whole.failed ? SQLITE_NOMEM
-                          : sqlite3_prepare_v2(q->handle->sql, whole.data, -1, &q->statement, NULL));
+    check(q, whole.failed
+                 ? SQLITE_NOMEM
+                 : sqlite3_prepare_v2(q->handle->sql, whole.data, -1, &q->statement, NULL));
     text_free(&whole);
 }
 
@@ -52,8 +53,7 @@ query query_start(db *handle, const char *sql, kerf_error *err) {
 query query_start_reading(db *handle, const char *sql, kerf_error *err) {
     if (!db_begin_read(handle, err))
         return (query){.failed = true};
-    query q = handle->format ? start(handle, sql, true, err)
-                             : (query){.handle = handle};
+    query q = handle->format ? start(handle, sql, true, err) : (query){.handle = handle};
     q.reading = true;
     return q;
 }

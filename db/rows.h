@@ -100,6 +100,6 @@ bool insert_trial(db *handle, const char *sql, int64_t problem_id, const db_tria
 /* winners.c: the table `winners` follows from the others. */
 bool refresh_winners(db *handle, int64_t problem_id, kerf_error *err);
 bool refresh_winners_of_space(db *handle, const db_space *space, kerf_error *err);
-/* Of the problems that share the owners and have a trial of `config`. */
+/* Of the problems that share the owners and have an ok trial of `config`. */
 bool refresh_winners_with(db *handle, owner_ids owners, const char *config, kerf_error *err);
 bool refresh_all_winners(db *handle, kerf_error *err);

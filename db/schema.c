@@ -57,7 +57,7 @@ static const char FORMAT_1[] =
     "SELECT space_id, config, device_id, constants, "                                               \
     "iif(status = 'ok', " RAGGED_SIZE ", size) size, ifnull(judge_id, 0) judge_id, 0 seed, "        \
     "0 signed_inputs, '' checker, iif(status = 'ok', 'wrong', status) status, message, "            \
-    "0 also_passed, 0 changes FROM main.problems p CROSS JOIN main.trials ON problem_id = p.id "          \
+    "0 also_passed, 0 changes FROM main.problems p CROSS JOIN main.trials ON problem_id = p.id "    \
     "WHERE origin = '' AND iif(status = 'ok', reach = 'exact-size' AND message GLOB 'at [1-9]*:*' " \
     "AND json_valid(p.size) AND json_valid(" RAGGED_LENGTHS "), "                                   \
     "status IN ('wrong', 'crashed') AND transient IS NOT 1)"
@@ -160,7 +160,8 @@ void format_disguise(const db *handle, const char *sql, text *out) {
         const char *table = FORMAT_1_DISGUISES[i][0];
         if (!strstr(sql, table))
             continue;
-        text_printf(out, "%s %s AS NOT MATERIALIZED (%s) ", before, table, FORMAT_1_DISGUISES[i][1]);
+        text_printf(out, "%s %s AS NOT MATERIALIZED (%s) ", before, table,
+                    FORMAT_1_DISGUISES[i][1]);
         before = ",";
     }
 }

@@ -73,13 +73,14 @@ static bool count_in_history(db *handle, const db_space *space, const char *edit
 /* How what is stored compares with a version. */
 typedef struct stored_state {
     bool is_current, same_bundle, same_basis, has_basis, name_is_taken;
+    short_text edition; /* "" if the version is not stored */
 } stored_state;
 
 static bool read_state(db *handle, const db_space *space, stored_state *out, kerf_error *err) {
     query q = start_on_edition(
         handle,
         "SELECT NOT stale, bundle = ?4, (basis, tolerances) = (?5, ?6), basis IS NOT NULL, "
-        "EXISTS(SELECT 1 FROM spaces WHERE name = ?1 AND fingerprint <> '' AND NOT stale) "
+        "EXISTS(SELECT 1 FROM spaces WHERE name = ?1 AND fingerprint <> '' AND NOT stale), bundle "
         "FROM (SELECT 1) LEFT JOIN spaces ON name = ?1 AND backend = ?2 AND fingerprint = ?3",
         space, err);
     *out = (stored_state){0};
@@ -89,6 +90,9 @@ static bool read_state(db *handle, const db_space *space, stored_state *out, ker
         out->same_basis = column_integer(&q, 0) != 0;
         out->has_basis = column_integer(&q, 0) != 0;
         out->name_is_taken = column_integer(&q, 0) != 0;
+        const char *bundle = column_text(&q);
+        if (*bundle)
+            out->edition = edition_of(bundle);
     }
     return query_end(&q);
 }
@@ -99,12 +103,34 @@ static bool add_version(db *handle, const db_space *space, stored_state *before,
     return read_state(handle, space, before, err) && insert_version(handle, &stamped, err);
 }
 
+/* Format 1 kept no history of editions, so its own enters when it is first met. */
+static bool note_edition_of_format_1(db *handle, const db_space *space, stored_state before,
+                                     kerf_error *err) {
+    if (before.has_basis || !*before.edition.string)
+        return true;
+    query q =
+        start_on_version(handle, "INSERT OR IGNORE INTO history VALUES(?, ?, ?, ?, 1)", space, err);
+    bind_text(&q, before.edition.string);
+    return query_run(&q);
+}
+
 static bool change_edition(db *handle, const db_space *space, stored_state before,
                            kerf_error *err) {
-    bool is_new = !before.same_bundle || !before.has_basis;
-    return set_edition(handle, space, err) &&
-           (!is_new || count_in_history(handle, space, edition_of(space->bundle).string, 1, err)) &&
+    short_text edition = edition_of(space->bundle);
+    return note_edition_of_format_1(handle, space, before, err) &&
+           set_edition(handle, space, err) &&
+           (before.same_bundle || count_in_history(handle, space, edition.string, 1, err)) &&
            (before.same_basis || refresh_winners_of_space(handle, space, err));
+}
+
+/* For a row of format 1, whose bundle stays as it is. */
+static bool learn_basis(db *handle, const db_space *space, stored_state before, kerf_error *err) {
+    if (!note_edition_of_format_1(handle, space, before, err))
+        return false;
+    query q = start_on_edition(
+        handle, "UPDATE spaces SET basis = nullif(?5, ''), tolerances = nullif(?6, '')" THE_VERSION,
+        space, err);
+    return query_run(&q) && refresh_winners_of_space(handle, space, err);
 }
 
 static bool make_current(db *handle, const db_space *space, stored_state before, kerf_error *err) {
@@ -129,8 +155,8 @@ bool db_keep_space(db *handle, const db_space *space, kerf_error *err) {
     bool ok = add_version(handle, space, &before, err);
     if (ok && !before.name_is_taken)
         ok = make_current(handle, space, before, err);
-    else if (ok && !before.has_basis) /* a row of format 1 learns its basis */
-        ok = set_edition(handle, space, err) && refresh_winners_of_space(handle, space, err);
+    else if (ok && !before.has_basis)
+        ok = learn_basis(handle, space, before, err);
     return db_end(handle, ok, err);
 }
 

@@ -11,11 +11,13 @@
                                 " WHERE s.id = ?1)"
 #define SELECT_VETOES                                                                              \
     "SELECT s.name, fingerprint, changes, config, size, status, message, seed, signed_inputs, "    \
-    "checker, constants, also_passed, NOT " BASIS_HOLDS("j") ", " JUDGE_COLUMNS ", j.basis, "      \
-    DEVICE " FROM spaces s JOIN vetoes v ON space_id = s.id JOIN devices d "                       \
-    "ON d.id = device_id LEFT JOIN judges j ON j.id = judge_id "
+    "checker, constants, also_passed, NOT " BASIS_HOLDS(                                           \
+        "j") ", " JUDGE_COLUMNS ", j.basis, " DEVICE                                               \
+             " FROM spaces s JOIN vetoes v ON space_id = s.id JOIN devices d "                     \
+             "ON d.id = device_id LEFT JOIN judges j ON j.id = judge_id "
 #define OF_VERSION                                                                                 \
-    "WHERE space_id = " THE_SPACE " AND ifnull(constants = ?4, 1) AND (?5 IS NULL OR device_id IN " \
+    "WHERE space_id = " THE_SPACE                                                                  \
+    " AND ifnull(constants = ?4, 1) AND (?5 IS NULL OR device_id IN "                              \
     "(SELECT id FROM devices WHERE backend = ?2 AND name = ?5)) AND " NOT_LIFTED
 
 /* A configuration at a size, under a judge. */

@@ -42,7 +42,7 @@ bool refresh_winners_of_space(db *handle, const db_space *space, kerf_error *err
 bool refresh_winners_with(db *handle, owner_ids owners, const char *config, kerf_error *err) {
     query q = query_start(handle,
                           "SELECT id FROM problems CROSS JOIN trials ON problem_id = id "
-                          "WHERE space_id = ? AND device_id = ? AND config = ?",
+                          "WHERE space_id = ? AND device_id = ? AND config = ? AND status = 'ok'",
                           err);
     bind_integer(&q, owners.space_id);
     bind_integer(&q, owners.device_id);

@@ -84,8 +84,20 @@ def run_program(kerf, body, compilers=COMPILERS[:1]):
     return output
 
 
+def evidence_at_random(rng, sizes):
+    reach = rng.choice(["any-size", "any-size", "untested"])
+    passed = [{"n": n, "height": height} for n, height in rng.sample(sizes, 2)]
+    span = {axis: [1, rng.choice([700, 2000, 4000])] for axis in ("n", "height")}
+    return {
+        "reach": reach,
+        "passed_sizes": rng.choice([None, compact(passed)]),
+        "verified_range": compact(span) if reach == "any-size" and rng.random() < 0.8 else None,
+    }
+
+
 def store_at_random(kerf, rng, sizes, constants):
-    version = fingerprint(kerf)
+    """Returns each device, size, constants and configuration that failed."""
+    version, failures = fingerprint(kerf), set()
     blocks = [32, 64, 128, 256, 512, 1024]  # the last is no longer in the space
     configs = [{"BLOCK": block, "ROWS": rows} for block in blocks for rows in (1, 2, 4, 8)]
     with drafted(kerf) as draft:
@@ -94,9 +106,13 @@ def store_at_random(kerf, rng, sizes, constants):
                 for n, height in rng.sample(sizes, rng.randint(1, 4)):
                     key = {"n": n, "height": height}, {"RADIUS": radius, "BORDER": border}
                     problem = add_problem(draft, version, device, *key)
-                    for config in rng.sample(configs, 4):
-                        reach = rng.choice(["any-size", "any-size", "untested"])
-                        draft.trial(problem, config, rng.uniform(1, 2), reach=reach)
+                    *right, wrong = rng.sample(configs, 5)
+                    for config in right:
+                        evidence = evidence_at_random(rng, sizes)
+                        draft.trial(problem, config, rng.uniform(1, 2), **evidence)
+                    draft.trial(problem, wrong)
+                    failures.add((device[0], n, height, radius, border, *wrong.values()))
+    return failures
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -105,23 +121,46 @@ def test_it_chooses_as_query_does(kerf, seed):
     sizes = [(640, 480), (480, 640), (1280, 960), (2560, 1920), (320, 240), (1920, 1080)]
     constants = [(2, "CLAMP"), (2, "ZERO"), (8, "CLAMP"), (1.5, "CLAMP")]
     write_space(kerf)
-    store_at_random(kerf, rng, sizes, constants)
+    failures = store_at_random(kerf, rng, sizes, constants)
     export(kerf)
     names = [device[0] for device in DEVICES] + UNKNOWN + PARTS
     calls, expected = ["const kerf_blur_config *c; int match;"], []
     for _ in range(100):
         name, (radius, border) = rng.choice(names), rng.choice([*constants, (3, "CLAMP")])
         n, height = rng.choice([*sizes, (1, 1), *[rng.sample(range(1, 5000), 2) for _ in range(4)]])
+        asked = f'"{name}", {n}, {height}, {radius}, "{border}"'
         calls.append(
-            f'c = kerf_blur_find("{name}", {n}, {height}, {radius}, "{border}", &match);'
-            'printf("%d %d %d\\n", match, c->block, c->rows);'
+            f"c = kerf_blur_find({asked}, &match);"
+            f'printf("%d %d %d %d\\n", match, c->block, c->rows, kerf_blur_evidence({asked}));'
         )
         settings = ["--set", f"RADIUS={radius}", "--set", f"BORDER={border}"]
         got = kerf.json("query", "blur.json", "--device", name, f"--size={n}x{height}", *settings)
-        match = MATCHES.index(got["match"])
-        expected.append(f"{match} {got['config']['BLOCK']} {got['config']['ROWS']}")
+        block, rows = got["config"]["BLOCK"], got["config"]["ROWS"]
+        evidence = got["verified_here"] - got["failed"]
+        expected.append(f"{MATCHES.index(got['match'])} {block} {rows} {evidence}")
+        for device in [name, got["device"]]:
+            assert got["failed"] or (device, n, height, radius, border, block, rows) not in failures
     assert run_program(kerf, "\n".join(calls)).splitlines() == expected
     assert {line[0] for line in expected} == set("0123")
+    assert {line[-2:] for line in expected} >= {" 0", " 1"}
+
+
+def test_a_default_that_failed_is_marked(kerf):
+    write_space(kerf, constants={}, constraints=[])
+    version, size = fingerprint(kerf), {"n": 640, "height": 480}
+    with drafted(kerf) as draft:
+        problem = add_problem(draft, version, DEVICES[0], size, {})
+        draft.trial(problem, {"BLOCK": 128, "ROWS": 4}, status="crashed", message="a fault")
+        draft.trial(problem, {"BLOCK": 64, "ROWS": 4}, 1)
+    assert "the default crashed" in kerf("export", "blur.json", "-o", "tuned.h").stderr
+    asked = ['"NVIDIA H100", 640, 480', '"NVIDIA H100", 641, 480', '"Radeon", 641, 480']
+    body = "".join(
+        f'printf("%d %d ", kerf_blur_lookup({a})->block, kerf_blur_evidence({a}));' for a in asked
+    )
+    assert run_program(kerf, body, COMPILERS) == "64 1 128 -1 128 -1 "
+    answer = kerf.json("query", "blur.json", "--device", "H100", "--size", "641x480")
+    assert (answer["match"], answer["failed"], answer["verified_here"]) == ("default", True, False)
+    assert answer["failure"] == "it crashed on NVIDIA H100 at 640x480 (a fault)"
 
 
 def test_a_winner_constrained_by_the_size_serves_that_size_only(kerf):

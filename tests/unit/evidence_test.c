@@ -74,12 +74,13 @@ static const space *version(int gain, const char *keys) {
         "\"launches\":[{\"kernel\":\"k\",\"block\":[1],\"grid\":[\"n\"],\"args\":[\"y\"]}]},"
         "\"sources\":{\"s.cu\":\"int gain = %d;\",\"s.cl\":\"int gain = %d;\"}}",
         keys, gain, gain);
-    assert_ok(
-        space_from_bundle(bundle, "", BACKEND_OPENCL, KERF_KERNEL_TIME, &spaces[space_count], &err));
+    assert_ok(space_from_bundle(bundle, "", BACKEND_OPENCL, KERF_KERNEL_TIME, &spaces[space_count],
+                                &err));
     return spaces[space_count++];
 }
 
-static const char LOOSE[] = "\"tolerance\":{\"rel\":0.1},", TIGHT[] = "\"tolerance\":{\"rel\":1e-5},";
+static const char LOOSE[] = "\"tolerance\":{\"rel\":0.1},",
+                  TIGHT[] = "\"tolerance\":{\"rel\":1e-5},";
 
 static void store(int index, const space *s, space_provenance provenance) {
     stored_space stored;
@@ -334,7 +335,8 @@ static void another_tolerance_voids_passes_and_vetoes(void **state) {
 
 static void the_basis_follows_the_reference(void **state) {
     (void)state;
-    const char *keys[] = {"", "\"default\":{\"MODE\":1},", "\"reference\":{\"expected\":{\"y\":1}},",
+    const char *keys[] = {"", "\"default\":{\"MODE\":1},",
+                          "\"reference\":{\"expected\":{\"y\":1}},",
                           "\"reference\":{\"expected\":{\"y\":2}},", TIGHT};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const space *s = version(1, keys[i]);
@@ -342,7 +344,8 @@ static void the_basis_follows_the_reference(void **state) {
         for (size_t j = 0; j < i; j++)
             assert_string_not_equal(space_basis(s).string, space_basis(spaces[j]).string);
     }
-    const space *same = version(1, "\"default\":{\"MODE\":1},\"reference\":{\"expected\":{\"y\":1}},");
+    const space *same =
+        version(1, "\"default\":{\"MODE\":1},\"reference\":{\"expected\":{\"y\":1}},");
     assert_string_equal(space_basis(same).string, space_basis(spaces[2]).string);
 }
 

@@ -104,8 +104,8 @@ bool with_handle(kerf_db *h, const kerf_request *request, handle_work *work, voi
     h = h ? h : own;
     pthread_mutex_lock(&h->lock);
     bool ok =
-        handle_refresh(h, err) &&
-        (work_on_file(h, request, work, out, err) || (handle_give_up_file(h, err) && work(h, request, out, err)));
+        handle_refresh(h, err) && (work_on_file(h, request, work, out, err) ||
+                                   (handle_give_up_file(h, err) && work(h, request, out, err)));
     pthread_mutex_unlock(&h->lock);
     kerf_close(own);
     return ok;

@@ -20,7 +20,7 @@ typedef struct name_list {
 static bool visit_version(void *context, const db_space *stored) {
     finder *f = context;
     f->imported |= !*stored->bundle;
-    if (!*stored->bundle)
+    if (!*stored->bundle || stored->superseded)
         return true;
     f->mask |= 1u << stored->backend;
     if (!f->out || stored->backend != f->backend)

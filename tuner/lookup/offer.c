@@ -147,8 +147,8 @@ static bool find_failure(const question *asked, const char *config, const char *
     const device_model *device = &asked->problem.device;
     const known_failures *failures;
     const char *elsewhere = NULL;
-    if (!stored_failures(asked->results, asked->problem.space->fingerprint.string, NULL, asked->constants,
-                         config, &failures, err))
+    if (!stored_failures(asked->results, asked->problem.space->fingerprint.string, NULL,
+                         asked->constants, config, &failures, err))
         return false;
     for (size_t i = 0; !*out && i < failures->count; i++) {
         const known_failure *failure = &failures->items[i];

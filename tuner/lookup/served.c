@@ -32,13 +32,12 @@ bool served_find_veto(db *database, const problem *p, const value_index *config,
     stored_results_init(&results, database, p->space);
     const known_failures *failures = NULL;
     bool ok = (!(constants.failed || size.failed || json.failed) || fail_memory(err)) &&
-              stored_failures(&results, p->space->fingerprint.string, &p->device, constants.data, json.data,
-                              &failures, err);
+              stored_failures(&results, p->space->fingerprint.string, &p->device, constants.data,
+                              json.data, &failures, err);
     *vetoed = false;
     for (size_t i = 0; ok && !*vetoed && i < failures->count; i++) {
         const known_failure *failure = &failures->items[i];
-        *vetoed = failure->holds &&
-                  (failure->also_passed || strcmp(failure->size, size.data) == 0);
+        *vetoed = failure->holds && (failure->also_passed || strcmp(failure->size, size.data) == 0);
         if (*vetoed)
             error_set(cause, KERF_OK, "it %s", failure->description);
     }

@@ -60,17 +60,16 @@ static bool take_name(db *database, const space *s, stored_space *out, kerf_erro
     displacement d = {out, true};
     bool ok =
         db_each_space(database, s->name, note_displaced, &d, err) && (d.ok || fail_memory(err));
-    for (int backend = 0; ok && backend < BACKEND_COUNT; backend++) {
-        const db_space *stored = &out->stored[backend], *displaced = &out->displaced[backend];
-        if (stored->name)
-            ok = db_put_space(database, stored, err);
-        else if (!(space_document_backends(s->document) >> backend & 1))
-            ok = db_retire_space(database, s->name, (backend_id)backend, err);
-        out->can_be_withdrawn |= displaced->name != NULL;
-    }
     const db_space *before = &out->displaced[s->backend];
-    if (ok && before->name && strcmp(before->fingerprint, s->fingerprint.string) == 0)
-        out->can_be_withdrawn = false;
+    bool same_code = ok && before->name && strcmp(before->fingerprint, s->fingerprint.string) == 0;
+    for (int backend = 0; ok && backend < BACKEND_COUNT; backend++) {
+        bool is_unreadable = space_document_backends(s->document) >> backend & 1;
+        if (out->stored[backend].name)
+            ok = db_put_space(database, &out->stored[backend], err);
+        else if (!is_unreadable || !same_code)
+            ok = db_retire_space(database, s->name, (backend_id)backend, err);
+        out->can_be_withdrawn |= out->displaced[backend].name && !same_code;
+    }
     return ok;
 }
 
@@ -105,4 +104,39 @@ bool space_withdraw(db *database, const stored_space *change, kerf_error *err) {
 
 void stored_space_free(stored_space *stored) {
     arena_free(&stored->memory);
+}
+
+typedef struct basis_finder {
+    db_space *found;
+    size_t count;
+    arena memory;
+    bool ok;
+    kerf_error *err;
+} basis_finder;
+
+static bool find_missing_basis(void *context, const db_space *row) {
+    basis_finder *f = context;
+    space *s;
+    kerf_error why;
+    if (row->superseded || !*row->fingerprint || *row->basis.whole)
+        return true;
+    if (!space_from_bundle(row->bundle, "", row->backend, KERF_KERNEL_TIME, &s, &why))
+        return f->ok = why.code != KERF_NO_MEMORY || fail_memory(f->err);
+    short_text whole = space_basis(s), tolerances = space_tolerances(s);
+    space_close(s);
+    db_space completed = *row;
+    completed.basis = (db_basis){whole.string, tolerances.string};
+    f->found = arena_grow(&f->memory, f->found, f->count, sizeof *f->found);
+    f->ok = (f->found && copy_row(&f->memory, &completed, &f->found[f->count++])) ||
+            fail_memory(f->err);
+    return f->ok;
+}
+
+bool space_store_missing_bases(db *database, kerf_error *err) {
+    basis_finder f = {.ok = true, .err = err};
+    bool ok = db_each_space(database, NULL, find_missing_basis, &f, err) && f.ok;
+    for (size_t i = 0; ok && i < f.count; i++)
+        ok = db_keep_space(database, &f.found[i], err);
+    arena_free(&f.memory);
+    return ok;
 }

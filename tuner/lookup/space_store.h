@@ -18,9 +18,14 @@ typedef struct stored_space {
 
 space_provenance space_provenance_of(const space *s);
 
-/* Another back end whose source cannot be read is left out. Free `out` either way. */
+/* Another back end whose source cannot be read is left out; if the code has changed, the name stops
+ * standing for anything there. Free `out` either way. */
 bool space_store(db *database, const space *s, space_provenance provenance, stored_space *out,
                  kerf_error *err);
 /* For a version that never worked: makes the name stand for the one before it again. */
 bool space_withdraw(db *database, const stored_space *change, kerf_error *err);
 void stored_space_free(stored_space *stored);
+
+/* Gives the current versions that format 1 stored their bases, so that verdicts are judged by them.
+ */
+bool space_store_missing_bases(db *database, kerf_error *err);

@@ -181,8 +181,7 @@ static bool add_passed(void *context, const db_pass *trial) {
     reader *r = context;
     passed_configs *list = r->out;
     bool is_leading = list->count == 0 || trial->is_finalist || trial->tied;
-    if (list->count == MOST_RANKED ||
-        (r->extent == LIST_FINALISTS && !is_leading))
+    if (list->count == MOST_RANKED || (r->extent == LIST_FINALISTS && !is_leading))
         return false;
     arena *memory = &r->results->memory;
     passed_config *added = arena_array(memory, 1, sizeof *added);
@@ -195,7 +194,7 @@ static bool add_passed(void *context, const db_pass *trial) {
                              .any_size = trial->any_size,
                              .confirmed = trial->confirmed,
                              .is_finalist = is_leading,
-                             .tied = trial->tied ,
+                             .tied = trial->tied,
                              .verified_range = keep_range(r, trial->verified_range),
                              .passed_sizes = keep_text(r, trial->passed_sizes),
                              .unchecked = keep_text(r, trial->unchecked),
@@ -210,7 +209,8 @@ bool stored_ranking(stored_results *results, tuned_problem *owner, list_extent e
         return true;
     passed_configs list = {.extent = extent};
     reader r = {.results = results, .out = &list, .extent = extent};
-    if (!db_each_pass(results->database, owner->id, DB_ALL_PASSES, add_passed, &r, err) || !finish(&r, err))
+    if (!db_each_pass(results->database, owner->id, DB_ALL_PASSES, add_passed, &r, err) ||
+        !finish(&r, err))
         return false;
     owner->ranking = list;
     return true;
@@ -261,7 +261,9 @@ static bool add_failure(void *context, const db_veto *veto) {
     return !r->out_of_memory;
 }
 
-bool stored_failures(stored_results *results, const char *fingerprint, const device_model *device, const char *constants, const char *config, const known_failures **out, kerf_error *err) {
+bool stored_failures(stored_results *results, const char *fingerprint, const device_model *device,
+                     const char *constants, const char *config, const known_failures **out,
+                     kerf_error *err) {
     uint64_t key =
         hash_string(hash_string(hash_string(KEPT_FAILURES, fingerprint), constants), config);
     key = device ? hash_model(key, device) : key;
@@ -272,7 +274,9 @@ bool stored_failures(stored_results *results, const char *fingerprint, const dev
     db_veto_filter filter = {.space = results->space->name,
                              .fingerprint = fingerprint,
                              .backend = results->space->backend,
-                             .device = device, .constants = constants, .config = config};
+                             .device = device,
+                             .constants = constants,
+                             .config = config};
     if ((results->database && !db_each_veto(results->database, &filter, add_failure, &r, err)) ||
         !finish(&r, err))
         return false;

@@ -31,7 +31,7 @@ typedef struct passed_config {
     /* Worked out on first use. */
     bool was_read, is_listed; /* the latter: the space still has these values */
     value_index config[MAX_PARAMETERS];
-    
+
 } passed_config;
 
 typedef enum list_extent { LIST_UNREAD, LIST_FINALISTS, LIST_WHOLE } list_extent;
@@ -93,4 +93,5 @@ bool stored_far_reaching(stored_results *results, tuned_problem *owner, kerf_err
 
 /* NULL for `device` means any. */
 bool stored_failures(stored_results *results, const char *fingerprint, const device_model *device,
-                     const char *constants, const char *config, const known_failures **out, kerf_error *err);
+                     const char *constants, const char *config, const known_failures **out,
+                     kerf_error *err);

@@ -1,6 +1,7 @@
 /* kerf_merge() */
 #include "db/maintain.h"
 #include "tuner/formats/options.h"
+#include "tuner/lookup/space_store.h"
 #include "tuner/public/store.h"
 #include "tuner/tune_api/listener.h"
 
@@ -80,7 +81,9 @@ static bool note_other_versions(merging *m, const char *path, kerf_error *err) {
 static bool merge_all(merging *m, kerf_error *err) {
     const kerf_merge_options *options = m->options;
     bool ok = db_total_trials(m->target, &m->trials_before, err) &&
+              space_store_missing_bases(m->target, err) &&
               db_merge(m->target, options->paths, options->path_count, err) &&
+              space_store_missing_bases(m->target, err) &&
               db_total_trials(m->target, &m->trials_after, err);
     for (size_t i = 0; ok && i < options->path_count; i++)
         ok = note_other_versions(m, options->paths[i], err);

@@ -58,9 +58,11 @@ static bool delete_stale(pruning *p) {
 static bool hand_over_json(const pruning *p, bool dry_run, char **json) {
     text out = {0};
     text_printf(&out, "{\"dry_run\":%s,\"stale\":[", dry_run ? "true" : "false");
-    for (size_t i = 0; i < p->count; i++) {
+    for (size_t i = 0, listed = 0; i < p->count; i++) {
         const stale_version *v = &p->versions[i];
-        text_add(&out, i ? ",{\"space\":" : "{\"space\":");
+        if (v->problems == 0) /* a back end that was never tuned */
+            continue;
+        text_add(&out, listed++ ? ",{\"space\":" : "{\"space\":");
         text_json_string(&out, v->space.name);
         text_printf(&out, ",\"backend\":\"%s\",\"fingerprint\":", BACKEND_NAMES[v->space.backend]);
         text_json_string(&out, v->space.fingerprint);
