@@ -105,13 +105,20 @@ static size_t opencl_memory_bytes(void *memory) {
     return bytes;
 }
 
-static bool opencl_view(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err) {
-    cl_mem parent = NULL; /* a sub-buffer can have none of its own */
-    size_t start = 0;
+cl_mem opencl_whole_buffer(cl_mem memory, size_t *start) {
+    cl_mem parent = NULL;
+    *start = 0;
     cl.clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
-    cl.clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof start, &start, NULL);
+    if (parent)
+        cl.clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof *start, start, NULL);
+    return parent ? parent : memory;
+}
+
+static bool opencl_view(void *memory, size_t offset, size_t bytes, void **out, kerf_error *err) {
+    size_t start;
+    cl_mem whole = opencl_whole_buffer(memory, &start); /* a sub-buffer can have none of its own */
     cl_int status;
-    *out = cl.clCreateSubBuffer(parent ? parent : memory, 0, CL_BUFFER_CREATE_TYPE_REGION,
+    *out = cl.clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
                                 &(cl_buffer_region){start + offset, bytes}, &status);
     return opencl_check(status, "making a sub-buffer", err);
 }

@@ -28,6 +28,8 @@ extern struct opencl_table { OPENCL_FUNCTIONS(OPENCL_POINTER) } cl;
 /* Turns a status into an error: KERF_NO_MEMORY, or else KERF_LAUNCH_FAILED. */
 bool opencl_check(cl_int status, const char *action, kerf_error *err);
 
+/* The buffer that `memory` is or is part of, and where in it it starts. */
+cl_mem opencl_whole_buffer(cl_mem memory, size_t *start);
 /* Where the next command's event goes, if it is being timed. */
 cl_event *opencl_next_event(gpu_context *ctx);
 

@@ -48,9 +48,11 @@ bool opencl_copy_image(gpu_context *ctx, void *queue, const image_format *format
                        device_image image, void *memory, bool to_image, kerf_error *err) {
     bool dense = format->pitch_bytes == format->width * format->channels * type_bytes(format->type);
     const size_t region[3] = {format->width, dense ? format->height : 1, 1};
+    size_t start;
+    memory = opencl_whole_buffer(memory, &start); /* PoCL 3 crashes on a sub-buffer here */
     cl_int status = CL_SUCCESS;
     for (size_t row = 0; status == CL_SUCCESS && row < format->height; row += region[1]) {
-        const size_t origin[3] = {0, row, 0}, offset = row * format->pitch_bytes;
+        const size_t origin[3] = {0, row, 0}, offset = start + row * format->pitch_bytes;
         cl_event *event = opencl_next_event(ctx);
         if (to_image)
             status = cl.clEnqueueCopyBufferToImage(queue, memory, image.storage, offset, origin,
