@@ -73,6 +73,19 @@ static void spread_only_raises_slack_and_only_so_far(void **state) {
     assert_memory_equal(values, ((double[]){1, 4, 10, 1}), sizeof values);
 }
 
+static void unstable_elements_are_excused_only_when_rare(void **state) {
+    (void)state;
+    enum { LENGTH = 64 };
+    double values[LENGTH] = {0}, expected[LENGTH] = {0}, nudged[LENGTH] = {[3] = 5, [9] = 0.5};
+    slack s = {.type = TYPE_F64, .count = LENGTH, .sensitive_most = 1, .values = values};
+    slack_excuse_unstable(&s, expected, (void *[]){nudged}, 1);
+    for (size_t i = 0; i < LENGTH; i++)
+        assert_true(values[i] == (i == 3 ? INFINITY : 0));
+    nudged[4] = nudged[5] = 5;
+    slack_excuse_unstable(&s, expected, (void *[]){nudged}, 1);
+    assert_true(values[4] == 0 && values[5] == 0);
+}
+
 static void any_order_of_every_type_sorts_to_the_same(void **state) {
     (void)state;
     enum { ROWS = 7, LENGTH = 11, PITCH = 13, ELEMENTS = ROWS * LENGTH };
@@ -136,6 +149,7 @@ int main(void) {
         cmocka_unit_test(slack_follows_a_decaying_tail),
         cmocka_unit_test(the_rms_neither_overflows_nor_underflows),
         cmocka_unit_test(spread_only_raises_slack_and_only_so_far),
+        cmocka_unit_test(unstable_elements_are_excused_only_when_rare),
         cmocka_unit_test(any_order_of_every_type_sorts_to_the_same),
         cmocka_unit_test(signs_keep_magnitudes_and_ties_are_few),
     };

@@ -32,10 +32,10 @@ static bool check_runs(testbed *t, loaded_config *c, int runs, double deadline, 
         out->samples = run;
     }
     if (out->status != TRIAL_OK)
-        verdict_prefix(out,
-                       "right at first, but not on run %d (a race, or a read of memory that it has "
-                       "not written?)",
-                       out->samples);
+        verdict_prefix(
+            out,
+            "right at first, but not on run %d (a race, state kept from run to run, or a read of memory that it has not written?)",
+            out->samples);
     return true;
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WINDOW = 128, EXPONENTS = 2048 };
+enum { WINDOW = 128, EXPONENTS = 2048, RARE = 32 };
 
 double root_mean_square(element_type type, const void *data, size_t count) {
     size_t stride = (count >> 20) | 1, used = 0;
@@ -155,6 +155,25 @@ bool slack_add_spread(slack *s, void *const *outputs, size_t count, double scale
     bool ok = raise_to_windows(s, type, spreads, 1, false);
     free(spreads);
     return ok;
+}
+
+static bool is_unstable(const slack *s, const void *expected, void *const *outputs, size_t count,
+                        size_t index) {
+    double wanted = number_at(s->type, expected, index);
+    for (size_t k = 0; k < count; k++)
+        if (fabs(number_at(s->type, outputs[k], index) - wanted) >
+            fmax(s->sensitive_most, fabs(wanted) / 100))
+            return true;
+    return false;
+}
+
+void slack_excuse_unstable(slack *s, const void *expected, void *const *outputs, size_t count) {
+    size_t unstable = 0;
+    for (size_t i = 0; i < s->count; i++)
+        unstable += is_unstable(s, expected, outputs, count, i);
+    for (size_t i = 0; unstable && unstable <= s->count / RARE && i < s->count; i++)
+        if (is_unstable(s, expected, outputs, count, i))
+            number_set(slack_type(s), s->values, i, INFINITY);
 }
 
 void slack_free(slack *s) {

@@ -32,4 +32,7 @@ bool slack_from_neighbours(slack *s, const void *expected);
 /* Raises each value to `scale` times the element's range over `count` outputs of the reference.
  * False if memory ran out. */
 bool slack_add_spread(slack *s, void *const *outputs, size_t count, double scale);
+/* Lets any value pass for elements that those outputs put further from `expected` than
+ * `sensitive_most`, as next to a pole or a step; but only if such elements are rare. */
+void slack_excuse_unstable(slack *s, const void *expected, void *const *outputs, size_t count);
 void slack_free(slack *s);

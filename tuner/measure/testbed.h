@@ -62,8 +62,9 @@ bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, k
 
 /* The rest is for this folder. */
 
-/* `t` itself, or one with the types that this configuration gives the buffers. NULL on failure. */
-testbed *testbed_for_config(testbed *t, const value_index *config, kerf_error *err);
+/* `original` itself, or one with the types that this configuration gives the buffers. NULL on
+ * failure. */
+testbed *testbed_for_config(testbed *original, const value_index *config, kerf_error *err);
 void testbed_discard_retyped(testbed *t);
 /* For one of the buffers that an application passes: its sizes, and then its device memory. */
 bool testbed_lay_out(testbed *t, size_t index, kerf_error *err);

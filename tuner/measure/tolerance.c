@@ -117,6 +117,9 @@ static bool add_spreads(testbed *t, double size, const nudged_runs *runs, kerf_e
         }
         if (!slack_add_spread(&own->slack, outputs, NUDGED_RUNS, own->slack.precision / size))
             return fail_room(err);
+        /* Signs can bring a sum that is divided by close to 0, which positive inputs never do. */
+        if (t->inputs != INPUTS_POSITIVE)
+            slack_excuse_unstable(&own->slack, own->expected_output, outputs, NUDGED_RUNS);
         if (!upload_slack(t, own, err))
             return false;
     }
@@ -136,7 +139,7 @@ static bool take_in_sensitivity(testbed *t, kerf_error *err) {
 static bool could_pass(const testbed *t, const finding *seen) {
     for (size_t i = 0; i < t->problem.space->buffer_count; i++) {
         const slack *s = &t->buffers[i].slack;
-        bool beyond_reach = t->slack_from == SLACK_NEIGHBOURS &&
+        bool beyond_reach = t->slack_from == SLACK_NEIGHBOURS && t->inputs == INPUTS_POSITIVE &&
                             (seen[i].not_numbers || seen[i].abs_needed > s->sensitive_most);
         if (seen[i].bad && (s->precision == 0 || beyond_reach))
             return false;

@@ -112,6 +112,13 @@ static bool describe_mismatch(testbed *t, size_t index, const finding *seen, mea
     return true;
 }
 
+/* A share that holds on average is exceeded by chance in a fresh sample, above all a small one. */
+static double most_that_may_differ(const tolerance *stated, size_t count, bool is_fresh) {
+    double usual = stated->share * (double)count;
+    double by_chance = is_fresh && usual > 0 ? 2 + 4 * sqrt(usual) : 0;
+    return fmax(usual + by_chance, stated->count);
+}
+
 static bool describe_outputs(testbed *t, const finding *seen, measurement *out, kerf_error *err) {
     const space *s = t->problem.space;
     size_t far_off = 0;
@@ -124,7 +131,7 @@ static bool describe_outputs(testbed *t, const finding *seen, measurement *out, 
         if (seen[i].bad && !describe_mismatch(t, i, &seen[i], out, err))
             return false;
         if (!seen[i].bad && (double)seen[i].different >
-                                fmax(b->tolerance.share * (double)count, b->tolerance.count))
+                                most_that_may_differ(&b->tolerance, count, t->request.seed != 0))
             *out = measurement_failure(
                 TRIAL_WRONG,
                 "%zu of the %zu elements of %s differ; a tolerance of share %.3g would pass (it is %.3g)",
