@@ -50,3 +50,5 @@ bool db_each_pass(db *handle, int64_t problem_id, db_passes which, db_pass_visit
  * is read, the file is not touched. */
 void db_share_reads(db *handle);
 void db_stop_sharing_reads(db *handle);
+/* Lets writers in. The next reader starts another shared transaction. */
+void db_end_shared_read(db *handle);

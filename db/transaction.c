@@ -38,10 +38,15 @@ void db_share_reads(db *handle) {
     handle->shares_reads = true;
 }
 
-void db_stop_sharing_reads(db *handle) {
+void db_end_shared_read(db *handle) {
     if (handle->holds_shared_read)
         db_end_read(handle);
-    handle->shares_reads = handle->holds_shared_read = false;
+    handle->holds_shared_read = false;
+}
+
+void db_stop_sharing_reads(db *handle) {
+    db_end_shared_read(handle);
+    handle->shares_reads = false;
 }
 
 void db_end_read(db *handle) {

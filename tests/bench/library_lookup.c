@@ -160,6 +160,6 @@ int main(int argc, char **argv) {
     unlink(argv[1]);
     table_print(&t, "rrrrrr", stdout);
     puts(
-        "Targets: 2000 µs and 20 µs with 100,000 trials, and at most twice the time with ten times as many.");
+        "Targets: 1000 µs for the first lookup and 20 µs for later ones, in every row.");
     return 0;
 }

@@ -57,7 +57,7 @@ static bool copy_launches(kerf_answer *a, const schedule *whole) {
 /* The winner and those within noise of it are tied with one another. */
 static bool copy_ties(kerf_answer *a, const choice *chosen) {
     a->ties = "";
-    if (chosen->match != KERF_MATCH_EXACT || chosen->standing != KERF_CURRENT)
+    if (!chosen->source || chosen->match != KERF_MATCH_EXACT || chosen->standing != KERF_CURRENT)
         return true;
     const passed_configs *ranking = &chosen->source->ranking;
     text ties = {0};

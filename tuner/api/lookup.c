@@ -85,7 +85,7 @@ bool answer_default_for_plan(kerf_db *h, const problem *p, const char *trouble, 
     return with_handle(h, &(kerf_request){.space = p->space->name}, meet_afresh, &wanted, err);
 }
 
-/* All that it reads is of one state of the file. */
+/* Its reads share a transaction, which is quicker than one each. */
 static bool work_on_file(kerf_db *h, const kerf_request *request, handle_work *work, void *out,
                          kerf_error *err) {
     if (h->file)

@@ -38,6 +38,8 @@ bool request_find_present(kerf_db *h, const kerf_request *request, unsigned back
                           device_info *out, kerf_error *err) {
     if (!narrow_backends(request, &backends, err))
         return false;
+    if (h->file) /* a driver may take seconds to start, and writers would wait */
+        db_end_shared_read(h->file);
     if (request->cl_device) {
         if (h->described.handle != request->cl_device &&
             !BACKENDS[BACKEND_OPENCL]->describe(request->cl_device, &h->described, err))

@@ -107,7 +107,7 @@ static void add_constants(builder *b, const char *json) {
     kerf_error why = {0};
     cJSON *stored = json ? db_parse_object(b->chosen->db, json, &why) : NULL;
     b->out_of_memory |= why.code == KERF_NO_MEMORY;
-    value values[MAX_CONSTANTS];
+    value values[MAX_CONSTANTS] = {0};
     for (size_t i = 0; i < own->count; i++)
         values[i] = stored_constant(b, &own->items[i], stored);
     cJSON_Delete(stored);
