@@ -90,14 +90,17 @@ def test_a_tuned_type_is_compared_at_its_own_precision(kerf):
 
 def test_only_a_kernel_that_is_right_on_every_run_passes(kerf):
     """Modes 2 and 3 are wrong on their first run and on their second. Mode 1 counts its runs too,
-    to no effect. Mode 4 skips what it finds written, and mode 5 trusts its last run's scratch."""
+    to no effect. Mode 4 skips what it finds written, and mode 5 trusts its last run's scratch.
+    Mode 6 writes past its table."""
     body = """int run = ++runs[i];
     for (volatile int idle = 0; idle < (mode < 2 ? 500 : 0); idle++) {}
+    if (mode == 6 && i == 0) runs[n] = 0;
     if (mode == 4 && run > 1) return;
     if (mode != 5 || run == 1) kept[i] = x[i];
     y[i] = (mode == 2 && run == 1) || (mode == 3 && run == 2) ? 0 : kept[i];"""
     state = {"runs": vector("i32", "table", fill=0), "kept": vector("f32", "scratch")}
     more = ", global int *runs, global float *kept"
-    trials = tune_body(kerf, body, ("f32", "float"), more, state, modes=6)
+    trials = tune_body(kerf, body, ("f32", "float"), more, state, modes=7)
     assert [mode for mode, row in sorted(trials.items()) if row["status"] == "ok"] == [0, 1]
     assert "not when run again" in trials[3]["message"]
+    assert "past the end of a table" in trials[6]["message"]

@@ -33,45 +33,61 @@ void guarded_destroy(gpu_context *ctx, guarded *memory) {
     *memory = (guarded){0};
 }
 
-/* The smallest free block that is large enough, or NULL. */
-static guarded *best_fit(const guarded_pool *pool, size_t bytes) {
+/* The smallest free block that will do, or NULL. A table gets no larger one, since OpenCL limits
+ * the size of a buffer that is passed as __constant. */
+static guarded *best_fit(const guarded_pool *pool, size_t bytes, bool is_table) {
     guarded *best = NULL;
-    for (guarded *block = pool->blocks; block < pool->blocks + pool->count; block++)
-        if (!block->borrower && block->capacity >= bytes &&
+    for (guarded *block = pool->blocks; block < pool->blocks + pool->count; block++) {
+        bool fits = is_table ? block->capacity == bytes : block->capacity >= bytes;
+        if (fits && !block->borrower && block->is_table == is_table &&
             (!best || block->capacity < best->capacity))
             best = block;
+    }
     return best;
 }
 
-static bool take(void *owner, size_t bytes, void **memory, kerf_error *err) {
-    const guarded_loans *loans = owner;
+/* In place of the free blocks of its kind, so that the pool does not grow without end. */
+static guarded *add_block(guarded_pool *pool, size_t bytes, bool is_table, kerf_error *err) {
+    size_t kept = 0;
+    for (size_t i = 0; i < pool->count; i++)
+        if (pool->blocks[i].borrower || pool->blocks[i].is_table != is_table)
+            pool->blocks[kept++] = pool->blocks[i];
+        else
+            guarded_destroy(pool->ctx, &pool->blocks[i]);
+    pool->count = kept;
+    pool->blocks = must(realloc(pool->blocks, (kept + 1) * sizeof *pool->blocks));
+    guarded *block = &pool->blocks[kept];
+    if (!guarded_create(pool->ctx, pool->queue, bytes, POISON_FLOAT, block, err))
+        return NULL;
+    block->is_table = is_table;
+    pool->count++;
+    return block;
+}
+
+static bool lend(const guarded_loans *loans, size_t bytes, bool is_table, void **memory,
+                 kerf_error *err) {
     guarded_pool *pool = loans->pool;
-    guarded *block = best_fit(pool, bytes);
+    guarded *block = best_fit(pool, bytes, is_table);
     if (block) {
         block->bytes = bytes;
         block->poison = POISON_FLOAT;
         if (!guarded_poison(pool->ctx, pool->queue, block, err) ||
             !pool->ctx->backend->finish(pool->queue, err))
             return false;
-    } else {
-        /* The free blocks are all too small. Dropping them keeps the pool from growing without end.
-         */
-        size_t kept = 0;
-        for (size_t i = 0; i < pool->count; i++)
-            if (pool->blocks[i].borrower)
-                pool->blocks[kept++] = pool->blocks[i];
-            else
-                guarded_destroy(pool->ctx, &pool->blocks[i]);
-        pool->count = kept;
-        pool->blocks = must(realloc(pool->blocks, (kept + 1) * sizeof *block));
-        block = &pool->blocks[kept];
-        if (!guarded_create(pool->ctx, pool->queue, bytes, POISON_FLOAT, block, err))
-            return false;
-        pool->count++;
+    } else if (!(block = add_block(pool, bytes, is_table, err))) {
+        return false;
     }
     block->borrower = loans;
     *memory = block->data;
     return true;
+}
+
+static bool take(void *owner, size_t bytes, void **memory, kerf_error *err) {
+    return lend(owner, bytes, false, memory, err);
+}
+
+static bool take_table(void *owner, size_t bytes, void **memory, kerf_error *err) {
+    return lend(owner, bytes, true, memory, err);
 }
 
 static void give_back(void *owner, void *memory) {
@@ -82,7 +98,8 @@ static void give_back(void *owner, void *memory) {
 }
 
 void guarded_loans_init(guarded_loans *loans, guarded_pool *pool) {
-    *loans = (guarded_loans){pool, {.owner = loans, .take = take, .give_back = give_back}};
+    *loans = (guarded_loans){
+        pool, {.owner = loans, .take = take, .take_table = take_table, .give_back = give_back}};
 }
 
 void guarded_pool_free(guarded_pool *pool) {

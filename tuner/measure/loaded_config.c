@@ -17,9 +17,9 @@ static bool ask_for_line_numbers(recipe *r, kerf_error *err) {
 bool config_load(testbed *t, const value_index *config, bool reference_launches, loaded_config *out,
                  kerf_error *err) {
     *out = (loaded_config){.first_run_allowance_s = t->settings.timeouts.compile_s};
-    guarded_loans_init(&out->scratch, &t->pool);
+    guarded_loans_init(&out->loans, &t->pool);
     plan_params params = {.compiler = t->helpers->compiler,
-                          .allocator = t->settings.under_checker ? NULL : &out->scratch.allocator,
+                          .allocator = t->settings.under_checker ? NULL : &out->loans.allocator,
                           .decode_image = t->tools->decode_image,
                           .queues = t->helpers->plan_queues};
     worker_announce(PHASE_COMPILING, t->settings.timeouts.compile_s);
@@ -43,7 +43,7 @@ static bool poison(testbed *t, guarded *memory, uint32_t pattern, kerf_error *er
 
 static bool poison_scratch(testbed *t, loaded_config *c, uint32_t pattern, kerf_error *err) {
     for (guarded *block = t->pool.blocks; block < t->pool.blocks + t->pool.count; block++)
-        if (block->borrower == &c->scratch && !poison(t, block, pattern, err))
+        if (block->borrower == &c->loans && !block->is_table && !poison(t, block, pattern, err))
             return false;
     return true;
 }

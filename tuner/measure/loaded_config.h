@@ -7,7 +7,7 @@
 typedef struct loaded_config {
     recipe recipe;
     plan *plan;
-    guarded_loans scratch;
+    guarded_loans loans;          /* its scratch, tables and bands */
     double first_run_allowance_s; /* beyond the run time-out, for a driver that compiles then */
     double last_run_ms;
 } loaded_config;

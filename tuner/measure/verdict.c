@@ -22,10 +22,19 @@ void verdict_prefix(measurement *m, const char *format, ...) {
     snprintf(m->message, sizeof m->message, "%s: %s", words, rest);
 }
 
+/* The buffers come first, then the pool's blocks. */
+static const char *memory_name(const testbed *t, size_t index) {
+    const space *s = t->problem.space;
+    if (index < s->buffer_count)
+        return s->buffers[index].name;
+    return t->pool.blocks[index - s->buffer_count].is_table ? "a table"
+                                                            : "a scratch buffer or band";
+}
+
 static measurement describe_bounds(const testbed *t, const finding *seen) {
     const space *s = t->problem.space;
     for (size_t i = 0; i < s->buffer_count + t->pool.count; i++) {
-        const char *name = i < s->buffer_count ? s->buffers[i].name : "a scratch buffer or band";
+        const char *name = memory_name(t, i);
         if (seen[i].wrote_before || seen[i].wrote_after)
             return measurement_failure(TRIAL_WRONG, "it writes %s of %s",
                                        seen[i].wrote_after ? "past the end" : "before the start",
@@ -47,7 +56,7 @@ bool verdict_on_bounds(testbed *t, const loaded_config *c, measurement *out, ker
                              &seen[i], err);
     for (size_t i = 0; ok && i < t->pool.count; i++)
         ok =
-            t->pool.blocks[i].borrower != &c->scratch ||
+            t->pool.blocks[i].borrower != &c->loans ||
             helpers_inspect(t->helpers, &t->pool.blocks[i], false, &seen[s->buffer_count + i], err);
     ok = helpers_collect(t->helpers, err) && ok;
     *out = describe_bounds(t, seen);
