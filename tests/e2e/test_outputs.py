@@ -17,7 +17,9 @@ SPACE = {
         "x": {"type": "f32", "shape": ["n"], "role": "in", "fill": {"file": "x.bin"}},
         "y": {"type": "f32", "shape": ["n"], "role": "out"},
     },
-    "launches": [{"kernel": "copy", "block": ["B"], "grid": ["ceil_div(n, B)"], "args": ["x", "y"]}],
+    "launches": [
+        {"kernel": "copy", "block": ["B"], "grid": ["ceil_div(n, B)"], "args": ["x", "y"]}
+    ],
 }
 SOURCE = """#include "scale.h"
 __kernel void copy(__global const float *x, __global float *y) {
@@ -65,7 +67,12 @@ def test_what_is_not_an_export_is_spared(tuned, victim):
 
 @pytest.mark.parametrize(
     "name, path",
-    [("header", "tuned.cuh"), ("header", "scale.h"), ("json", "a.json"), ("kernel-tuner", "b.json")],
+    [
+        ("header", "tuned.cuh"),
+        ("header", "scale.h"),
+        ("json", "a.json"),
+        ("kernel-tuner", "b.json"),
+    ],
 )
 def test_an_earlier_export_is_replaced(tuned, name, path):
     tuned("export", "copy", "--format", name, "-o", path)

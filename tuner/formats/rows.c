@@ -139,7 +139,8 @@ bool results_each_trial_unranked(const results *found, const result_problem *own
                                  result_visitor *visit, void *context, kerf_error *err) {
     trial_walk walk = {found->chosen, owner, visit, context, .ok = true, .err = err};
     bool ok =
-        db_each_trial(found->chosen->db, owner->stored.id, visit_trial, &walk, err) && walk.ok;
+        db_each_trial_unranked(found->chosen->db, owner->stored.id, visit_trial, &walk, err) &&
+        walk.ok;
     text_free(&walk.veto);
     return ok;
 }

@@ -69,7 +69,8 @@ static void write_path(text *out, const char *side, const char *path) {
 }
 
 static void write_heading(text *out, const char *path) {
-    static const char *const parts[][2] = {{"diff --git ", "a"}, {" ", "b"}, {"\n--- ", "a"}, {"\n+++ ", "b"}};
+    static const char *const parts[][2] = {
+        {"diff --git ", "a"}, {" ", "b"}, {"\n--- ", "a"}, {"\n+++ ", "b"}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         text_add(out, parts[i][0]);
         write_path(out, parts[i][1], path);
@@ -151,7 +152,8 @@ static void write_hunk(file_diff *d, text *out) {
         write_change(d, &body);
     } while (d->next < d->end && d->next->start < line_end(d, d->at, 2 * CONTEXT_LINES + 1));
     pass_lines(d, line_end(d, d->at, CONTEXT_LINES), &body);
-    text_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", old_first, d->old_line - old_first, new_first, d->new_line - new_first);
+    text_printf(out, "@@ -%zu,%zu +%zu,%zu @@\n", old_first, d->old_line - old_first, new_first,
+                d->new_line - new_first);
     text_append(out, text_string(&body), body.length);
     out->failed |= body.failed;
     text_free(&body);
@@ -162,7 +164,8 @@ static size_t keep_changes(replacement *items, size_t count, const char *data) {
     size_t kept = 0, covered = 0;
     for (size_t i = 0; i < count; i++) {
         replacement r = items[i];
-        bool is_same = strlen(r.text) == r.end - r.start && memcmp(r.text, data + r.start, r.end - r.start) == 0;
+        bool is_same = strlen(r.text) == r.end - r.start &&
+                       memcmp(r.text, data + r.start, r.end - r.start) == 0;
         bool overlaps = r.start < covered;
         covered = overlaps ? covered : r.end + 1;
         if (!is_same && !overlaps)
@@ -171,7 +174,8 @@ static size_t keep_changes(replacement *items, size_t count, const char *data) {
     return kept;
 }
 
-static bool write_file(replacement *items, size_t count, const char *base, text *out, kerf_error *err) {
+static bool write_file(replacement *items, size_t count, const char *base, text *out,
+                       kerf_error *err) {
     const char *path = items[0].path;
     text contents = {0};
     bool ok = file_read(path, SOURCE_MAX_BYTES, &contents, err);
@@ -181,7 +185,8 @@ static bool write_file(replacement *items, size_t count, const char *base, text 
     count = ok ? keep_changes(items, count, text_string(&contents)) : 0;
     if (count > 0)
         write_heading(out, path + strlen(base));
-    file_diff d = {text_string(&contents), contents.length, items, items + count, .old_line = 1, .new_line = 1};
+    file_diff d = {text_string(&contents), contents.length, items,
+                   items + count,          .old_line = 1,   .new_line = 1};
     while (d.next < d.end)
         write_hunk(&d, out);
     text_free(&contents);

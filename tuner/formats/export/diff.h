@@ -9,8 +9,8 @@ typedef struct replacement {
     const char *text;
 } replacement;
 
-/* The folder that the diff's paths start from, ending in a slash: the top of the git repository that
- * holds the files, else the working folder if it holds them, else the deepest that does. */
+/* The folder that the diff's paths start from, ending in a slash: the top of the git repository
+ * that holds the files, else the working folder if it holds them, else the deepest that does. */
 void diff_find_base(const replacement *items, size_t count, char base[PATH_MAX]);
 /* Sorts the replacements, and appends the diff. Of those that overlap, the first counts. One that
  * changes nothing is left out. */
