@@ -6,11 +6,11 @@ SIZE = '{"width":640,"height":480}'
 
 
 def veto(kerf, config, size, message):
-    """Against the first problem's space and device."""
+    """Against the space and device of with_evidence()."""
     sql(
         kerf.db,
         "INSERT INTO vetoes SELECT space_id, ?, device_id, constants, ?, 0, 7, 0, '', 'wrong', ?,"
-        " 0, 0 FROM problems LIMIT 1",
+        " 0, 0 FROM problems WHERE default_config IS NOT NULL",
         *(config, size, message),
     )
 

@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 from harness import CASES
+from stored import drafted
 from vetoed import veto, with_evidence
 
 
@@ -52,9 +53,14 @@ def test_no_format_hands_on_a_vetoed_winner(filled, name):
     assert result["config"] == {"B": 2}
 
 
-def test_a_failure_at_another_size_takes_the_range_away(filled):
+@pytest.mark.parametrize("others", [0, 40])
+def test_a_failure_at_another_size_takes_the_range_away(filled, others):
+    with drafted(filled) as db:
+        for number in range(others):
+            db.trial(db.problem(device=f"Other {number}"), {"B": 2}, 1.0, reach="any-size")
     veto(filled, '{"B":2}', '{"width":67,"height":5}', "dst[66] is 0")
-    (row,) = filled.json("export")["rows"]
+    row, *rest = filled.json("export")["rows"]
+    assert [other["reach"] for other in rest] == ["any-size"] * others
     assert (row["config"], row["reach"], row["verified_range"]) == ({"B": 2}, "exact-size", None)
     assert row["veto"] == "at 67x5: dst[66] is 0"
 

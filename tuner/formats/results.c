@@ -43,6 +43,9 @@ bool results_meet_settings(const selection *chosen, const result_problem *owner,
 
 /* ---- Problems ---- */
 
+/* For no more than these, asking about each winner is quicker than reading every veto. */
+enum { FEW_PROBLEMS = 32 };
+
 typedef struct gathering {
     results *found;
     map measured; /* keys of the problems that have a current winner of kerf's own */
@@ -120,6 +123,7 @@ static bool gather_problem(void *context, const db_problem *p) {
 static void release(results *found) {
     for (size_t i = 0; i < found->count; i++)
         free_problem(&found->problems[i]);
+    veto_causes_free(&found->causes);
     db_end_read(found->chosen->db);
 }
 
@@ -131,6 +135,8 @@ bool results_open(results *found, selection *chosen, kerf_error *err) {
     bool ok = db_each_winner(chosen->db, chosen->space_name, note_measured, &g, err) && g.ok &&
               db_each_problem(chosen->db, chosen->space_name, gather_problem, &g, err) && g.ok;
     map_free(&g.measured);
+    if (ok && found->count > FEW_PROBLEMS)
+        ok = veto_causes_load(&found->causes, chosen->db, chosen->space_name, err);
     if (!ok)
         release(found);
     return ok;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tuner/formats/selection.h"
+#include "tuner/formats/veto_causes.h"
 
 typedef struct result_problem {
     db_problem stored;
@@ -15,6 +16,7 @@ typedef struct results {
     result_problem *problems; /* in the order of db_each_problem() */
     size_t count;
     size_t stale_left_out;
+    veto_causes causes;
 } results;
 
 /* Starts a read transaction, which keeps writers waiting until results_close(). Call that only

@@ -1,11 +1,10 @@
 #include "tuner/formats/rows.h"
 
-#include "tuner/formats/as_text.h"
-
 #include <math.h>
 #include <string.h>
 
 typedef struct trial_walk {
+    const results *found;
     selection *chosen;
     const result_problem *owner;
     result_visitor *visit;
@@ -28,28 +27,6 @@ static bool count_tie(void *context, const db_trial *trial) {
     return trial->servable && (trial->tied || !isnan(trial->rank_ms));
 }
 
-/* A veto at the problem's own size says the most. */
-static bool note_veto(void *context, const db_veto *veto) {
-    trial_walk *walk = context;
-    bool is_here = strcmp(veto->size, walk->owner->stored.size) == 0;
-    if (veto->other_basis || (walk->veto.length > 0 && !is_here))
-        return true;
-    cJSON *size = db_parse_object(walk->chosen->db, veto->size, walk->err);
-    walk->ok = size != NULL;
-    if (!size)
-        return false;
-    text_clear(&walk->veto);
-    if (strncmp(veto->message, "at ", 3) != 0) {
-        text_add(&walk->veto, "at ");
-        describe_size(&walk->veto, size);
-        text_add(&walk->veto, ": ");
-    }
-    text_add(&walk->veto, *veto->message ? veto->message : TRIAL_STATUS_NAMES[veto->status]);
-    walk->veto_status = veto->status == TRIAL_OK ? TRIAL_WRONG : veto->status;
-    cJSON_Delete(size);
-    return !is_here;
-}
-
 /* Most trials are served nowhere else, so their failures at other sizes need no query. */
 static bool find_veto(trial_walk *walk, const db_trial *trial) {
     const db_problem *p = &walk->owner->stored;
@@ -57,14 +34,8 @@ static bool find_veto(trial_walk *walk, const db_trial *trial) {
     walk->veto_status = TRIAL_WRONG;
     if (trial->status != TRIAL_OK || (!trial->vetoed && trial->reach == DB_REACH_UNTESTED))
         return true;
-    db_veto_filter of_trial = {.space = p->space,
-                               .fingerprint = p->fingerprint,
-                               .backend = p->device.backend,
-                               .device = &p->device,
-                               .constants = p->constants,
-                               .config = trial->config};
-    return db_each_veto(walk->chosen->db, &of_trial, note_veto, walk, walk->err) && walk->ok &&
-           (!walk->veto.failed || fail_memory(walk->err));
+    return veto_cause_find(&walk->found->causes, walk->chosen->db, p, trial, &walk->veto,
+                           &walk->veto_status, walk->err);
 }
 
 static db_trial with_veto(const trial_walk *walk, db_trial trial) {
@@ -125,7 +96,7 @@ static bool visit_trial(void *context, const db_trial *trial) {
 
 bool results_each_trial(const results *found, const result_problem *owner, result_visitor *visit,
                         void *context, kerf_error *err) {
-    trial_walk walk = {found->chosen, owner, visit, context, .ok = true, .err = err};
+    trial_walk walk = {found, found->chosen, owner, visit, context, .ok = true, .err = err};
     db *database = found->chosen->db;
     if (!db_each_trial(database, owner->stored.id, count_tie, &walk, err))
         return false;
@@ -137,7 +108,7 @@ bool results_each_trial(const results *found, const result_problem *owner, resul
 
 bool results_each_trial_unranked(const results *found, const result_problem *owner,
                                  result_visitor *visit, void *context, kerf_error *err) {
-    trial_walk walk = {found->chosen, owner, visit, context, .ok = true, .err = err};
+    trial_walk walk = {found, found->chosen, owner, visit, context, .ok = true, .err = err};
     bool ok =
         db_each_trial_unranked(found->chosen->db, owner->stored.id, visit_trial, &walk, err) &&
         walk.ok;
