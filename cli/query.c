@@ -3,7 +3,6 @@
 #include "base/must.h"
 #include "cli/settings.h"
 #include "cli/table.h"
-#include "tuner/public/store.h"
 
 #include <math.h>
 #include <stdlib.h>

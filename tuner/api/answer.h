@@ -3,7 +3,6 @@
 
 #include "tuner/api/handle.h"
 #include "tuner/lookup/choose.h"
-#include "tuner/public/store.h"
 
 typedef struct value_list {
     kerf_value *items;

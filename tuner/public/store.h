@@ -4,12 +4,6 @@
 
 #include "tuner/kerf_tune.h"
 
-/* ---- Part of kerf.h, and defined in libkerf ---- */
-
-/* Writes the whole answer as `kerf query --json` prints it. As snprintf() does, it writes at most
- * `capacity` bytes and returns the length of the whole; 0 if memory runs out. */
-KERF_API size_t kerf_answer_json(const kerf_answer *answer, char *json, size_t capacity);
-
 /* ---- Merging and pruning ---- */
 
 typedef struct kerf_merge_options {
