@@ -121,6 +121,15 @@ static bool read_space(const args *given, filter *f, cJSON **space, kerf_error *
     return read_settings(given, &f->params, err);
 }
 
+static bool spare_other_inputs(const args *given, const cJSON *space, const job_list *jobs,
+                               kerf_error *err) {
+    for (const cJSON *file = json_get(space, "files")->child; file; file = file->next)
+        if (!jobs_spare(jobs, file->valuestring, err))
+            return false;
+    const char *params_path = args_text(given, &FLAG_PARAMS);
+    return !params_path || jobs_spare(jobs, params_path, err);
+}
+
 static bool run_run(const args *given, kerf_error *err) {
     session s = {
         .filter = {.request = {.space = given->operands[0],
@@ -132,6 +141,7 @@ static bool run_run(const args *given, kerf_error *err) {
     cJSON *space = NULL;
     bool ok = read_space(given, &s.filter, &space, err) &&
               jobs_list(given->operands[1], given->operands[2], &s.jobs, err) &&
+              spare_other_inputs(given, space, &s.jobs, err) &&
               kerf_open(args_text(given, &FLAG_DB), &s.filter.db, err) == KERF_OK &&
               filter_files(&s, err);
     filter_close(&s.filter);

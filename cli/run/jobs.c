@@ -61,12 +61,15 @@ static bool file_identity(const char *path, uint64_t *out) {
     return true;
 }
 
+static bool fail_overwrite(const char *output, const char *input, kerf_error *err) {
+    return fail_input(err, "writing %s would overwrite the input %s; name another output", output,
+                      input);
+}
+
 static bool check_output(const job_list *list, const char *output, kerf_error *err) {
     uint64_t identity;
     const job *victim = file_identity(output, &identity) ? map_get(&list->inputs, identity) : NULL;
-    return !victim ||
-           fail_input(err, "writing %s would overwrite the input %s; name another output", output,
-                      victim->input);
+    return !victim || fail_overwrite(output, victim->input, err);
 }
 
 bool jobs_list(const char *input, const char *output, job_list *out, kerf_error *err) {
@@ -86,6 +89,13 @@ bool jobs_list(const char *input, const char *output, job_list *out, kerf_error 
     for (size_t i = 0; i < out->count; i++)
         if (!check_output(out, out->items[i].output, err))
             return false;
+    return true;
+}
+
+bool jobs_spare(const job_list *list, const char *input, kerf_error *err) {
+    for (size_t i = 0; i < list->count; i++)
+        if (file_same(list->items[i].output, input))
+            return fail_overwrite(list->items[i].output, input, err);
     return true;
 }
 

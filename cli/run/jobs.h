@@ -19,6 +19,8 @@ typedef struct job_list {
 /* Lists at least one, and touches nothing. Fails if any output is an input, through links too.
  * Free the list after a failure too. */
 bool jobs_list(const char *input, const char *output, job_list *out, kerf_error *err);
+/* Fails if any output is this further input. */
+bool jobs_spare(const job_list *list, const char *input, kerf_error *err);
 /* Creates the folders above one of the outputs. */
 bool jobs_prepare_output(const job_list *list, const char *output, kerf_error *err);
 void jobs_free(job_list *list);

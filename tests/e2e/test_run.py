@@ -123,6 +123,16 @@ def test_no_input_is_overwritten(kerf, folder):
     assert "other.raw" in refused(kerf, "gaussian", ".", "out")
 
 
+def test_neither_params_nor_a_data_file_is_overwritten(kerf, folder):
+    space = copy_of_gaussian()
+    space["buffers"]["src"]["fill"] = {"file": "sample.raw"}
+    (folder / "g.json").write_text(json.dumps(space))
+    (folder / "sample.raw").write_bytes(raw_bytes(PIXELS))
+    (folder / "p.bin").write_text("radius = 2")
+    for output in ["sample.raw", "p.bin"]:
+        assert "overwrite" in refused(kerf, "g.json", "in.raw", output, "--params", "p.bin")
+
+
 def test_a_failed_write_leaves_the_old_output(kerf, folder):
     (folder / "in.raw").write_bytes(raw_bytes(noise(2000, 2000, 1)))
     kerf("run", "gaussian", "in.raw", "out.raw")

@@ -1,6 +1,10 @@
 #include "tuner/formats/space_json.h"
 
 #include "tuner/images/picture.h"
+#include "tuner/space/fill.h"
+
+#include <limits.h>
+#include <stdio.h>
 
 static const char *const ROLE_WORDS[] = {[ROLE_IN] = "in",
                                          [ROLE_OUT] = "out",
@@ -116,6 +120,30 @@ static void write_image(text *out, const space *s) {
     text_printf(out, ",\"has_channels\":%s}", picture_has_channels(s) ? "true" : "false");
 }
 
+static void write_data_file(text *out, const space *s, const fill *f, size_t *count) {
+    if (!f || f->kind != FILL_FILE)
+        return;
+    char path[PATH_MAX];
+    fill_path(s, f, path, sizeof path);
+    write_item(out, (*count)++, path);
+}
+
+static void write_files(text *out, const space *s) {
+    size_t count = 0;
+    text_add(out, ",\"files\":[");
+    for (size_t i = 0; i < s->source_count; i++)
+        for (const char *line = s->sources[i]->files; *line; line = code_next_line(line)) {
+            char path[PATH_MAX];
+            snprintf(path, sizeof path, "%.*s", (int)strcspn(line, "\n"), line);
+            write_item(out, count++, path);
+        }
+    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
+        write_data_file(out, s, &b->fill, &count);
+        write_data_file(out, s, b->expected, &count);
+    }
+    text_add(out, "]");
+}
+
 void space_json_write(problem *p, unsigned backends, text *out) {
     const space *s = p->space;
     value_index config[MAX_PARAMETERS];
@@ -136,7 +164,9 @@ void space_json_write(problem *p, unsigned backends, text *out) {
         text_add(out, i ? "," : "");
         write_buffer(out, p, &s->buffers[i], accepted);
     }
-    text_add(out, "],\"image\":");
+    text_add(out, "]");
+    write_files(out, s);
+    text_add(out, ",\"image\":");
     write_image(out, s);
     text_add(out, ",\"refusal\":");
     if (accepted)

@@ -67,8 +67,14 @@ void spellings_of_lists(const char *lists, text *out) {
             continue;
         const char *colon = skip_spaces(member.start + key_length);
         const char *list = *colon == ':' ? list_at(skip_spaces(colon + 1)) : NULL;
-        if (list)
-            add_list(&members, member.start, key_length, list);
+        if (!list)
+            continue;
+        text alone = {0}; /* a list in a string need not be closed */
+        text_append(&alone, list, (size_t)(member.end - list));
+        if (!alone.failed)
+            add_list(&members, member.start, key_length, text_string(&alone));
+        members.failed |= alone.failed;
+        text_free(&alone);
     }
     finish(&members, out);
 }

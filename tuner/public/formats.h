@@ -114,6 +114,7 @@ typedef struct kerf_describe_options {
  *   parameters, default        name to its list of values, and to its default
  *   buffers                    [{name, type, role, shape}], in the order declared; a shape that
  *                              depends on parameters is the default's
+ *   files                      the paths of its sources, headers and data files
  *   image                      {buffer, has_channels} if the space takes an image, else null
  *   refusal                    why the space does not accept this request, else null; shapes are
  *                              then null
