@@ -1,9 +1,10 @@
-# `make` builds build/kerf, build/libkerf.so and build/libkerf.a, and installs nothing.
+# `make` builds the command, its worker and both libraries under build/, and installs nothing.
 BUILD ?= build
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+NM ?= nm
 PYTHON ?= $(firstword $(wildcard .venv/bin/python) python3)
-SONAME := libkerf.so.0
+ABI := 0
 # Where ./setup put NVRTC, on a machine without the CUDA toolkit.
 CUDA_HOME ?= $(abspath $(wildcard .venv/lib/python3*/site-packages/nvidia/cu13))
 export CUDA_HOME
@@ -13,21 +14,29 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wno-format-truncation $(if $(WERROR),-Werror) \
           $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -pthread -MMD -MP
 LIBRARY_LIBS := -lsqlite3 -lcjson -lxxhash -lm -ldl -pthread
-CLI_LIBS := -l:libstb.a -lz -fopenmp $(LIBRARY_LIBS)
+TUNE_LIBS := -l:libstb.a -lz $(LIBRARY_LIBS)
+WORKER_LIBS := -fopenmp $(TUNE_LIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend compile plan lookup api))
-CLI_SOURCES := $(call sources,cli kernels $(addprefix tuner/,search measure tune executor worker formats report images draft check tune_api))
+TUNE_FOLDERS := search tune executor workload bench formats report images draft check tune_api
+TUNE_SOURCES := $(call sources,$(addprefix tuner/,$(TUNE_FOLDERS))) \
+                tuner/measure/results.c tuner/measure/surroundings.c
+WORKER_SOURCES := $(filter-out $(TUNE_SOURCES),$(call sources,kernels tuner/measure tuner/worker))
+CLI_SOURCES := $(call sources,cli)
 LIBRARY_FILES := $(sort $(wildcard spaces/*.json kernels/*.cl kernels/*.clh \
                                    tuner/measure/*.cl tuner/measure/*.clh tuner/compile/headers/*))
-CLI_FILES := $(sort $(wildcard $(addprefix */report/*.,html css js)))
+REPORT_FILES := $(sort $(wildcard $(addprefix tuner/report/*.,html css js)))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
-CLI_OBJECTS := $(call objects,$(CLI_SOURCES)) $(BUILD)/obj/REPORT_FILES.o
+TUNE_OBJECTS := $(call objects,$(TUNE_SOURCES)) $(BUILD)/obj/REPORT_FILES.o
+WORKER_OBJECTS := $(call objects,$(WORKER_SOURCES))
+CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
+LIBRARIES := libkerf libkerf-tune
 
 .PHONY: all demo bench clean
 .DELETE_ON_ERROR:
-all: $(BUILD)/kerf $(BUILD)/libkerf.so $(BUILD)/libkerf.a
+all: $(BUILD)/kerf $(LIBRARIES:%=$(BUILD)/%.so) $(LIBRARIES:%=$(BUILD)/%.a)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -36,10 +45,10 @@ $(BUILD)/obj/%.o: %.c
 # The C references are also the CPU side of `kerf bench`; the search's model is dense arithmetic.
 $(BUILD)/obj/kernels/%.o: COMPILE += -O3 -fopenmp -ffp-contract=fast -fno-math-errno
 $(BUILD)/obj/tuner/search/%.o: COMPILE += -O3 -fno-math-errno -fno-trapping-math
-$(BUILD)/obj/cli/worker_tools.o: COMPILE += -fopenmp
+$(BUILD)/obj/tuner/worker/tools.o: COMPILE += -fopenmp
 
 $(BUILD)/EMBEDDED_FILES.c: $(LIBRARY_FILES)
-$(BUILD)/REPORT_FILES.c: $(CLI_FILES)
+$(BUILD)/REPORT_FILES.c: $(REPORT_FILES)
 $(BUILD)/EMBEDDED_FILES.c $(BUILD)/REPORT_FILES.c: scripts/embed
 	@mkdir -p $(@D)
 	sh scripts/embed $(basename $(@F)) $(sort $(filter-out scripts/embed,$^)) > $@
@@ -48,20 +57,39 @@ $(BUILD)/obj/%_FILES.o: $(BUILD)/%_FILES.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/kerf: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -o $@
+# Each library is one object with its internal names made local, so that they cannot clash with an
+# application's. libkerf-tune has a copy of libkerf's code, so neither needs the other.
+$(BUILD)/obj/libkerf.o: $(LIBRARY_OBJECTS)
+	$(CC) -r -nostdlib $^ -o $@
+	$(OBJCOPY) --wildcard --keep-global-symbol='kerf_*' $@
 
-$(BUILD)/$(SONAME): $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -o $@
+$(BUILD)/obj/libkerf-tune.o: $(TUNE_OBJECTS) $(LIBRARY_OBJECTS) | $(BUILD)/obj/libkerf.o
+	$(CC) -r -nostdlib $^ -o $@
+	$(NM) --extern-only --defined-only --just-symbols $(BUILD)/obj/libkerf.o > $@.local
+	$(OBJCOPY) --wildcard --keep-global-symbol='kerf_*' --localize-symbols=$@.local $@
 
-$(BUILD)/libkerf.so: $(BUILD)/$(SONAME)
-	ln -sf $(SONAME) $@
+$(LIBRARIES:%=$(BUILD)/%.a): $(BUILD)/%.a: $(BUILD)/obj/%.o
+	rm -f $@ && $(AR) rcs $@ $<
 
-# One object with its internal names made local, so that they cannot clash with an application's.
-$(BUILD)/libkerf.a: $(LIBRARY_OBJECTS)
-	$(CC) -r -nostdlib $^ -o $(BUILD)/obj/libkerf.o
-	$(OBJCOPY) --wildcard --keep-global-symbol='kerf_*' $(BUILD)/obj/libkerf.o
-	rm -f $@ && $(AR) rcs $@ $(BUILD)/obj/libkerf.o
+LINK_LIBRARY = $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -Wl,--exclude-libs,ALL \
+               $< $(if $(findstring tune,$(@F)),$(TUNE_LIBS),$(LIBRARY_LIBS)) -o $@
+$(LIBRARIES:%=$(BUILD)/%.so.$(ABI)): $(BUILD)/%.so.$(ABI): $(BUILD)/obj/%.o
+	$(LINK_LIBRARY)
+
+$(LIBRARIES:%=$(BUILD)/%.so): %: %.$(ABI)
+	ln -sf $(<F) $@
+
+# For the worker, tests and benchmarks: each takes only what it reaches.
+$(BUILD)/internals.a: $(filter-out %/main.o,$(TUNE_OBJECTS) $(LIBRARY_OBJECTS) $(WORKER_OBJECTS))
+	rm -f $@ && $(AR) qcsT $@ $^
+
+WORKER_INPUTS := $(BUILD)/obj/tuner/worker/main.o $(BUILD)/internals.a
+$(BUILD)/kerf-worker: $(WORKER_INPUTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -o $@
+
+CLI_INPUTS := $(CLI_OBJECTS) $(BUILD)/internals.a
+$(BUILD)/kerf: $(CLI_INPUTS) | $(BUILD)/kerf-worker
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -o $@
 
 # Tunes, queries and exports in a database of its own: on the GPU if there is one, else on the CPU.
 demo: export KERF_DB = $(BUILD)/demo.db
@@ -80,4 +108,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(wildcard make/*.mk)
--include $(LIBRARY_OBJECTS:.o=.d) $(CLI_OBJECTS:.o=.d)
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(TUNE_OBJECTS) $(WORKER_OBJECTS) $(CLI_OBJECTS))

@@ -6,12 +6,14 @@
 #include "cli/constant_arrays.h"
 #include "cli/settings.h"
 #include "cli/table.h"
-#include "cli/worker_tools.h"
+#include "tuner/compile/compile.h"
 #include "tuner/images/picture.h"
 #include "tuner/lookup/find_space.h"
 #include "tuner/space/config.h"
 #include "tuner/space/fill.h"
 #include "tuner/space/walk.h"
+#include "tuner/worker/nvcc.h"
+#include "tuner/worker/worker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -184,6 +186,7 @@ static void finish_report(checker *c) {
 }
 
 static bool run_check(const args *given, kerf_error *err) {
+    compilers_add_nvcc(&NVCC_COMPILER);
     checker c = {.given = given,
                  .count_only = args_has(given, &FLAG_COUNT_ONLY),
                  .json = args_has(given, &FLAG_JSON),

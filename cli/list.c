@@ -1,6 +1,6 @@
 #include "cli/reply.h"
 #include "cli/table.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 /* A list's strings, or an object's keys. */
 static void print_names(const char *label, const cJSON *names) {

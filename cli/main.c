@@ -1,13 +1,14 @@
 /* Finds the command, prints help, and turns errors into exit statuses. */
+#include "base/must.h"
 #include "base/text.h"
 #include "cli/args.h"
 #include "cli/interrupt.h"
-#include "cli/worker_tools.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define COMMAND(name) extern const command name##_command;
 #include "cli/commands.def"
@@ -19,6 +20,11 @@ static const command *const COMMANDS[] = {
 };
 
 enum { EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_NO_MATCH = 3, EXIT_INTERRUPTED = 130 };
+
+void exit_for_lack_of_memory(void) {
+    fputs("kerf: out of memory\n", stderr);
+    _exit(EXIT_FAILED);
+}
 
 static void print_overview(FILE *out) {
     fputs("kerf finds the fastest correct launch configuration of a GPU kernel, and remembers it.\n"
@@ -66,10 +72,14 @@ static const command *find_command(const char *name, kerf_error *err) {
 static bool dispatch(int argc, char **argv, kerf_error *err) {
     static const char *const help_words[] = {"help", "--help", "-h"};
     bool help = name_index(argv[0], help_words, COUNT_OF(help_words)) >= 0;
-    if (strcmp(argv[0], "--version") == 0)
-        return puts("kerf " KERF_VERSION), true;
-    if (help && argc == 1)
-        return print_overview(stdout), true;
+    if (strcmp(argv[0], "--version") == 0) {
+        puts("kerf " KERF_VERSION);
+        return true;
+    }
+    if (help && argc == 1) {
+        print_overview(stdout);
+        return true;
+    }
     const command *cmd = find_command(argv[help], err);
     if (!cmd)
         return false;
@@ -85,17 +95,11 @@ static bool dispatch(int argc, char **argv, kerf_error *err) {
 }
 
 int main(int argc, char **argv) {
-    if (argc == 2 && strcmp(argv[1], WORKER_ARGUMENT) == 0)
-        worker_main(&WORKER_TOOLS);
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
     }
     signal(SIGXFSZ, SIG_IGN); /* so that a limit on file size is reported like a full disk */
-    /* For the workers. By default OpenMP's idle threads spin for milliseconds, which on a busy
-     * machine makes a C reference's time jump tenfold. */
-    if (!getenv("OMP_WAIT_POLICY"))
-        setenv("GOMP_SPINCOUNT", "3000", 0);
     kerf_error err = {0};
     bool ok = dispatch(argc - 1, argv + 1, &err);
     if (ok && (fflush(stdout) != 0 || ferror(stdout)))

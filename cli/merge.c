@@ -1,5 +1,5 @@
 #include "cli/reply.h"
-#include "tuner/public/store.h"
+#include "tuner/kerf_tune.h"
 
 #include <stdio.h>
 

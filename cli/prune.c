@@ -1,6 +1,6 @@
 #include "cli/reply.h"
 #include "cli/table.h"
-#include "tuner/public/store.h"
+#include "tuner/kerf_tune.h"
 
 static const flag FLAG_DRY_RUN = {
     .name = "dry-run", .help = "list what would be deleted, and change nothing", .letter = 'n'};

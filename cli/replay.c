@@ -2,7 +2,7 @@
 #include "base/must.h"
 #include "cli/reply.h"
 #include "cli/table.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 #include <stdlib.h>
 

@@ -5,6 +5,7 @@
 #include "cli/interrupt.h"
 
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +46,8 @@ static int reword_field(const char *at, text *out) {
         text_printf(out, "--%s", named->name);
     else if (strcmp(field, "space") == 0)
         text_add(out, "SPACE");
+    else if (strcmp(field, "command") == 0 && running_command)
+        text_printf(out, "kerf %s", running_command->name);
     else
         return 0;
     return length;

@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "cli/args.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 extern const flag FLAG_STALE;
 #define SELECTION_FLAGS                                                                            \

@@ -13,8 +13,8 @@ DIST := $(BUILD)/dist
 # Folders travel in the environment, where no character in them needs quoting.
 install uninstall: export KERF_PREFIX = $(PREFIX)
 install uninstall: export KERF_LIBDIR = $(LIBDIR)
-INSTALLER = VERSION=$(VERSION) SONAME=$(SONAME) LIBS='$(LIBRARY_LIBS)' HELP_KERF='$(HELP_KERF)' \
-            sh packaging/install.sh
+INSTALLER = VERSION=$(VERSION) ABI=$(ABI) LIBS='$(LIBRARY_LIBS)' TUNE_LIBS='$(TUNE_LIBS)' \
+            HELP_KERF='$(HELP_KERF)' sh packaging/install.sh
 
 install: all
 	$(INSTALLER) install $(BUILD)
@@ -23,20 +23,24 @@ uninstall:
 	$(INSTALLER) uninstall $(BUILD)
 
 # Linked again, to find lib/kerf wherever the tree is unpacked. The linker lists what it used.
-$(DIST)/kerf: $(CLI_OBJECTS) $(LIBRARY_OBJECTS)
+$(DIST)/kerf: $(CLI_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(CLI_LIBS) -Wl,-rpath,'$$ORIGIN/../lib/kerf' -Wl,--trace -o $@ > $@.inputs
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -Wl,-rpath,'$$ORIGIN/../lib/kerf' -o $@
 
-$(DIST)/$(SONAME): $(LIBRARY_OBJECTS)
+$(DIST)/kerf-worker: $(WORKER_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBRARY_LIBS) -Wl,-rpath,'$$ORIGIN/kerf' -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -Wl,-rpath,'$$ORIGIN' -Wl,--trace -o $@ > $@.inputs
 
-$(DIST)/libkerf.a: $(BUILD)/libkerf.a
+$(LIBRARIES:%=$(DIST)/%.so.$(ABI)): $(DIST)/%.so.$(ABI): $(BUILD)/obj/%.o
+	@mkdir -p $(@D)
+	$(LINK_LIBRARY) -Wl,-rpath,'$$ORIGIN/kerf'
+
+$(DIST)/%.a: $(BUILD)/%.a
 	@mkdir -p $(@D)
 	cp $< $@
 
-dist: $(BUILD)/kerf $(addprefix $(DIST)/,kerf $(SONAME) libkerf.a)
+dist: $(BUILD)/kerf $(addprefix $(DIST)/,kerf kerf-worker $(LIBRARIES:=.so.$(ABI)) $(LIBRARIES:=.a))
 	rm -rf $(DIST)/$(DIST_NAME)
 	DESTDIR=$(DIST) KERF_PREFIX=/$(DIST_NAME) KERF_LIBDIR=/$(DIST_NAME)/lib $(INSTALLER) install $(DIST)
-	READELF=$(READELF) sh packaging/bundle.sh $(DIST)/$(DIST_NAME) < $(DIST)/kerf.inputs
+	READELF=$(READELF) sh packaging/bundle.sh $(DIST)/$(DIST_NAME) < $(DIST)/kerf-worker.inputs
 	tar -C $(DIST) --owner=0 --group=0 --mode=go+rX -czf $(BUILD)/$(DIST_NAME).tar.gz $(DIST_NAME)

@@ -9,7 +9,7 @@ bench-library: $(BUILD)/kerf $(BUILD)/bench/library_lookup
 
 $(BUILD)/bench/library_lookup: tests/bench/library_lookup.c $(BUILD)/internals.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(CLI_LIBS) -o $@
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -o $@
 
 $(BUILD)/bench/library_plan: tests/bench/library_plan.cu $(BUILD)/libkerf.so
 	@mkdir -p $(@D)

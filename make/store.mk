@@ -7,4 +7,4 @@ bench-store: $(BUILD)/kerf $(BUILD)/bench/store
 
 $(BUILD)/bench/store: tests/bench/store.c $(BUILD)/internals.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(CLI_LIBS) -o $@
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -o $@

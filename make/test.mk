@@ -7,16 +7,12 @@ C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
 
 .PHONY: test test-unit test-gpu test-winners sanitized lint format
 
-# Everything but main(), for test and benchmark programs.
-$(BUILD)/internals.a: $(filter-out %/cli/main.o,$(CLI_OBJECTS)) $(LIBRARY_OBJECTS)
-	rm -f $@ && $(AR) qcs $@ $^
-
-$(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a
+$(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a | $(BUILD)/kerf-worker
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(CLI_LIBS) -lcmocka -o $@
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -lcmocka -o $@
 
 test-unit: $(UNIT_TESTS)
-	@set -e; for program in $^; do $$program; done
+	@set -e; for program in $^; do KERF_WORKER=$(BUILD)/kerf-worker $$program; done
 
 # The unit tests and the binary again, under AddressSanitizer and UBSan.
 sanitized:

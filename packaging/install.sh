@@ -29,7 +29,8 @@ put() {
 
 # Paths in the package files are relative, so an installed tree can be moved.
 fill_in() {
-    sed -e "s|@VERSION@|$VERSION|g" -e "s|@SONAME@|$SONAME|g" -e "s|@LIBS@|$LIBS|g" \
+    sed -e "s|@VERSION@|$VERSION|g" -e "s|@ABI@|$ABI|g" \
+        -e "s|@LIBS@|$LIBS|g" -e "s|@TUNE_LIBS@|$TUNE_LIBS|g" \
         -e "s|@LIBDIR_TO_PREFIX@|$(realpath -ms --relative-to="$libdir" "$prefix")|g" "$1"
 }
 
@@ -55,13 +56,19 @@ if [ "$action" = install ]; then
 fi
 
 put 755 "$built/kerf" "$prefix/bin/kerf"
-put 755 "$built/$SONAME" "$libdir/libkerf.so.$VERSION"
-put link "libkerf.so.$VERSION" "$libdir/$SONAME"
-put link "$SONAME" "$libdir/libkerf.so"
-put 644 "$built/libkerf.a" "$libdir/libkerf.a"
+# The worker is looked for beside whichever of the command and the library starts it.
+put 755 "$built/kerf-worker" "$libdir/kerf/kerf-worker"
+put link "$(realpath -ms --relative-to="$prefix/bin" "$libdir/kerf/kerf-worker")" "$prefix/bin/kerf-worker"
+for name in kerf kerf-tune; do
+    put 755 "$built/lib$name.so.$ABI" "$libdir/lib$name.so.$VERSION"
+    put link "lib$name.so.$VERSION" "$libdir/lib$name.so.$ABI"
+    put link "lib$name.so.$ABI" "$libdir/lib$name.so"
+    put 644 "$built/lib$name.a" "$libdir/lib$name.a"
+    put 644 "$made/$name.pc" "$libdir/pkgconfig/$name.pc"
+done
 put 644 tuner/kerf.h "$prefix/include/kerf.h"
+put 644 tuner/kerf_tune.h "$prefix/include/kerf_tune.h"
 put link ../kerf.h "$prefix/include/tuner/kerf.h"
-put 644 "$made/kerf.pc" "$libdir/pkgconfig/kerf.pc"
 put 644 "$made/kerfConfig.cmake" "$libdir/cmake/kerf/kerfConfig.cmake"
 put 644 "$made/kerfConfigVersion.cmake" "$libdir/cmake/kerf/kerfConfigVersion.cmake"
 put 644 "$made/kerf.1" "$prefix/share/man/man1/kerf.1"
@@ -71,10 +78,10 @@ find docs -type f | while IFS= read -r page; do
 done
 
 if [ "$action" = uninstall ]; then
-    for own in "$libdir/cmake/kerf" "$prefix/include/tuner" "$prefix/share/doc/kerf"; do
+    for own in "$libdir/kerf" "$libdir/cmake/kerf" "$prefix/include/tuner" "$prefix/share/doc/kerf"; do
         [ ! -d "$own" ] || find "$own" -type d -empty -delete
     done
 fi
 case $(id -u):${DESTDIR:+staged}:$libdir in
-0::/usr/*) ldconfig || echo "run ldconfig, so that applications find $SONAME" >&2 ;;
+0::/usr/*) ldconfig || echo "run ldconfig, so that applications find libkerf.so.$ABI" >&2 ;;
 esac

@@ -43,7 +43,8 @@ typedef enum kerf_status {
     KERF_NO_COMPILER,    /* no NVRTC for the device, or no stored binary of what needs nvcc */
     KERF_COMPILE_FAILED, /* the message holds the compiler's errors */
     KERF_LAUNCH_FAILED,  /* the device refused the launch, and is still usable */
-    KERF_DEVICE_LOST     /* a kernel faulted; the context is unusable */
+    KERF_DEVICE_LOST,    /* a kernel faulted; the context is unusable */
+    KERF_CANCELLED       /* libkerf-tune only: the caller's listener asked for it */
 } kerf_status;
 
 typedef struct kerf_error {

@@ -1,9 +1,7 @@
-/* Sheets as tables or JSON. `cpu` names the processor. */
+/* What kerf_bench() answers, as tables. */
 #pragma once
 
-#include "cli/bench/sheet.h"
+#include "base/json.h"
 
-void print_sheet(const sheet *s, const char *cpu);
-/* A row for each problem, and their weighted total. */
-void print_suite(const sheet *sheets, size_t count, const char *cpu);
-void print_json(const sheet *sheets, size_t count, bool is_suite, const char *cpu);
+/* A table for each problem, or for a whole suite one with a row for each. */
+void bench_print(const cJSON *reply);

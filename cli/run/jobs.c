@@ -3,11 +3,12 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/must.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 #include <dirent.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool is_folder(const char *path) {
     struct stat status;

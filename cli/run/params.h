@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 enum { PARAMS_MAX_BYTES = 1000000 };
 

@@ -1,19 +1,17 @@
 #include "cli/tune/progress.h"
 
-#include "base/clock.h"
+#include "base/text.h"
 #include "cli/command.h"
-#include "cli/table.h"
 
 #include <math.h>
-#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-/* Guarded by standard error's own lock. */
 static bool line_is_live;
-static double logged_at, first_shown_at;
+static double logged_at = -INFINITY;
 
 /* 0 if standard error is no terminal that can redraw a line. */
 static int terminal_width(void) {
@@ -25,41 +23,31 @@ static int terminal_width(void) {
 }
 
 void progress_clear(void) {
-    flockfile(stderr);
     if (line_is_live)
         fputs("\r\033[K", stderr);
     line_is_live = false;
-    funlockfile(stderr);
 }
 
-void progress_show(const goal *g, double seconds_left) {
-    size_t trials = new_trials(&g->result);
+void progress_show(void *unused, const kerf_progress *progress) {
+    (void)unused;
+    size_t trials = progress->trials;
+    double now = progress->seconds;
     char line[512];
-    snprintf(line, sizeof line, "%.300s: %zu trial%s, best %s%s, %.0f s left", g->label, trials,
-             plural(trials), figure_text(g->result.time_ms).string,
-             isnan(g->result.time_ms) ? "" : " ms", fmax(seconds_left, 0));
+    snprintf(line, sizeof line, "%.300s: %zu trial%s, best %s%s, %.0f s left", progress->problem,
+             trials, plural(trials), figure_text(progress->best_ms).string,
+             isnan(progress->best_ms) ? "" : " ms", fmax(progress->budget - now, 0));
     int width = terminal_width();
-    double now = clock_now();
-    flockfile(stderr);
-    first_shown_at = first_shown_at ? first_shown_at : now;
     if (width) {
         fprintf(stderr, "\r%.*s\033[K", width - 1, line);
         line_is_live = true;
-    } else if (trials && now - logged_at > fmin(30, 1 + (now - first_shown_at) / 10)) {
+    } else if (trials && now - logged_at > fmin(30, 1 + now / 10)) {
         say("%s", line);
         logged_at = now;
     }
-    funlockfile(stderr);
 }
 
-void progress_note(const char *format, ...) {
-    char note[2048];
-    va_list list;
-    va_start(list, format);
-    vsnprintf(note, sizeof note, format, list);
-    va_end(list);
-    flockfile(stderr);
+void progress_note(void *unused, const char *note) {
+    (void)unused;
     progress_clear();
     say("%s", note);
-    funlockfile(stderr);
 }

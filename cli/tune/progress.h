@@ -1,11 +1,10 @@
-/* What a run shows on standard error while it works: one live line on a terminal, and a plain line
- * now and then in a log. Any thread may call these. */
+/* Progress on standard error: a line that is redrawn on a terminal, and now and then in a log. */
 #pragma once
 
-#include "tuner/tune/tune.h"
+#include "tuner/kerf_tune.h"
 
-void progress_show(const goal *g, double seconds_left);
-/* A message on a line of its own. */
-void progress_note(const char *format, ...) PRINTF_LIKE(1);
-/* Removes the live line. */
+/* For kerf_tune_options. */
+void progress_show(void *unused, const kerf_progress *progress);
+/* For its listener: says a note, out of the line's way. */
+void progress_note(void *unused, const char *note);
 void progress_clear(void);

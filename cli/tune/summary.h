@@ -1,14 +1,16 @@
-/* What a run prints when it ends. */
+/* What kerf_tune() answers, for a person. */
 #pragma once
 
-#include "cli/workload.h"
+#include "base/json.h"
 
-/* The winners and where the time went. */
-void summary_print_table(const workload *w, size_t jobs, FILE *out);
-void summary_print_json(const workload *w, FILE *out);
-/* The JSON members that say which problem it is, without braces. */
-void summary_write_identity(const problem *p, text *out);
-/* Says on standard error what the run did not get to. */
-void summary_warn_of_unfinished(const workload *w);
-/* Each goal's failures by kind, with the first cause of each. A cause is given once. */
-void summary_print_failures(const workload *w, FILE *out);
+#include <stdio.h>
+
+/* A table of the winners, what is known of them, and then the failures. */
+void summary_print(const cJSON *reply);
+/* The first cause of each kind of failure. */
+void summary_print_failures(const cJSON *reply, FILE *out);
+
+/* Appends "n from 1 to 8195". */
+void describe_sizes(const cJSON *range, text *out);
+/* Prints a message of several lines, indented, and with the library's fields as flags. */
+void print_cause(const char *cause, FILE *out);

@@ -1,11 +1,11 @@
 /* Vetoes, bases and versions: what is served after tuning, merging and pruning. No kernel runs. */
 #include "base/rng.h"
 #include "db/maintain.h"
+#include "tuner/kerf_tune.h"
 #include "tuner/lookup/basis.h"
 #include "tuner/lookup/find_space.h"
 #include "tuner/lookup/served.h"
 #include "tuner/lookup/space_store.h"
-#include "tuner/public/store.h"
 
 #include <math.h>
 #include <setjmp.h>

@@ -1,7 +1,7 @@
 /* The public functions of formats.h as a guest: short of memory, and in two threads at once. */
 #include "base/file.h"
 #include "base/json.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 #include <errno.h>
 #include <pthread.h>

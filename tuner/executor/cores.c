@@ -1,6 +1,6 @@
 /* How many cores this process may really use. */
 #include "base/file.h"
-#include "tuner/executor/pool.h"
+#include "tuner/executor/compile_pool.h"
 
 #include <math.h>
 #include <sched.h>
@@ -37,7 +37,7 @@ static double quota_of(const char *mount, const char *group) {
     return cores;
 }
 
-size_t pool_available_cores(void) {
+size_t available_cores(void) {
     cpu_set_t allowed;
     double cores =
         sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;

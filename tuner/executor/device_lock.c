@@ -35,10 +35,10 @@ void device_lock_close(device_lock *lock) {
         close(lock->turn);
 }
 
-static bool take(device_lock *lock, int descriptor, patience wait) {
+static bool take(device_lock *lock, int descriptor, cancel_check cancel) {
     while (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
         lock->contended = true;
-        if (wait.has_run_out(wait.context))
+        if (cancel_is_due(cancel))
             return false;
         usleep(500);
     }
@@ -51,8 +51,8 @@ static void release(int descriptor) {
 }
 
 /* Whoever waits for the turn holds the queue, so the one who just had it cannot take it again. */
-bool device_lock_take(device_lock *lock, patience wait) {
-    bool taken = take(lock, lock->queue, wait) && take(lock, lock->turn, wait);
+bool device_lock_take(device_lock *lock, cancel_check cancel) {
+    bool taken = take(lock, lock->queue, cancel) && take(lock, lock->turn, cancel);
     release(lock->queue);
     return taken;
 }

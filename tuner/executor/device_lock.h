@@ -11,6 +11,6 @@ typedef struct device_lock {
 
 device_lock device_lock_open(const device_info *device);
 void device_lock_close(device_lock *lock);
-/* False if patience ran out first. */
-bool device_lock_take(device_lock *lock, patience wait);
+/* False if it was cancelled first. */
+bool device_lock_take(device_lock *lock, cancel_check cancel);
 void device_lock_release(device_lock *lock);

@@ -1,7 +1,7 @@
 /* Checks of what a caller put in an options struct. */
 #pragma once
 
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 #include "tuner/space/problem.h"
 
 enum { RESERVED_FIELDS = 8 };

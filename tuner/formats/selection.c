@@ -1,6 +1,7 @@
 #include "tuner/formats/selection.h"
 
-#include "tuner/backend/devices.h"
+#include "tuner/backend/selection.h"
+#include "tuner/executor/device_catalog.h"
 #include "tuner/formats/options.h"
 #include "tuner/lookup/basis.h"
 #include "tuner/tune_api/listener.h"
@@ -112,12 +113,12 @@ static bool choose_device(selection *chosen, const char *typed, kerf_error *err)
         return false;
     if (!strchr(typed, ':')) /* a back end, which this machine need not have */
         return true;
-    const device_info *present;
-    if (!devices_select(typed, ALL_BACKENDS, &present, err))
+    device_model present;
+    if (!find_present_model(typed, &present, err))
         return false;
-    chosen->device = present->model.name;
+    chosen->device = arena_string(&chosen->memory, present.name);
     chosen->whole_device_name = true;
-    return true;
+    return chosen->device || fail_memory(err);
 }
 
 static bool open_existing(selection *chosen, db_mode mode, kerf_error *err) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "db/db.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 struct problem;
 

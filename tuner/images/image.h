@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 enum { IMAGE_MAX_SIDE = 65535, IMAGE_MAX_PIXELS = 1 << 27 };
 

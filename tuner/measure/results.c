@@ -14,11 +14,16 @@ measurement measurement_failure(trial_status status, const char *format, ...) {
     return m;
 }
 
+static trial_status status_of(const kerf_error *err) {
+    if (err->code == KERF_COMPILE_FAILED)
+        return TRIAL_COMPILE_ERROR;
+    if (err->code != KERF_DEVICE_LOST)
+        return TRIAL_LAUNCH_ERROR;
+    return error_is_watchdog(err) ? TRIAL_TIMEOUT : TRIAL_CRASHED;
+}
+
 measurement measurement_from_error(const kerf_error *err) {
-    trial_status status = err->code == KERF_COMPILE_FAILED ? TRIAL_COMPILE_ERROR
-                          : err->code == KERF_DEVICE_LOST  ? TRIAL_CRASHED
-                                                           : TRIAL_LAUNCH_ERROR;
-    measurement m = measurement_failure(status, "%s", err->message);
+    measurement m = measurement_failure(status_of(err), "%s", err->message);
     m.transient = err->code == KERF_NO_MEMORY || err->code == KERF_NO_DEVICE ||
                   err->code == KERF_NO_COMPILER || err->code == KERF_IO_ERROR;
     m.space_is_bad = err->code == KERF_BAD_INPUT;

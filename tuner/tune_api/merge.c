@@ -1,8 +1,8 @@
 /* kerf_merge() */
 #include "db/maintain.h"
 #include "tuner/formats/options.h"
+#include "tuner/kerf_tune.h"
 #include "tuner/lookup/space_store.h"
-#include "tuner/public/store.h"
 #include "tuner/tune_api/listener.h"
 
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "db/maintain.h"
 #include "tuner/formats/options.h"
 #include "tuner/formats/selection.h"
-#include "tuner/public/store.h"
+#include "tuner/kerf_tune.h"
 #include "tuner/tune_api/listener.h"
 
 typedef struct stale_version {

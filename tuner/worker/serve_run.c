@@ -1,5 +1,10 @@
-/* A run worker's requests: one device, and one problem on it at a time. */
+/* A run worker's requests: one device, and one test case on it at a time. */
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/must.h"
+#include "tuner/backend/devices.h"
+#include "tuner/backend/nvml.h"
+#include "tuner/measure/surroundings.h"
 #include "tuner/measure/testbed.h"
 #include "tuner/worker/worker.h"
 
@@ -8,59 +13,97 @@
 static struct run_state {
     gpu_context ctx;
     double context_ms;
-    open_request settings;
+    device_model model; /* that problems are for; a simulator may stand in for it */
     space *space;
+    uint64_t space_hash;
     arena strings;
     testbed testbed;
 } state;
 
-static bool open_device(const worker_tools *tools, message *m, kerf_error *err) {
-    message_take(m, &state.settings, sizeof state.settings);
-    worker_announce(PHASE_COMPILING, fmax(60, state.settings.timeouts.compile_s));
-    double start = clock_now();
-    gpu_context *ctx = &state.ctx;
-    if (!worker_find_device(&state.settings.device, err) ||
-        !context_open(ctx, &state.settings.device, NULL, err))
+static bool find_simulator(device_info *device, kerf_error *err) {
+    const device_info *list;
+    size_t count;
+    if (!devices_list(device->model.backend, &list, &count, err))
         return false;
-    if (ctx->backend->enter)
-        ctx->backend->enter(ctx);
-    state.context_ms = 1e3 * (clock_now() - start);
-    return testbed_open(&state.testbed, ctx, tools, &state.settings, err);
-}
-
-static bool take_values(message *m, const named_values *list, kerf_error *err) {
-    for (size_t i = 0; i < list->count; i++) {
-        const char *typed = arena_string(&state.strings, message_take_string(m));
-        if (!typed)
-            return fail_memory(err);
-        if (!problem_set(&state.testbed.problem, list->items[i].name, value_from_text(typed), err))
-            return false;
-    }
+    *device = *list;
     return true;
 }
 
-static bool take_problem(message *m, kerf_objective objective, kerf_error *err) {
-    const char *bundle = message_take_string(m), *folder = message_take_string(m);
-    if (!space_from_bundle(bundle, folder, state.ctx.device.model.backend, objective, &state.space,
-                           err))
+static bool open_device(message *m, kerf_error *err) {
+    open_message asked;
+    message_take(m, &asked, sizeof asked);
+    worker_announce(PHASE_COMPILING, fmax(60, asked.request.timeouts.compile_s));
+    device_info *device = &asked.request.device;
+    gpu_context *ctx = &state.ctx;
+    state.model = device->model;
+    bool found = asked.simulated ? find_simulator(device, err) : worker_find_device(device, err);
+    double start = clock_now();
+    if (!found || !context_open(ctx, device, NULL, err))
         return false;
-    problem_init(&state.testbed.problem, state.space, &state.ctx.device.model);
-    return take_values(m, &state.space->sizes, err) &&
-           take_values(m, &state.space->constants, err) &&
-           take_values(m, &state.space->scalars, err);
+    if (ctx->backend->enter)
+        ctx->backend->enter(ctx);
+    state.context_ms = driver_start_ms() + 1e3 * (clock_now() - start);
+    return testbed_open(&state.testbed, ctx, &WORKER_TOOLS, &asked.request, err);
+}
+
+static void take_values(message *m, value *slots, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        slots[i] = message_take_value(m);
+        if (slots[i].kind == VALUE_STRING)
+            slots[i].string = must(arena_string(&state.strings, slots[i].string));
+    }
+}
+
+/* A winner is checked at a dozen sizes of one space, which is read once. */
+static bool take_space(message *m, kerf_objective objective, kerf_error *err) {
+    const char *bundle = message_take_string(m), *folder = message_take_string(m);
+    uint64_t hash = hash_string(hash_string(objective, bundle), folder);
+    if (state.space && hash == state.space_hash)
+        return true;
+    space_close(state.space);
+    state.space = NULL;
+    state.space_hash = hash;
+    return space_from_bundle(bundle, folder, state.model.backend, objective, &state.space, err);
+}
+
+static bool take_problem(message *m, kerf_objective objective, problem *p, kerf_error *err) {
+    if (!take_space(m, objective, err))
+        return false;
+    arena_free(&state.strings);
+    problem_init(p, state.space, &state.model);
+    take_values(m, p->slots + SLOT_SIZES, state.space->sizes.count);
+    take_values(m, p->slots + SLOT_CONSTANTS, state.space->constants.count);
+    take_values(m, p->slots + SLOT_SCALARS, state.space->scalars.count);
+    p->given_scalars = UINT64_MAX;
+    return true;
 }
 
 static bool prepare(message *m, prepare_reply *reply, kerf_error *err) {
+    testbed *bed = &state.testbed;
     prepare_request request;
     message_take(m, &request, sizeof request);
-    testbed_take_down(&state.testbed);
-    space_close(state.space);
-    state.space = NULL;
-    arena_free(&state.strings);
-    if (!take_problem(m, request.objective, err) || !testbed_set_up(&state.testbed, &request, err))
+    testbed_take_down(bed);
+    if (!take_problem(m, request.objective, &bed->problem, err) ||
+        !testbed_set_up(bed, &request, err))
         return false;
-    reply->reference_failed = !testbed_find_reference(&state.testbed, &request, &reply->notes, err);
+    reply->reference_failed = !testbed_find_reference(bed, &request, &reply->notes, err);
     return !reply->reference_failed;
+}
+
+static bool read_health(health_reply *reply) {
+    gpu_health health = {0};
+    nvml_read_health(&state.ctx.device, &health);
+    reply->processes = health.processes;
+    snprintf(reply->throttled_by, sizeof reply->throttled_by, "%s",
+             health.throttled_by ? health.throttled_by : "");
+    return true;
+}
+
+static bool break_down(message *m, breakdown_reply *reply, kerf_error *err) {
+    measure_request request;
+    message_take(m, &request, sizeof request);
+    reply->parts.context_ms = state.context_ms;
+    return testbed_break_down(&state.testbed, request.configs[0], &reply->parts, err);
 }
 
 static bool serve_measure(message *m) {
@@ -72,32 +115,34 @@ static bool serve_measure(message *m) {
     return alive;
 }
 
-bool serve_run(const worker_tools *tools, request_kind kind, message *m) {
+bool serve_run(request_kind kind, message *m) {
     if (kind == REQUEST_MEASURE)
         return serve_measure(m);
     union { /* each starts with its error */
-        status_reply status;
+        kerf_error err;
         prepare_reply prepared;
         limits_reply limits;
+        health_reply health;
         breakdown_reply broken_down;
-    } reply = {.broken_down = {.parts.context_ms = state.context_ms}};
-    kerf_error err;
-    measure_request request;
+    } reply;
+    memset(&reply, 0, sizeof reply);
+    kerf_error err = {0};
     bool ok;
-    if (kind == REQUEST_OPEN) {
-        ok = open_device(tools, m, &err);
-    } else if (kind == REQUEST_PREPARE) {
-        reply.prepared = (prepare_reply){0};
+    if (kind == REQUEST_OPEN)
+        ok = open_device(m, &err);
+    else if (kind == REQUEST_PREPARE)
         ok = prepare(m, &reply.prepared, &err);
-    } else if (kind == REQUEST_LIMITS) {
+    else if (kind == REQUEST_LIMITS)
         ok = helpers_measure_limits(state.testbed.helpers, &reply.limits.gflops,
                                     &reply.limits.gb_per_s, &err);
-    } else {
-        message_take(m, &request, sizeof request);
-        ok = testbed_break_down(&state.testbed, request.configs[0], &reply.broken_down.parts, &err);
+    else if (kind == REQUEST_HEALTH)
+        ok = read_health(&reply.health);
+    else
+        ok = break_down(m, &reply.broken_down, &err);
+    if (!ok) {
+        surroundings_take_blame(&err);
+        reply.err = err;
     }
-    if (!ok)
-        reply.status.err = err;
     message_start(m, kind, &reply, sizeof reply);
     return ok || err.code != KERF_DEVICE_LOST;
 }

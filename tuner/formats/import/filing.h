@@ -4,7 +4,7 @@
 
 #include "db/db.h"
 #include "tuner/formats/import/recording.h"
-#include "tuner/public/formats.h"
+#include "tuner/kerf_tune.h"
 
 /* Fills the key of `out`, but for its origin, with strings in `memory`, `said` or `given`. `stored`
  * is NULL where there is no database yet. */

@@ -1,0 +1,81 @@
+#include "cli/problems.h"
+
+#include "base/model.h"
+#include "base/must.h"
+#include "cli/reply.h"
+#include "cli/selection.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const flag FLAG_IMAGE = {
+    .name = "image",
+    .value = "FILE",
+    .repeatable = true,
+    .help = "its pixels, channels and size; with --size, cropped or mirrored to that"};
+const flag FLAG_SUITE = {
+    .name = "suite", .value = "NAME", .help = "every problem of one of the space's suites"};
+const flag FLAG_COMPILE_TIMEOUT = {
+    .name = "compile-timeout", .value = "T", .help = "for one compile (default: 60s)"};
+const flag FLAG_RUN_TIMEOUT = {
+    .name = "run-timeout", .value = "T", .help = "for one run (default: 10s)"};
+const flag FLAG_WARM_CACHE = {.name = "warm-cache",
+                              .help = "do not empty the GPU's L2 cache before each timed run"};
+
+static void append(problem_list *list, const kerf_problem *own) {
+    list->items = must(arena_grow(&list->memory, list->items, list->count, sizeof *own));
+    list->items[list->count++] = *own;
+}
+
+/* The suite, and then each size. */
+static bool add_sizes(const args *given, kerf_problem own, problem_list *out, kerf_error *err) {
+    own.suite = args_text(given, &FLAG_SUITE);
+    if (own.suite || !args_has(given, &FLAG_SIZE))
+        append(out, &own);
+    own.suite = NULL;
+    const char *typed;
+    for (size_t i = 0; (typed = args_nth(given, &FLAG_SIZE, i)); i++) {
+        kerf_size size;
+        if (!size_read(typed, &size, err))
+            return false;
+        memcpy(own.request.size, size.lengths, sizeof size.lengths);
+        append(out, &own);
+    }
+    return true;
+}
+
+bool problems_read(const args *given, bool both_objectives, problem_list *out, kerf_error *err) {
+    *out = (problem_list){0};
+    kerf_problem own = {.request = {.device = args_text(given, &FLAG_DEVICE),
+                                    .backend = args_text(given, &FLAG_BACKEND)},
+                        .both_objectives = both_objectives && !args_has(given, &FLAG_OBJECTIVE)};
+    int objective = KERF_KERNEL_TIME;
+    if (!args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err) ||
+        !settings_read_all(given, &FLAG_SET, &out->memory, &own.request.settings,
+                           &own.request.setting_count, err))
+        return false;
+    own.request.objective = (kerf_objective)objective;
+    for (size_t i = 0; i < given->operand_count || i == 0; i++) {
+        own.request.space = given->operand_count ? given->operands[i] : NULL;
+        for (size_t j = 0; (own.image = args_nth(given, &FLAG_IMAGE, j)) || j == 0; j++)
+            if (!add_sizes(given, own, out, err))
+                return false;
+    }
+    return true;
+}
+
+bool problems_read_options(const args *given, kerf_tune_options *out, kerf_error *err) {
+    *out = (kerf_tune_options){.db = args_text(given, &FLAG_DB),
+                               .warm_cache = args_has(given, &FLAG_WARM_CACHE),
+                               .listener = TERMINAL};
+    return args_seconds(given, &FLAG_COMPILE_TIMEOUT, &out->compile_timeout, err) &&
+           args_seconds(given, &FLAG_RUN_TIMEOUT, &out->run_timeout, err);
+}
+
+bool problems_print(const args *given, kerf_status status, char *json,
+                    void (*print_text)(const cJSON *reply), kerf_error *err) {
+    kerf_error later;
+    bool printed = !json || reply_print(given, json, print_text, status == KERF_OK ? err : &later);
+    fflush(stdout);
+    return status == KERF_OK && printed;
+}

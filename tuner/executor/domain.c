@@ -1,0 +1,114 @@
+#include "tuner/executor/domain.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { MOST_LISTED = 1000000, MOST_LISTED_BYTES = 24000000 };
+
+/* Each run of `shard_count` neighbours is dealt out in a rotation of its own: even in a tiny space,
+ * and tied to no parameter. It depends on the space alone, so every shard agrees. */
+static bool in_shard(const domain *d, const value_index *config) {
+    if (d->shard_count == 1)
+        return true;
+    const space *s = d->problem.space;
+    uint64_t number = 0, count = d->shard_count;
+    for (size_t i = 0; i < s->parameter_count; i++)
+        if (d->problem.pins[i] == NO_VALUE)
+            number = number * s->parameters[i].value_count + config[i];
+    return (number % count + hash_number(0, number / count) % count) % count == d->shard;
+}
+
+static bool domain_has(domain *d, const value_index *config) {
+    kerf_error ignored;
+    return problem_meets_pins(&d->problem, config) && in_shard(d, config) &&
+           !problem_broken_constraint(&d->problem, config, &ignored);
+}
+
+static bool domain_sample(domain *d, rng *random, value_index *config) {
+    for (size_t attempt = 0; attempt < 64 * d->shard_count && walk_sample(d->walk, random, config);
+         attempt++)
+        if (in_shard(d, config))
+            return true;
+    return false;
+}
+
+static bool next_before(domain *d, double deadline, value_index *config) {
+    while (walk_next(d->walk, deadline, config))
+        if (in_shard(d, config))
+            return true;
+    return false;
+}
+
+static bool allows(void *context, const value_index *config) {
+    return domain_has(context, config);
+}
+
+static bool sample(void *context, rng *random, value_index *config) {
+    return domain_sample(context, random, config);
+}
+
+/* Where valid ones lie far apart in a vast space, a random one beats waiting for the next. */
+static bool next(void *context, value_index *config) {
+    domain *d = context;
+    rng random = {(uint64_t)(1e9 * clock_now())};
+    return next_before(d, clock_now() + 1, config) ||
+           (!walk_ended(d->walk) && domain_sample(d, &random, config));
+}
+
+static bool try_to_list(domain *d, size_t most) {
+    size_t width = d->view.parameter_count, count = 0;
+    double deadline = clock_now() + 1;
+    d->listed = malloc(((most + 1) * width + 1) * sizeof *d->listed); /* untouched pages are free */
+    if (!d->listed)
+        return false;
+    while (count < most && next_before(d, deadline, d->listed + count * width))
+        count++;
+    if (walk_ended(d->walk)) {
+        d->view.listed = d->listed;
+        d->view.listed_count = count;
+        d->size = (double)count;
+        return true;
+    }
+    free(d->listed);
+    d->listed = NULL;
+    walk_rewind(d->walk);
+    return true;
+}
+
+bool domain_init(domain *d, const problem *p, size_t shard, size_t shard_count) {
+    const space *s = p->space;
+    *d =
+        (domain){.problem = *p, .walk = walk_create(p), .shard = shard, .shard_count = shard_count};
+    search_parameter *parameters = arena_array(&d->memory, s->parameter_count, sizeof *parameters);
+    if (!d->walk || !parameters)
+        return false;
+    for (size_t i = 0; i < s->parameter_count; i++) {
+        const parameter *own = &s->parameters[i];
+        double *numbers = arena_array(&d->memory, own->value_count, sizeof *numbers);
+        if (!numbers)
+            return false;
+        for (size_t j = 0; j < own->value_count; j++)
+            numbers[j] = value_number(own->values[j]);
+        parameters[i] = (search_parameter){own->value_count, numbers};
+    }
+    d->view = (search_domain){.parameter_count = s->parameter_count,
+                              .parameters = parameters,
+                              .context = d,
+                              .allows = allows,
+                              .sample = sample,
+                              .next = next};
+    d->size = walk_count_all(d->walk, 0.01).configurations / (double)shard_count;
+    double most = fmin(MOST_LISTED, MOST_LISTED_BYTES /
+                                        (double)((s->parameter_count + 1) * sizeof(value_index)));
+    return d->size > most || try_to_list(d, (size_t)most);
+}
+
+void domain_free(domain *d) {
+    walk_destroy(d->walk);
+    free(d->listed);
+    arena_free(&d->memory);
+    *d = (domain){0};
+}

@@ -1,0 +1,55 @@
+/* All of the policy on time: how the budget is shared among problems, and among the stages of one
+ * problem's turn. Times are in seconds, on the events' clock, unless a name says otherwise. */
+#pragma once
+
+#include "tuner/tune/result.h"
+
+/* For `count` problems that were named, or for every built-in. */
+double budget_default(size_t count, bool for_everything);
+
+/* ---- Among problems ---- */
+
+typedef struct budget {
+    double started_at, end;
+    double last_call; /* a little past the end: whatever still runs then is abandoned */
+    const goal *goals;
+    size_t goal_count;
+    double *claims; /* of each goal on the present pass */
+    int pass, pass_count;
+    size_t next_goal;
+} budget;
+
+/* With `may_return`, part of the time is kept for second turns. `claims` has room for each goal. */
+budget budget_make(double started_at, double seconds, const goal *goals, size_t goal_count,
+                   double *claims, bool may_return);
+/* Whose turn is next, and when it should end. False when there is none. */
+bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadline);
+
+/* ---- Within a turn ---- */
+
+typedef struct turn_budget {
+    double started_at, deadline, last_call;
+    bool on_cpu;
+    double setup_s; /* what making the inputs and the right answer took; 0 until it is known */
+} turn_budget;
+
+/* For a problem with nothing stored, whose first trial can start `now`. */
+void budget_allow_for_setup(turn_budget *b, double now);
+/* When to stop screening. `best_ms` is infinite while nothing is right. */
+double budget_screening_end(const turn_budget *b, double best_ms, bool may_run_over);
+/* When trials that are still running after screening's `end` are abandoned. */
+double budget_give_up_time(const turn_budget *b, double now, double end);
+/* How many more trials there is time for. */
+double budget_affordable_trials(size_t trials, double seconds_used, double seconds_left);
+/* How long to time `count` finalists, the slowest of which takes `slowest_ms`. */
+double budget_race_seconds(const turn_budget *b, double now, size_t count, double slowest_ms);
+/* Whether there is time for something that the turn could do without. */
+bool budget_has_time_to_spare(const turn_budget *b, double now);
+bool budget_allows_limits(const turn_budget *b, double now);
+
+/* Until when a configuration whose checks start `now` may be tried at ever larger sizes. */
+double budget_growth_end(const turn_budget *b, double now, bool verify_only);
+/* By how much a test case that took `seconds` may grow and still end by `end`. */
+double budget_growth(double seconds, double now, double end);
+/* When to abandon a larger size that was meant to end by `end`. */
+double budget_growth_give_up_time(const turn_budget *b, double end);

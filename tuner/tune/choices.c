@@ -1,0 +1,72 @@
+#include "tuner/tune/choices.h"
+
+void choices_repeat(choices *c, const value_index *config) {
+    turn *t = c->turn;
+    void *queue = turn_check(t, arena_grow(&t->memory, c->queue, c->queued, sizeof *c->queue));
+    if (!queue)
+        return;
+    c->queue = queue;
+    config_copy(t->space, c->queue[c->queued++], config);
+}
+
+static void claim(choices *c, const value_index *config) {
+    if (turn_allows(c->turn, config) && search_claim(c->turn->opened.search, config))
+        choices_repeat(c, config);
+}
+
+void choices_init(choices *c, turn *t) {
+    const trial_table *table = &t->trials;
+    *c = (choices){.turn = t};
+    for (size_t i = 0; i < table->count; i++) {
+        const trial *own = table->items[i];
+        if (own->in_doubt || !turn_allows(t, own->config))
+            continue;
+        search_tell(t->opened.search, own->config,
+                    (search_outcome){own->row.time_ms, own->row.compile_ms});
+        c->known++;
+    }
+    claim(c, t->opened.default_config);
+    for (size_t i = 0; i < t->space->preset_count; i++)
+        claim(c, t->space->presets[i].config);
+    for (size_t i = 0; i < table->count; i++)
+        if (table->items[i]->in_doubt)
+            claim(c, table->items[i]->config);
+}
+
+bool choices_are_at_limit(const choices *c) {
+    return c->new_trials >= c->turn->settings->trial_limit;
+}
+
+bool choices_have_queue(const choices *c) {
+    return c->taken < c->queued;
+}
+
+bool choices_next(choices *c, value_index *config) {
+    turn *t = c->turn;
+    if (choices_are_at_limit(c))
+        return false;
+    if (choices_have_queue(c)) {
+        config_copy(t->space, config, c->queue[c->taken++]);
+        const trial *known = trials_find(&t->trials, config);
+        c->new_trials += !known || !known->counted;
+        return true;
+    }
+    bool asked = search_ask(t->opened.search, config);
+    if (search_failed(t->opened.search))
+        turn_check(t, NULL);
+    c->new_trials += asked;
+    return asked;
+}
+
+void choices_add_random(choices *c, size_t count) {
+    const turn *t = c->turn;
+    const search_domain *domain = t->opened.domain;
+    rng random = {t->settings->seed + t->trials.count};
+    value_index config[MAX_PARAMETERS];
+    size_t wanted = c->queued + count;
+    for (size_t attempt = 0; c->queued < wanted && attempt < 8 * count; attempt++) {
+        if (!domain->sample(domain->context, &random, config))
+            return;
+        claim(c, config);
+    }
+}

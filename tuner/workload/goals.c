@@ -1,0 +1,196 @@
+/* From one problem as it was asked for, to the goals that it stands for. */
+#include "tuner/formats/options.h"
+#include "tuner/images/picture.h"
+#include "tuner/tune_api/listener.h"
+#include "tuner/workload/workload.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *make_label(goal_maker *maker, const problem *p, const char *name) {
+    text label = {0};
+    text_printf(&label, p->space->sizes.count ? "%s " : "%s", p->space->name);
+    problem_describe(p, &label);
+    if (*name)
+        text_printf(&label, " (%s)", name);
+    if (p->space->objective == KERF_END_TO_END)
+        text_add(&label, " end-to-end");
+    if (maker->work->group_count > 1)
+        text_printf(&label, " on %s", device_id(maker->group->devices[0]).string);
+    return text_finish(&label, &maker->work->memory);
+}
+
+static size_t count_lengths(const kerf_request *request) {
+    size_t count = KERF_MAX_SIZES;
+    while (count && request->size[count - 1] == 0)
+        count--;
+    return count;
+}
+
+static bool apply_size(const kerf_request *request, problem *p, kerf_error *err) {
+    const named_values *sizes = &p->space->sizes;
+    size_t count = count_lengths(request);
+    if (count && count != sizes->count) {
+        error_set(err, KERF_BAD_INPUT, "`size` ");
+        for (size_t i = 0; i < count; i++)
+            error_append(err, "%s%lld", i ? "x" : "", (long long)request->size[i]);
+        error_append(err, ": %s has %zu size%s", p->space->name, sizes->count,
+                     plural(sizes->count));
+        for (size_t i = 0; i < sizes->count; i++)
+            error_append(err, "%s%s", i ? " x " : ": ", sizes->items[i].name);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        if (request->size[i] &&
+            !problem_set(p, sizes->items[i].name, value_int(request->size[i]), err))
+            return false;
+    return true;
+}
+
+static bool apply_settings(const kerf_request *request, problem *p, kerf_error *err) {
+    for (size_t i = 0; i < request->setting_count; i++) {
+        const kerf_setting *own = &request->settings[i];
+        if (own->text ? !problem_set_text(p, own->name, own->text, err)
+                      : !problem_set(p, own->name, value_from_number(own->number), err))
+            return fail_at(err, "`settings` %s=%s", own->name,
+                           own->text ? own->text : number_text(own->number).string);
+    }
+    return true;
+}
+
+static bool is_repeat(const device_group *group, const goal *g, data_source source) {
+    for (size_t i = 0; i < group->goal_count; i++) {
+        const goal *other = &group->goals[i];
+        const kerf_problem *theirs = group->sources[i].asked;
+        if (other->problem.space == g->problem.space &&
+            group->sources[i].picture == source.picture && theirs->inputs == source.asked->inputs &&
+            memcmp(other->problem.pins, g->problem.pins, sizeof g->problem.pins) == 0 &&
+            strcmp(other->label, g->label) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool append_goal(goal_maker *maker, const goal *g, data_source source, kerf_error *err) {
+    device_group *group = maker->group;
+    arena *memory = &maker->work->memory;
+    goal *goals = arena_grow(memory, group->goals, group->goal_count, sizeof *goals);
+    data_source *sources = arena_grow(memory, group->sources, group->goal_count, sizeof *sources);
+    if (!goals || !sources)
+        return fail_memory(err);
+    goals[group->goal_count] = *g;
+    sources[group->goal_count++] = source;
+    group->goals = goals;
+    group->sources = sources;
+    return true;
+}
+
+/* The last is kept back, in case it is the only one. */
+static void skip(goal_maker *maker, const goal *g, const kerf_error *why) {
+    if (maker->skipped.code != KERF_OK)
+        listener_note(maker->work->listener, "skipping %s", maker->skipped.message);
+    error_set(&maker->skipped, why->code, "%s: %s", g->label, why->message);
+}
+
+/* `entry` is a suite's, or is made of a stored problem, or is NULL. */
+static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *err) {
+    const kerf_request *request = &maker->asked->request;
+    const device_info *device = maker->group->devices[0];
+    data_source source = {maker->asked, maker->picture};
+    goal g = {.name = entry ? entry->name : "", .weight = entry ? entry->weight : 1};
+    problem *p = &g.problem;
+    size_t image_buffer;
+    problem_init(p, maker->space, &device->model);
+    if (source.picture && (!picture_find_buffer(p->space, &image_buffer, err) ||
+                           !picture_apply(source.picture, p, err)))
+        return false;
+    for (size_t i = 0; entry && i < entry->settings.count; i++)
+        if (!problem_set(p, entry->settings.items[i].name, entry->settings.items[i].value, err))
+            return fail_at(err, "%s: suites", p->space->origin);
+    if (!apply_size(request, p, err) || !apply_settings(request, p, err))
+        return false;
+    if (!(g.label = make_label(maker, p, g.name)))
+        return fail_memory(err);
+    if (is_repeat(maker->group, &g, source))
+        return true;
+    if (problem_finish(p, err) && check_fit(device, p, err))
+        return data_source_check(maker->asked, p, err) && append_goal(maker, &g, source, err);
+    if (err->code == KERF_BAD_INPUT)
+        return false;
+    skip(maker, &g, err);
+    return true;
+}
+
+typedef struct stored_finder {
+    goal_maker *maker;
+    size_t found;
+    bool ok;
+    kerf_error *err;
+} stored_finder;
+
+static bool read_stored_values(stored_finder *f, const char *json, named_values *out) {
+    arena *memory = &f->maker->work->memory;
+    cJSON *object = db_parse_object(f->maker->stored, json, f->err), *item;
+    bool ok = object != NULL;
+    cJSON_ArrayForEach(item, object) {
+        named_value own = {.name = arena_string(memory, item->string),
+                           .value = value_from_number(item->valuedouble)};
+        if (cJSON_IsString(item))
+            own.value = value_string(arena_string(memory, item->valuestring));
+        ok = ok &&
+             ((own.name && (!cJSON_IsString(item) || own.value.string)) || fail_memory(f->err));
+        if (ok && out->count < MAX_SIZES + MAX_CONSTANTS)
+            out->items[out->count++] = own;
+    }
+    cJSON_Delete(object);
+    return ok;
+}
+
+static bool add_stored(void *context, const db_problem *stored) {
+    stored_finder *f = context;
+    const space *s = f->maker->space;
+    if (stored->device.backend != s->backend || stored->objective != s->objective ||
+        strcmp(stored->fingerprint, s->fingerprint.string) != 0)
+        return true;
+    named_value values[MAX_SIZES + MAX_CONSTANTS];
+    suite_entry entry = {.name = "", .settings = {values, 0}, .weight = 1};
+    f->found++;
+    f->ok = read_stored_values(f, stored->size, &entry.settings) &&
+            read_stored_values(f, stored->constants, &entry.settings) &&
+            add_goal(f->maker, &entry, f->err);
+    return f->ok;
+}
+
+static bool find_suite(const goal_maker *maker, const suite **out, kerf_error *err) {
+    const space *s = maker->space;
+    const char *wanted = maker->asked->suite, *names[MAX_LIST_ITEMS];
+    bool takes_usual = !maker->asked->request.space && !maker->picture &&
+                       count_lengths(&maker->asked->request) == 0;
+    *out = !wanted && takes_usual && s->suite_count ? s->suites : NULL;
+    for (size_t i = 0; wanted && i < s->suite_count; i++)
+        if (strcasecmp(wanted, names[i] = s->suites[i].name) == 0)
+            *out = &s->suites[i];
+    if (*out || !wanted)
+        return true;
+    error_set(err, KERF_BAD_INPUT, "%s has no suite \"%s\"", s->name, wanted);
+    error_suggest(err, wanted, names, s->suite_count);
+    return false;
+}
+
+bool goals_add(goal_maker *maker, kerf_error *err) {
+    const kerf_problem *asked = maker->asked;
+    if (maker->stored && !asked->suite && !maker->picture && !count_lengths(&asked->request)) {
+        stored_finder f = {.maker = maker, .ok = true, .err = err};
+        if (!db_each_problem(maker->stored, maker->space->name, add_stored, &f, err) || !f.ok)
+            return false;
+        if (f.found || maker->space->objective != asked->request.objective)
+            return true;
+    }
+    const suite *chosen;
+    if (!find_suite(maker, &chosen, err))
+        return false;
+    for (size_t i = 0; chosen && i < chosen->count; i++)
+        if (!add_goal(maker, &chosen->entries[i], err))
+            return false;
+    return chosen || add_goal(maker, NULL, err);
+}

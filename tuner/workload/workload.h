@@ -1,0 +1,65 @@
+/* The problems that a caller names, and the devices to run them on. */
+#pragma once
+
+#include "tuner/executor/executor.h"
+
+typedef struct named_image {
+    const char *path;
+    image picture;
+} named_image;
+
+typedef struct opened_space {
+    const char *spec; /* as the caller named it */
+    space *space;
+} opened_space;
+
+typedef struct workload {
+    arena memory;
+    const kerf_listener *listener;
+    device_catalog *catalog;
+    device_group *groups;
+    size_t group_count;
+    bool is_everything; /* no space was named */
+
+    opened_space *spaces;
+    size_t space_count;
+    named_image *images;
+    size_t image_count;
+} workload;
+
+typedef struct workload_request {
+    const kerf_problem *problems;
+    size_t count;
+    const char *db_path; /* where stored names are looked up; it need not exist */
+    bool as_stored;      /* a problem with no size stands for every one that is stored */
+    const kerf_listener *listener;
+} workload_request;
+
+/* Of several problems, one that a device cannot hold is skipped, with a note. The request's strings
+ * and arrays must outlive the workload. Free it either way. */
+bool workload_read(const workload_request *asked, workload *out, kerf_error *err);
+void workload_free(workload *w);
+
+/* How many compile processes suit this machine and these devices. */
+size_t workload_default_jobs(const workload *w);
+
+/* ---- Between its files ---- */
+
+/* groups.c: chooses the devices, among those of the back ends whose bits are set. */
+bool workload_form_groups(workload *w, const char *selector, unsigned backends, kerf_error *err);
+
+/* goals.c: adds the goals that one problem stands for, under one space, to one group. */
+typedef struct goal_maker {
+    workload *work;
+    device_group *group;
+    const space *space;
+    const kerf_problem *asked;
+    const image *picture;
+    db *stored;         /* not NULL: where to find the problems, if `asked` has no size */
+    kerf_error skipped; /* the last goal that a device could not hold */
+} goal_maker;
+
+bool goals_add(goal_maker *maker, kerf_error *err);
+
+/* fit.c: whether the device has the memory that tuning takes. KERF_NO_MEMORY if not. */
+bool check_fit(const device_info *device, const problem *p, kerf_error *err);
