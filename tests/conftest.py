@@ -1,12 +1,15 @@
 """Fixtures shared by every suite: the real binary, with a database of the test's own."""
 
 import pytest
-from harness import Kerf
+from harness import BUILD, Kerf
 
 
 @pytest.fixture(scope="session")
-def shared_cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
+def shared_cache():
+    """Compiled kernels are filed by their content, so all tests and later runs can share them."""
+    folder = BUILD / "test-cache"
+    folder.mkdir(exist_ok=True)
+    return folder
 
 
 @pytest.fixture

@@ -32,6 +32,15 @@ static bool hash_fill(const space *s, const fill *f, uint64_t *hash, kerf_error 
     return true;
 }
 
+static bool has_conditional_step(const step_list *steps) {
+    for (const step *own = steps->items; own < steps->items + steps->count; own++)
+        if (own->when || has_conditional_step(&own->body))
+            return true;
+    return false;
+}
+
+/* kerf 0.1.0 let one kernel inherit the verdict of another that `when` chose in its place. Another
+ * hash for such spaces has those trials run again, and lets a pass lift their vetoes. */
 static uint64_t hash_reference(const space *s, const value_index *reference_config) {
     text config = {0};
     if (s->reference == REFERENCE_DEFAULT || s->reference == REFERENCE_LAUNCHES)
@@ -40,7 +49,7 @@ static uint64_t hash_reference(const space *s, const value_index *reference_conf
         hash_string(fingerprint_steps(s->reference, &s->reference_steps, s->backend),
                     s->reference_function ? s->reference_function : text_string(&config));
     text_free(&config);
-    return hash;
+    return has_conditional_step(&s->steps) ? hash_string(hash, "kernels by name") : hash;
 }
 
 const char *judge_describe_scalars(arena *memory, const problem *p) {
@@ -140,5 +149,6 @@ bool judge_doubts(const db_trial *stored, const db_judge *now) {
     default:
         break;
     }
-    return !same_data(then, now) || !judge_same_software(then, now);
+    bool may_be_inherited = !*then->basis && strcmp(then->reference, now->reference) != 0;
+    return may_be_inherited || !same_data(then, now) || !judge_same_software(then, now);
 }
