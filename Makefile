@@ -20,10 +20,10 @@ WORKER_LIBS := -fopenmp $(TUNE_LIBS)
 sources = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend compile plan lookup api))
-TUNE_FOLDERS := search tune executor workload bench formats report images draft check tune_api
+TUNE_FOLDERS := search tune executor workload bench formats report images draft tune_api
 TUNE_SOURCES := $(call sources,$(addprefix tuner/,$(TUNE_FOLDERS))) \
-                tuner/measure/results.c tuner/measure/surroundings.c
-WORKER_SOURCES := $(filter-out $(TUNE_SOURCES),$(call sources,kernels tuner/measure tuner/worker))
+                tuner/measure/results.c tuner/measure/surroundings.c tuner/check/constant_arrays.c
+WORKER_SOURCES := $(filter-out $(TUNE_SOURCES),$(call sources,kernels $(addprefix tuner/,check measure worker)))
 CLI_SOURCES := $(call sources,cli)
 LIBRARY_FILES := $(sort $(wildcard spaces/*.json kernels/*.cl kernels/*.clh \
                                    tuner/measure/*.cl tuner/measure/*.clh tuner/compile/headers/*))
@@ -87,9 +87,10 @@ WORKER_INPUTS := $(BUILD)/obj/tuner/worker/main.o $(BUILD)/internals.a
 $(BUILD)/kerf-worker: $(WORKER_INPUTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -o $@
 
-CLI_INPUTS := $(CLI_OBJECTS) $(BUILD)/internals.a
+# The command can reach no more of the libraries than any application can.
+CLI_INPUTS := $(CLI_OBJECTS) $(call objects,$(call sources,base)) $(LIBRARIES:%=$(BUILD)/%.a)
 $(BUILD)/kerf: $(CLI_INPUTS) | $(BUILD)/kerf-worker
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TUNE_LIBS) -o $@
 
 # Tunes, queries and exports in a database of its own: on the GPU if there is one, else on the CPU.
 demo: export KERF_DB = $(BUILD)/demo.db

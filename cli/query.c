@@ -1,5 +1,6 @@
 /* kerf query, on the library's public interface. */
 #include "base/json.h"
+#include "base/model.h"
 #include "base/must.h"
 #include "cli/settings.h"
 #include "cli/table.h"

@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "cli/settings.h"
 
+#include <stdio.h>
 #include <string.h>
 
 const flag FLAG_STALE = {.name = "stale", .help = "include results for other versions of a space"};

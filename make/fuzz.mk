@@ -13,7 +13,7 @@ fuzzers:
 
 # An archive, so that each target links only what it reaches. None of it needs OpenMP.
 FUZZED_FOLDERS := space plan backend compile lookup search formats images draft tune_api
-FUZZED_SOURCES := $(call sources,base db cli/init $(addprefix tuner/,$(FUZZED_FOLDERS)))
+FUZZED_SOURCES := $(call sources,base db $(addprefix tuner/,$(FUZZED_FOLDERS)))
 
 $(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
 	rm -f $@ && $(AR) qcs $@ $^

@@ -142,6 +142,66 @@ KERF_API kerf_status kerf_bench(const kerf_problem *problems, size_t count,
 /* `json` gets the devices, and why a back end has none, as `kerf devices --json` prints them. */
 KERF_API kerf_status kerf_devices(const kerf_listener *listener, char **json, kerf_error *err);
 
+/* ---- Drafting and checking ---- */
+
+/* A kernel in its source. Reading it compiles nothing. */
+typedef struct kerf_source {
+    /* Joined in order. As in a space's "source", each is a file's path, or code if it has a line
+     * break. */
+    const char *const *parts;
+    size_t part_count;
+    const char *const *include; /* folders to search for #include */
+    size_t include_count;
+    const char *kernel;  /* its name, with or without its namespace; NULL: the first */
+    const char *backend; /* "cuda" or "opencl"; NULL: as the file's name or the code suggests */
+    void *reserved[8];
+} kerf_source;
+
+/* `json` gets {"kernel": QUALIFIED_NAME, "backend", "kernels": [NAME...], "open_macros": [NAME...],
+ * "template_parameters": [{"name", "is_type", "default"}], "arguments": [ARGUMENT...]}.
+ * An ARGUMENT has these keys, with null where one does not apply:
+ *   name
+ *   kind                "number", "struct", "texture" (also a read-only image), "surface",
+ *                       "sampler", "tensor_map", "void" or "unknown"; of a pointer, its target's
+ *   type, lanes         of a number: "f32" and 4 for a float4
+ *   type_name           what its aliases come down to
+ *   template_parameter  the one that gives its type. `type` is then the default, or else "f32".
+ *   pointer             how many stars it has
+ *   const               of a pointer, whether its target is
+ *   address_space       of a pointer: "global", "constant" or "local"
+ *   fields, count       a struct's fields, as ARGUMENTs; the length of one that is an array */
+KERF_API kerf_status kerf_signature(const kerf_source *source, char **json, kerf_error *err);
+
+typedef struct kerf_draft_options {
+    kerf_source source;
+    /* Where the space will be kept, since its paths start there. NULL: in the current folder, which
+     * also suits a space that is passed on as text. Nothing is written. */
+    const char *path;
+    kerf_listener listener; /* notes headers that were not found */
+    void *reserved[8];
+} kerf_draft_options;
+
+/* `space_text` gets the text of a space file. `json`, which may be NULL, gets
+ * {"kernel": QUALIFIED_NAME, "kernels": [NAME...], "guesses": [SENTENCE...]}. */
+KERF_API kerf_status kerf_draft(const kerf_draft_options *options, char **space_text, char **json,
+                                kerf_error *err);
+
+typedef struct kerf_check_options {
+    /* The space, and any size, settings, back end and objective. With no `device`, CUDA is checked
+     * for `arch`, and OpenCL for its first device. */
+    kerf_request request;
+    const char *db;   /* as for kerf_open(); read only to find a space by its name */
+    const char *arch; /* NULL: "sm_90" */
+    int count_only;   /* not 0: compile nothing */
+    kerf_listener listener;
+    void *reserved[8];
+} kerf_check_options;
+
+/* Counts a space's configurations, compiles the default and the reference, compares their launches
+ * with the kernels, and reads the data files. It runs no kernel. `json`, which may be NULL, gets
+ * what `kerf check --json` prints. It is set on failure too, once the counting is done. */
+KERF_API kerf_status kerf_check(const kerf_check_options *options, char **json, kerf_error *err);
+
 /* ---- Exports and reports ---- */
 
 /* Lengths in the order of the space's "size". The first 0 ends them. */

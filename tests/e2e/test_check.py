@@ -81,7 +81,7 @@ def test_parameters_that_change_nothing_are_named(kerf):
     [
         ({"args": ["y"]}, "takes 2 arguments, but the space passes 1"),
         ({"args": ["y", {"i64": 1}]}, "argument 2 of k is an integer of 4 bytes"),
-        ({"args": ["y", {"texture": "y"}]}, "texture arguments are not supported"),
+        ({"args": ["y", {"texture": "y"}]}, "needs the shape [height, width]"),
         ({"grid": ["n / 3"]}, "grid"),
     ],
 )
@@ -96,8 +96,8 @@ def test_a_wrong_launch_is_an_input_error(kerf, launch, cause):
         ("k.cl", "__kernel void k(__global float *y, image2d_t t) { *y = get_image_width(t); }"),
     ],
 )
-def test_a_kernel_with_a_texture_is_refused(kerf, file, source):
-    assert "texture, image" in kerf("check", write(kerf, source, file=file), status=2).stderr
+def test_a_texture_cannot_be_passed_as_a_number(kerf, file, source):
+    assert "texture or surface" in kerf("check", write(kerf, source, file=file), status=2).stderr
 
 
 def test_a_template_in_a_namespace_with_a_plain_reference(kerf):
@@ -128,10 +128,52 @@ def test_a_reference_function_must_exist(kerf):
     assert 'no function "mine"' in kerf("check", space, status=2).stderr
 
 
-def test_host_code_gets_its_remedy(kerf):
+def test_host_code_may_be_hidden_from_nvrtc(kerf):
     host = "int main() { float *y; cudaMalloc(&y, 4); k<<<1, 1>>>(y, 1); }\n"
-    assert "#ifndef __CUDACC_RTC__" in kerf("check", write(kerf, PLAIN + host), status=1).stderr
-    assert_compiles(kerf, write(kerf, f"{PLAIN}#ifndef __CUDACC_RTC__\n{host}#endif"))
+    source = f"{PLAIN}#ifndef __CUDACC_RTC__\n{host}#endif"
+    assert_compiles(kerf, write(kerf, source, compiler="nvrtc"))
+
+
+@pytest.mark.parametrize(
+    "file, source",
+    [
+        ("k.cu", "typedef double real;\n__global__ void k(real *y, int n) { *y = n; }"),
+        ("k.cl", "#define REAL int\nkernel void k(global REAL *y, int n) { *y = n; }"),
+    ],
+)
+def test_a_buffer_of_another_type_is_refused_with_its_place(kerf, file, source):
+    said = kerf("check", write(kerf, source, file=file), status=2).stderr
+    assert f"{file}:2: y of k points to" in said and "the buffer y holds f32" in said
+
+
+def test_a_templates_type_is_compared_too(kerf):
+    source = "template <class T> __global__ void k(T *y, int n) { y[0].x = n; }"
+    assert_compiles(kerf, write(kerf, source, {"kernel": "k<float4>"}))
+    said = kerf("check", write(kerf, source, {"kernel": "k<double2>"}), status=2).stderr
+    assert 'give it "type": "f64"' in said
+
+
+def test_another_sign_is_only_a_warning(kerf):
+    buffers = {"y": {"type": "i32", "shape": ["n"], "role": "out"}}
+    space = write(kerf, PLAIN.replace("float", "unsigned"), buffers=buffers)
+    assert "unless that is meant" in kerf.json("check", space)["warnings"][0]
+
+
+def test_a_block_beyond_the_launch_bounds(kerf):
+    source = "#define MOST 32\n" + PLAIN.replace("void", "void __launch_bounds__(MOST)")
+    said = kerf("check", write(kerf, source, parameters={"B": [64, 32]}), status=2).stderr
+    assert "k.cu:2: the __launch_bounds__ of k allow 32 threads" in said
+    (warning,) = kerf.json("check", write(kerf, source))["warnings"]
+    assert warning.startswith("with B=64")
+    assert_compiles(kerf, write(kerf, source.replace("(MOST)", "(B)")))
+
+
+def test_a_block_that_is_not_the_required_one(kerf):
+    source = (
+        "kernel __attribute__((reqd_work_group_size(8, 1, 1))) void k(global float *y, int n) {}"
+    )
+    said = kerf("check", write(kerf, source, file="k.cl"), status=2).stderr
+    assert "reqd_work_group_size of k is 8 x 1 x 1" in said
 
 
 def test_options_can_be_tuned(kerf):

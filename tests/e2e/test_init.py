@@ -73,7 +73,8 @@ def test_a_template_in_a_namespace_compiles_from_another_folder(kerf):
     assert launch["kernel"] == "sim::step<float, BLOCK_X, BLOCK_Y, ROWS>"
     assert launch["block"] == ["BLOCK_X", "BLOCK_Y"]
     checked = kerf.json("check", "my spaces/heat.json")
-    assert (checked["compiled_for"], checked["warnings"]) == (["cuda"], [])
+    assert checked["compiled_for"] == ["cuda"]
+    assert [w for w in checked["warnings"] if "compiling is slow" not in w] == []
 
 
 def test_a_struct_of_device_pointers_matches_the_kernel(kerf):
@@ -81,11 +82,11 @@ def test_a_struct_of_device_pointers_matches_the_kernel(kerf):
     assert kerf.json("check", "field.json", "--set", "STAGED=1")["compiled_for"] == ["cuda"]
 
 
-@pytest.mark.parametrize("prelude, block", [("", "TILE"), ("#define TILE 16", "16")])
-def test_a_square_tile_is_the_block(kerf, prelude, block):
+@pytest.mark.parametrize("prelude", ["", "#define TILE 16"])
+def test_a_square_tile_is_the_block(kerf, prelude):
     space = draft(kerf, "matmul.cu", MATMUL % prelude)
-    assert space["launches"][0]["block"] == [block, block]
-    assert list(space.get("parameters", {})) == ([] if prelude else ["TILE"])
+    assert space["launches"][0]["block"] == ["TILE", "TILE"]
+    assert list(space["parameters"]) == ["TILE"]
     assert {name: (b["type"], b["role"]) for name, b in space["buffers"].items()} == {
         "C": ("f64", "inout"),
         "A": ("f64", "in"),
@@ -101,15 +102,17 @@ def test_another_kernel_can_be_chosen(kerf):
 
 
 def test_headers_in_a_folder_and_an_axis_with_no_threads(kerf):
-    for folder in ("src", "include"):
+    for folder in ("src", "headers"):
         (kerf.folder / folder).mkdir()
-    (kerf.folder / "include/taps.cuh").write_text("namespace fd { __constant__ float taps[3]; }")
+    (kerf.folder / "headers/taps.cuh").write_text("namespace fd { __constant__ float taps[3]; }")
     (kerf.folder / "src/k.cu").write_text(PLANES)
     assert "taps.cuh" in kerf("init", "src/k.cu", "-o", "bare.json").stderr
     assert '"include"' in kerf("check", "bare.json", status=1).stderr
-    kerf("init", "src/k.cu", "-I", "include")
+    kerf("init", "src/k.cu", "-I", "headers")
     space = json.loads((path := kerf.folder / "src/k.json").read_text())
-    assert space["launches"][0]["block"] == ["BX", "1"]
+    assert space["launches"][0]["block"] == ["BX", 1]
+    assert space["buffers"].pop("taps")["symbol"] == "fd::taps"
+    path.write_text(json.dumps(space))
     assert "taps holds zeros" in kerf.json("check", path)["warnings"][0]
 
     def check_with(symbol, status=0):
@@ -123,6 +126,13 @@ def test_headers_in_a_folder_and_an_axis_with_no_threads(kerf):
     assert "needs its namespace" in check_with("taps", status=2)
 
 
+def test_a_usual_folder_of_headers_is_found(kerf):
+    for folder in ("src", "include"):
+        (kerf.folder / folder).mkdir()
+    (kerf.folder / "include/taps.cuh").write_text("namespace fd { __constant__ float taps[3]; }")
+    assert draft(kerf, "src/k.cu", PLANES)["include"] == ["include/"]
+
+
 def test_nothing_is_overwritten(kerf):
     (kerf.folder / "scale.cl").write_text(SCALE)
     (kerf.folder / "scale.json").write_text("mine")
@@ -134,7 +144,7 @@ def test_nothing_is_overwritten(kerf):
     "source, cause",
     [
         ("int main() {}", "defines no __global__"),
-        ("__global__ void f(float *y, cudaTextureObject_t t) {}", "textures"),
+        ("__global__ void f(float **y) {}", "pointer to pointers"),
         ("__global__ void f(float *y, Mystery m) {}", "type Mystery"),
         ("typedef loop loop; __global__ void f(loop *y) {}", "too intricate"),
         ("__global__ void f(int n) {}", "buffers"),

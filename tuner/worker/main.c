@@ -1,5 +1,6 @@
 /* Serves requests until the controller is gone. */
 #include "base/must.h"
+#include "tuner/check/job.h"
 #include "tuner/compile/compile.h"
 #include "tuner/worker/nvcc.h"
 #include "tuner/worker/worker.h"
@@ -53,7 +54,10 @@ static void serve_job(message *m) {
     text answer = {0};
     kerf_error err = {0};
     message_take(m, &kind, sizeof kind);
-    error_set(&err, KERF_BAD_INPUT, "unknown job");
+    if (kind == JOB_CHECK)
+        check_job(message_take_string(m), &answer, &err);
+    else
+        error_set(&err, KERF_BAD_INPUT, "unknown job");
     message_start(m, REQUEST_JOB, &err, sizeof err);
     message_add_string(m, text_string(&answer));
     must_succeed(!answer.failed);

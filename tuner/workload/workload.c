@@ -1,5 +1,6 @@
 /* Opens the spaces and images that the problems name, and gives each group of devices its goals. */
 #include "tuner/workload/workload.h"
+#include "tuner/check/constant_arrays.h"
 
 #include "tuner/executor/job.h"
 #include "tuner/formats/options.h"
@@ -106,6 +107,7 @@ static void warn_of_space(const workload *w, const char *spec, const space *s) {
         listener_note(w->listener,
                       "using %s as the database holds it; give its file for edits to count", spec);
     text warnings = {0};
+    constant_arrays_warn(s, &warnings);
     char *rest = warnings.data;
     for (const char *line; (line = strsep(&rest, "\n")) && *line;)
         listener_note(w->listener, "warning: %s", line);

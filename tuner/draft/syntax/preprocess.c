@@ -1,0 +1,181 @@
+#include "tuner/draft/syntax/preprocess.h"
+
+#include "tuner/draft/syntax/parse.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct open_if {
+    condition *own;
+    const char *guarded; /* the name that an #ifndef tests */
+    bool is_live;        /* the text around it is compiled */
+    bool is_taken, was_taken;
+} open_if;
+
+typedef struct preprocessor {
+    workspace *w;
+    preprocessed result;
+    token_list out;
+    LIST_OF(open_if) open;
+    const char *file;
+    uint32_t line_shift;
+} preprocessor;
+
+static open_if *innermost(const preprocessor *p) {
+    return p->open.count ? &p->open.items[p->open.count - 1] : NULL;
+}
+
+static bool is_compiled(const preprocessor *p) {
+    return !p->open.count || innermost(p)->is_taken;
+}
+
+/* Include guards and the like test no value, and are passed over. */
+static const condition *current_condition(const preprocessor *p) {
+    if (!p->open.count)
+        return NULL;
+    const condition *own = innermost(p)->own;
+    return own->tested.count ? own : own->outer;
+}
+
+static void emit(preprocessor *p, span code) {
+    for (token *t = (token *)code.first; t < code.end; t++) {
+        t->file = p->file;
+        t->line += p->line_shift;
+        t->under = current_condition(p);
+    }
+    macros_expand(p->w, p->result.macros, code, &p->out);
+}
+
+static span replace_defined(preprocessor *p, span line) {
+    token_list plain = {0};
+    for (const token *t = line.first; t < line.end; t++) {
+        token copy = *t;
+        if (token_is(t, "defined")) {
+            bool bracketed = token_is(t + 1, "(");
+            copy.kind = TOKEN_NUMBER;
+            copy.text = macro_find(p->result.macros, t[1 + bracketed].text) ? "1" : "0";
+            t += bracketed ? 3 : 1;
+        }
+        LIST_ADD(p->w, plain, copy);
+    }
+    return tokens_finish(p->w, plain);
+}
+
+static void note_tests(preprocessor *p, span test, condition *own) {
+    for (const token *t = test.first; t < test.end; t++) {
+        bool is_open = t->kind == TOKEN_WORD && !token_is_among(t, "true false and or not");
+        if (is_open && token_is(t + 1, "(")) {
+            t = token_skip(t + 1) - 1; /* __has_include and its kin */
+            continue;
+        }
+        if (!is_open && !t->macro)
+            continue;
+        bool is_real;
+        tested_macro tested = {.name = is_open ? t->text : t->macro, .is_defined = !is_open};
+        tested.value = is_open ? 0 : token_number(t, &is_real);
+        tested.is_compared = token_is(t + 1, "==") && t[2].kind == TOKEN_NUMBER;
+        tested.compared = tested.is_compared ? token_number(t + 2, &is_real) : 0;
+        LIST_ADD(p->w, own->tested, tested);
+    }
+}
+
+static bool holds(preprocessor *p, const token *keyword, span line, condition *own) {
+    if (token_is_among(keyword, "ifdef ifndef"))
+        return (macro_find(p->result.macros, line.first->text) != NULL) ==
+               token_is(keyword, "ifdef");
+    if (token_is(keyword, "else"))
+        return true;
+    token_list expanded = {0};
+    macros_expand(p->w, p->result.macros, replace_defined(p, line), &expanded);
+    span test = tokens_finish(p->w, expanded);
+    note_tests(p, test, own);
+    return node_constant(parse_expression(p->w, test)) != 0;
+}
+
+static void start_branch(preprocessor *p, const token *keyword, span line) {
+    open_if *top = innermost(p);
+    if (!top || !top->is_live)
+        return;
+    top->is_taken = holds(p, keyword, line, top->own) && !top->was_taken;
+    top->was_taken |= top->is_taken;
+}
+
+static void start_if(preprocessor *p, const token *keyword, span line) {
+    open_if opened = {.own = WORK_NEW(p->w, condition), .is_live = is_compiled(p)};
+    *opened.own = (condition){.outer = current_condition(p), .position = p->out.count};
+    if (token_is(keyword, "ifndef"))
+        opened.guarded = line.first->text;
+    if (token_is(line.first, "!") && token_is(line.first + 1, "defined"))
+        opened.guarded = line.first[2 + token_is(line.first + 2, "(")].text;
+    LIST_ADD(p->w, p->open, opened);
+    LIST_ADD(p->w, p->result.conditions, opened.own);
+    start_branch(p, keyword, line);
+}
+
+static void define(preprocessor *p, span line) {
+    macro_definition *m = macro_define(p->w, p->result.macros, line, current_condition(p));
+    const char *guarded = p->open.count ? innermost(p)->guarded : NULL;
+    m->is_default = guarded && strcmp(guarded, m->name) == 0;
+}
+
+static void mark_line(preprocessor *p, span line) {
+    const token *name = line.first + 1;
+    p->line_shift = (uint32_t)strtoul(line.first->text, NULL, 10) - (line.first->line + 1);
+    if (name < line.end && strlen(name->text) >= 2)
+        p->file = work_copy(p->w, name->text + 1, strlen(name->text) - 2);
+}
+
+static void emit_unroll(preprocessor *p, span count) {
+    emit(p, tokens_read(p->w, "__unroll__("));
+    emit(p, count);
+    emit(p, tokens_read(p->w, ");"));
+}
+
+static void note_header(preprocessor *p, span line) {
+    const char *operand = span_text(p->w, line);
+    if (strlen(operand) > 2 && strchr("\"<", *operand))
+        work_add_once(p->w, &p->result.missing_headers, operand);
+}
+
+static void follow_directive(preprocessor *p, const token *keyword, const token *end) {
+    span line = {keyword + 1, end};
+    if (token_is_among(keyword, "if ifdef ifndef"))
+        start_if(p, keyword, line);
+    else if (token_is_among(keyword, "elif else"))
+        start_branch(p, keyword, line);
+    else if (token_is(keyword, "endif"))
+        p->open.count -= p->open.count > 0;
+    if (!is_compiled(p) || line.first >= line.end)
+        return;
+    if (token_is(keyword, "define"))
+        define(p, line);
+    else if (token_is(keyword, "undef") && macro_find(p->result.macros, line.first->text))
+        macro_find(p->result.macros, line.first->text)->is_removed = true;
+    else if (token_is(keyword, "line"))
+        mark_line(p, line);
+    else if (token_is(keyword, "include"))
+        note_header(p, line);
+    else if (token_is(keyword, "pragma") && token_is(line.first, "unroll") && line.first + 1 < end)
+        emit_unroll(p, (span){line.first + 1, end});
+}
+
+static bool starts_directive(const token *t) {
+    return t->starts_line && token_is(t, "#");
+}
+
+preprocessed preprocess(workspace *w, const char *code) {
+    preprocessor p = {.w = w, .result.macros = work_map(w), .file = ""};
+    span all = tokens_read(w, code);
+    for (const token *t = all.first, *end; t < all.end; t = end) {
+        bool is_directive = starts_directive(t);
+        end = t + 1;
+        while (end < all.end && !(is_directive ? end->starts_line : starts_directive(end)))
+            end++;
+        if (is_directive && t + 1 < end)
+            follow_directive(&p, t + 1, end);
+        else if (!is_directive && is_compiled(&p))
+            emit(&p, (span){t, end});
+    }
+    p.result.tokens = tokens_finish(w, p.out);
+    return p.result;
+}
