@@ -25,7 +25,7 @@ uninstall:
 # Linked again, to find lib/kerf wherever the tree is unpacked. The linker lists what it used.
 $(DIST)/kerf: $(CLI_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -Wl,-rpath,'$$ORIGIN/../lib/kerf' -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TUNE_LIBS) -Wl,-rpath,'$$ORIGIN/../lib/kerf' -o $@
 
 $(DIST)/kerf-worker: $(WORKER_INPUTS)
 	@mkdir -p $(@D)
