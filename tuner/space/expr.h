@@ -40,6 +40,9 @@ uint64_t expr_slots_read(const expr *e, int first, int count);
 /* Lists and strings that it builds live in `memory`. Reading an unset slot is an error. */
 bool expr_eval(const expr *e, const value *slots, arena *memory, value *out, kerf_error *err);
 bool expr_test(const expr *e, const value *slots, bool *out, kerf_error *err);
+/* 0 for a condition that holds. Otherwise at least 1, and more the further apart the numbers are
+ * that it compares. */
+double expr_shortfall(const expr *e, const value *slots);
 /* An integer or a real. */
 bool expr_number(const expr *e, const value *slots, value *out, kerf_error *err);
 /* A whole number of at least `least`. */

@@ -129,6 +129,36 @@ bool expr_test(const expr *e, const value *slots, bool *out, kerf_error *err) {
     return ok;
 }
 
+static double shortfall(evaluation *ev, const expr_node *node) {
+    const double hopeless = 1000;
+    value a, b;
+    if (node->op == OP_AND) {
+        double first = shortfall(ev, node->operands[0]);
+        return first + shortfall(ev, node->operands[1]);
+    }
+    if (node->op == OP_OR) {
+        double first = shortfall(ev, node->operands[0]);
+        return first ? fmin(first, shortfall(ev, node->operands[1])) : 0;
+    }
+    if (!eval(ev, node, &a))
+        return hopeless;
+    if (value_truth(a))
+        return 0;
+    if (node->op < OP_EQUAL || !eval(ev, node->operands[0], &a) || !eval(ev, node->operands[1], &b))
+        return 1;
+    double gap = fabs(value_number(a) - value_number(b));
+    return isfinite(gap) ? 1 + log1p(gap) : 1;
+}
+
+double expr_shortfall(const expr *e, const value *slots) {
+    arena memory = {0};
+    kerf_error ignored;
+    double result =
+        shortfall(&(evaluation){.slots = slots, .memory = &memory, .err = &ignored}, e->root);
+    arena_free(&memory);
+    return result;
+}
+
 bool expr_number(const expr *e, const value *slots, value *out, kerf_error *err) {
     arena memory = {0};
     bool ok = expr_eval(e, slots, &memory, out, err);

@@ -102,8 +102,7 @@ static bool read_number(reader *r, const cJSON *json, argument *arg) {
     if (strncmp(key, "image", 5) == 0)
         return fail_input(r->err, "%s: write \"texture\" for an image that is read, or \"surface\"",
                           key);
-    element_type unused;
-    if (!type_from_name(key, &unused) && space_find_parameter(r->space, key) < 0 &&
+    if (name_index(key, TYPE_NAMES, TYPE_COUNT) < 0 && space_find_parameter(r->space, key) < 0 &&
         named_values_find(&r->space->constants, key) < 0) {
         const char *known[TYPE_COUNT + COUNT_OF(KEYS) + 1] = {0};
         memcpy(known, TYPE_NAMES, sizeof TYPE_NAMES);

@@ -106,9 +106,12 @@ bool read_switch(reader *r, const cJSON *json, const char *const names[2], bool 
 bool read_type_name(reader *r, const char *name, element_type *type, const expr **named_by) {
     const space *s = r->space;
     int tuned = space_find_parameter(s, name), constant = named_values_find(&s->constants, name);
-    if (name_index(name, TYPE_NAMES, TYPE_COUNT) >= 0 || (tuned < 0 && constant < 0)) {
-        if (type_from_name(name, type))
-            return true;
+    int named = name_index(name, TYPE_NAMES, TYPE_COUNT);
+    if (named >= 0) {
+        *type = (element_type)named;
+        return true;
+    }
+    if (tuned < 0 && constant < 0) {
         error_set(r->err, KERF_BAD_INPUT, "unknown name \"%s\"", name);
         error_suggest(r->err, name, TYPE_NAMES, TYPE_COUNT);
         return false;

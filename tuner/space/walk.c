@@ -1,6 +1,8 @@
 #include "tuner/space/walk.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/map.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -180,6 +182,50 @@ static double estimate_group(walk *w, cursor c, double *combinations_tested) {
     return total / descents;
 }
 
+static double group_shortfall(const walk *w, const cursor *c) {
+    double sum = 0;
+    for (const level *l = w->levels + c->first; l < w->levels + c->end; l++)
+        for (size_t i = 0; i < l->checks.count; i++)
+            sum += expr_shortfall(l->checks.items[i], w->problem.slots);
+    return sum;
+}
+
+/* From a random start, changes one parameter at a time, and keeps what takes it no further from
+ * meeting the constraints. That finds a corner such as "the sum is nearly the largest". */
+static bool climb(walk *w, cursor *c, rng *random, double deadline) {
+    enum { STEPS_A_PARAMETER = 400 };
+    size_t count = c->end - c->first;
+    for (const level *l = w->levels + c->first; l < w->levels + c->end; l++)
+        try_value(w, l, rng_below(random, l->value_count), c->config);
+    double least = group_shortfall(w, c);
+    for (size_t i = 1;
+         least > 0 && i < STEPS_A_PARAMETER * count && (i % 64 || clock_now() < deadline); i++) {
+        const level *l = &w->levels[c->first + rng_below(random, count)];
+        size_t choice = l->first_value + rng_below(random, l->value_count);
+        bind(w, l->parameter, choice);
+        double now = group_shortfall(w, c);
+        if (now <= least) {
+            least = now;
+            c->config[l->parameter] = (value_index)choice;
+        }
+        bind(w, l->parameter, c->config[l->parameter]);
+    }
+    return least == 0;
+}
+
+/* For a group whose valid choices are too rare to estimate: how many a short search finds. */
+static double count_by_climbing(walk *w, cursor c) {
+    double deadline = clock_now() + 0.2;
+    rng random = {1};
+    map seen = {0};
+    while (clock_now() < deadline)
+        if (climb(w, &c, &random, deadline))
+            map_put(&seen, hash_bytes(0, c.config, sizeof c.config), w);
+    double count = (double)seen.count;
+    map_free(&seen);
+    return count;
+}
+
 walk_count walk_count_all(walk *w, double seconds) {
     const double quick = 1e5, most_tests_a_second = 1e8;
     walk_count result = {.configurations = !w->impossible, .combinations = 1, .exact = true};
@@ -200,6 +246,8 @@ walk_count walk_count_all(walk *w, double seconds) {
         }
         if (!c.ended && combinations <= quick)
             estimate = estimate_group(w, c, &tests);
+        if (!c.ended && found == 0 && estimate < 1)
+            estimate = count_by_climbing(w, c);
         empty |= c.ended && found == 0;
         result.exact &= c.ended;
         result.configurations *= c.ended ? found : round(fmax(found, estimate));
@@ -243,7 +291,9 @@ static bool sample_group(walk *w, cursor *c, rng *random) {
         if (l == end)
             return true;
     }
-    /* Too rare to hit by chance: backtrack from random starting points. */
+    /* Too rare to hit by chance: climb, and then backtrack from random starting points. */
+    if (climb(w, c, random, deadline - 0.5))
+        return true;
     for (int attempt = 0; attempt < RESTARTS && !c->ended && clock_now() < deadline; attempt++) {
         *c = group_at(w, c->first);
         for (size_t i = c->first; i < c->end; i++)
@@ -290,7 +340,12 @@ double walk_share_removed(walk *w, size_t index) {
 
 void walk_explain_empty(walk *w, kerf_error *err) {
     const space *s = w->problem.space;
-    error_set(err, KERF_BAD_INPUT, "%s: no configuration meets the constraints", s->origin);
+    walk_count count = walk_count_all(w, 1);
+    error_set(
+        err, KERF_BAD_INPUT, "%s: %s", s->origin,
+        count.exact && count.configurations == 0
+            ? "no configuration meets the constraints"
+            : "a short search found no valid configuration, though a few may exist; give one as the \"default\", or narrow the parameters' values");
     const expr *worst = NULL;
     double most = -1;
     for (size_t i = 0; i < s->constraints.count; i++) {

@@ -32,5 +32,6 @@ bool walk_sample(walk *w, rng *random, value_index *config);
 /* The share of all combinations that constraint `index` rules out by itself. Exact for up to 20,000
  * combinations of its own parameters, and estimated beyond. */
 double walk_share_removed(walk *w, size_t index);
-/* Says that nothing is valid, and which constraint removes the most. */
+/* For a search that found nothing: says whether nothing is valid, and which constraint removes
+ * the most. */
 void walk_explain_empty(walk *w, kerf_error *err);

@@ -1,0 +1,108 @@
+"""Writes a small space around a kernel, and runs plans of it through libkerf."""
+
+import ctypes
+import json
+
+import numpy as np
+from harness import BUILD
+
+N = 1024
+COUNT = {"i32": "n"}
+
+
+def buffer(role, kind="f32", shape=("n",), **keys):
+    return {"type": kind, "shape": list(shape), "role": role, **keys}
+
+
+def write_space(kerf, file, code, args=("y", "x", COUNT), launch=(), **keys):
+    """s.json, for a kernel `k` of n threads. x counts from 0."""
+    (kerf.folder / file).write_text(code)
+    step = {"kernel": "k", "block": [64], "grid": ["ceil_div(n, 64)"], "args": list(args)}
+    space = {
+        "name": "s",
+        "source": file,
+        "size": {"n": N},
+        "buffers": {"y": buffer("out"), "x": buffer("in", fill="i")},
+        "launches": [{**step, **dict(launch)}],
+        **keys,
+    }
+    (kerf.folder / "s.json").write_text(json.dumps(space))
+    return "s.json"
+
+
+def statuses(kerf, name):
+    """What the trials came to, by the value of one parameter."""
+    found = {}
+    for row in kerf.rows():
+        found.setdefault(row["config"][name], set()).add(row["status"])
+    return found
+
+
+class Setting(ctypes.Structure):
+    _fields_ = [("name", ctypes.c_char_p), ("number", ctypes.c_double), ("text", ctypes.c_char_p)]
+
+
+class Request(ctypes.Structure):
+    _fields_ = [
+        ("space", ctypes.c_char_p),
+        ("size", ctypes.c_int64 * 8),
+        ("settings", ctypes.POINTER(Setting)),
+        ("setting_count", ctypes.c_size_t),
+        ("device", ctypes.c_char_p),
+        ("handles", ctypes.c_void_p * 3),
+        ("objective", ctypes.c_int),
+        ("flags", ctypes.c_uint),
+        ("reserved", ctypes.c_void_p * 8),
+    ]
+
+
+class PlanError(Exception):
+    pass
+
+
+class Plan:
+    """A kerf_plan, from the database and the compile cache that the environment names."""
+
+    def __init__(self, space, *size, device="opencl", objective=0, **settings):
+        self.library = ctypes.CDLL(str(BUILD / "libkerf.so"))
+        self.handle = ctypes.c_void_p()
+        listed = [Setting(name.encode(), 0, str(v).encode()) for name, v in settings.items()]
+        array = (Setting * len(listed))(*listed)
+        request = Request(str(space).encode(), size or (N,), array, len(listed), device.encode())
+        request.objective = objective
+        self.call("kerf_plan_create", None, ctypes.byref(request), ctypes.byref(self.handle))
+
+    def __del__(self):
+        self.library.kerf_plan_destroy(self.handle)
+
+    def call(self, name, *args):
+        err = ctypes.create_string_buffer(1024)
+        if getattr(self.library, name)(*args, err):
+            raise PlanError(ctypes.string_at(ctypes.addressof(err) + 4).decode())
+
+    def set(self, name, number):
+        self.call("kerf_plan_set_scalar", self.handle, name.encode(), ctypes.c_double(number))
+
+    def set_table(self, name, array):
+        data, size = ctypes.c_void_p(array.ctypes.data), ctypes.c_size_t(array.nbytes)
+        self.call("kerf_plan_set_table", self.handle, name.encode(), data, size)
+
+    def queue(self, addresses, stream):
+        listed, count = (ctypes.c_void_p * len(addresses))(*addresses), len(addresses)
+        queue = ctypes.c_void_p(stream)
+        self.call("kerf_plan_run", self.handle, listed, ctypes.c_size_t(count), queue)
+
+    def run(self, *inputs, out=None):
+        """The output, which the space declares first."""
+        out = np.zeros(N, np.float32) if out is None else out
+        arrays = [out, *inputs]
+        listed = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+        self.call("kerf_plan_run_host", self.handle, listed, ctypes.c_size_t(len(arrays)))
+        return out
+
+
+def share_environment(kerf, monkeypatch):
+    """Lets this process's plans find what `kerf` stored."""
+    for name in ("KERF_DB", "KERF_CACHE", "POCL_CACHE_DIR"):
+        monkeypatch.setenv(name, kerf.env[name])
+    monkeypatch.chdir(kerf.folder)
