@@ -22,6 +22,15 @@ template <class... Ours, class... Theirs> struct Alike<int(Ours...), CUresult(Th
 CUDA_CONSTANTS(SAME_VALUE)
 CUDA_FUNCTIONS(SAME_SHAPE)
 CUDA_OPTIONAL_FUNCTIONS(SAME_SHAPE)
+#define SAME_END(ours, our_field, theirs, their_field) \\
+    static_assert(sizeof(ours) == sizeof(theirs), #ours); \\
+    static_assert(offsetof(ours, our_field) == offsetof(theirs, their_field), #ours);
+SAME_END(cuda_launch_attribute, value, CUlaunchAttribute, value)
+SAME_END(cuda_launch_config, attribute_count, CUlaunchConfig, numAttrs)
+SAME_END(cuda_array_shape, flags, CUDA_ARRAY3D_DESCRIPTOR, Flags)
+SAME_END(cuda_resource, flags, CUDA_RESOURCE_DESC, flags)
+SAME_END(cuda_texture, flags, CUDA_TEXTURE_DESC, flags)
+SAME_END(cuda_copy_2d, to.array, CUDA_MEMCPY2D, dstArray)
 """
 
 

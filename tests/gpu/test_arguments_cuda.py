@@ -225,7 +225,7 @@ def test_null_and_offset_pointers_in_a_struct(kerf):
     assert np.array_equal(plan.run(np.concatenate([X[:3], X])), X)
 
 
-WITH_HOST_CODE = f"""{HOST}constexpr int MODE = 7;
+WITH_HOST_CODE = f"""{HOST}constexpr int MODE = 7, SPARE = 0;
 namespace taps {{ __constant__ float gain[1]; }}
 template <class T> static __global__ void k(T *y, const T *x, int n) {{
     {INDEX} if (i < n) y[i] = taps::gain[0] * x[i] + MODE; }}"""
@@ -240,9 +240,10 @@ GAIN = {
 def test_a_plan_runs_what_nvcc_built_from_the_database(kerf, options):
     launch, reference = {"kernel": "k<float>"}, {"expected": {"y": "2 * i"}}
     keys = {"launch": launch, "buffers": GAIN, "reference": reference, "options": options}
-    assert np.array_equal(tune(kerf, WITH_HOST_CODE, **keys).run(X), 2 * X)
-    with pytest.raises(PlanError, match="nvcc"):
-        Plan("s", device="cuda", MODE=1)
+    plan = tune(kerf, WITH_HOST_CODE, constants={"SPARE": 0}, **keys)
+    assert np.array_equal(plan.run(X), 2 * X)
+    with pytest.raises(PlanError, match="libkerf starts no nvcc"):
+        Plan("s", device="cuda", SPARE=1)
 
 
 def test_scalars_change_inside_a_graph_with_a_texture(kerf):
