@@ -22,7 +22,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend compile plan lookup api))
 TUNE_FOLDERS := search tune executor workload bench formats report images draft tune_api
 TUNE_SOURCES := $(call sources,$(addprefix tuner/,$(TUNE_FOLDERS))) \
-                tuner/measure/results.c tuner/measure/surroundings.c tuner/check/constant_arrays.c
+                tuner/measure/results.c tuner/check/constant_arrays.c
 WORKER_SOURCES := $(filter-out $(TUNE_SOURCES),$(call sources,kernels $(addprefix tuner/,check measure worker)))
 CLI_SOURCES := $(call sources,cli)
 LIBRARY_FILES := $(sort $(wildcard spaces/*.json kernels/*.cl kernels/*.clh \

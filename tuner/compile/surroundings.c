@@ -11,8 +11,16 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* More than a compiler needs for an ordinary kernel. */
-enum { FILE_BYTES = 8 << 20, MEMORY_BYTES = 512 << 20, DESCRIPTORS = 8, PROCESSES = 4 };
+enum { MOST_DESCRIPTORS = 8, MOST_PROCESSES = 4 };
+
+typedef struct needs {
+    size_t file_bytes, memory_bytes;
+    int descriptors, processes;
+} needs;
+
+/* The least that a small kernel takes, and more than an ordinary one does. */
+static const needs LEAST = {1 << 20, 64 << 20, 6, 1};
+static const needs AMPLE = {8 << 20, 512 << 20, MOST_DESCRIPTORS, MOST_PROCESSES};
 
 static const struct {
     const char *words;
@@ -56,53 +64,54 @@ bool surroundings_in_log(const char *log, kerf_error *err) {
     return false;
 }
 
-static bool has_descriptors(kerf_error *err) {
-    int opened[DESCRIPTORS], count = 0;
-    while (count < DESCRIPTORS && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+static bool has_descriptors(int wanted, kerf_error *err) {
+    int opened[MOST_DESCRIPTORS], count = 0;
+    while (count < wanted && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
         count++;
-    bool ok = count == DESCRIPTORS ||
-              fail(err, KERF_IO_ERROR, "too few file descriptors are left (ulimit -n): %m");
+    bool ok =
+        count == wanted || fail(err, KERF_IO_ERROR, "out of file descriptors (ulimit -n): %m");
     while (count)
         close(opened[--count]);
     return ok;
 }
 
-static bool allows_large_files(kerf_error *err) {
+static bool allows_files_of(size_t bytes, kerf_error *err) {
     struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur > FILE_BYTES ||
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= bytes ||
            fail(err, KERF_IO_ERROR,
                 "the limit on file size, %s (ulimit -f), is too low for the compiler",
                 bytes_text((double)limit.rlim_cur).string);
 }
 
 /* `must_write`: otherwise a folder that is not ours to write in is one that no driver uses. */
-static bool has_room(const char *folder, bool must_write, kerf_error *err) {
-    int file = folder ? open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600) : -1;
-    int problem = file < 0 ? errno : posix_fallocate(file, 0, FILE_BYTES);
+static bool has_room(const char *folder, size_t bytes, bool must_write, kerf_error *err) {
+    if (!folder || !*folder)
+        return true;
+    int file = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    int problem = file < 0 ? errno : posix_fallocate(file, 0, (off_t)bytes);
     if (file >= 0)
         close(file);
     bool is_cause = problem == ENOSPC || problem == EDQUOT ||
                     (must_write && (problem == EROFS || problem == EACCES));
-    return !folder || !is_cause ||
-           fail(err, KERF_IO_ERROR, "the compiler cannot write its files in %s: %s", folder,
-                strerror(problem));
+    return !is_cause || fail(err, KERF_IO_ERROR, "the compiler cannot write its files in %s: %s",
+                             folder, strerror(problem));
 }
 
-static bool has_disk(kerf_error *err) {
+static bool has_disk(size_t bytes, bool suspects_driver, kerf_error *err) {
     const char *temporary = getenv("TMPDIR"), *pocl = getenv("POCL_CACHE_DIR");
     char usual[PATH_MAX];
     bool uses_usual = !pocl && file_xdg_path("XDG_CACHE_HOME", ".cache", "", usual);
-    return has_room(temporary ? temporary : "/tmp", false, err) && has_room(pocl, true, err) &&
-           has_room(uses_usual ? usual : NULL, false, err) &&
-           has_room(getenv("CUDA_CACHE_PATH"), false, err);
+    return has_room(temporary ? temporary : "/tmp", bytes, false, err) &&
+           has_room(pocl, bytes, suspects_driver, err) &&
+           has_room(uses_usual ? usual : NULL, bytes, false, err) &&
+           has_room(getenv("CUDA_CACHE_PATH"), bytes, false, err);
 }
 
-static bool has_memory(kerf_error *err) {
-    void *memory =
-        mmap(NULL, MEMORY_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+static bool has_memory(size_t bytes, kerf_error *err) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
-        return fail(err, KERF_NO_MEMORY, "too little memory is left for the compiler (ulimit -v)");
-    munmap(memory, MEMORY_BYTES);
+        return fail(err, KERF_NO_MEMORY, "out of memory on the host (ulimit -v): %m");
+    munmap(memory, bytes);
     return true;
 }
 
@@ -113,25 +122,43 @@ static void *wait_for(void *mutex) {
 }
 
 /* Threads count against the same limits as processes do. */
-static bool has_processes(kerf_error *err) {
+static bool has_processes(int wanted, kerf_error *err) {
     pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
-    pthread_t threads[PROCESSES];
+    pthread_t threads[MOST_PROCESSES];
     int count = 0;
     pthread_mutex_lock(&held);
-    while (count < PROCESSES && pthread_create(&threads[count], NULL, wait_for, &held) == 0)
+    while (count < wanted && pthread_create(&threads[count], NULL, wait_for, &held) == 0)
         count++;
     pthread_mutex_unlock(&held);
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
-    return count == PROCESSES ||
-           fail(err, KERF_IO_ERROR,
-                "the limit on processes (ulimit -u) leaves none for the compiler");
+    return count == wanted ||
+           fail(err, KERF_IO_ERROR, "at the limit on processes and threads (ulimit -u)");
+}
+
+static bool has_all(const needs *of, kerf_error *err) {
+    return has_descriptors(of->descriptors, err) && allows_files_of(of->file_bytes, err) &&
+           has_disk(of->file_bytes, of == &AMPLE, err) && has_memory(of->memory_bytes, err) &&
+           has_processes(of->processes, err);
+}
+
+bool surroundings_are_short(kerf_error *why) {
+    return !has_all(&LEAST, why);
+}
+
+bool surroundings_take_blame(kerf_error *err) {
+    kerf_error why;
+    bool may_be_misread = err->code == KERF_COMPILE_FAILED || err->code == KERF_LAUNCH_FAILED;
+    if (!may_be_misread || !surroundings_are_short(&why))
+        return false;
+    error_prefix(err, "%s", why.message);
+    err->code = why.code;
+    return true;
 }
 
 bool surroundings_explain(kerf_error *err) {
     kerf_error cause;
-    if (has_descriptors(&cause) && allows_large_files(&cause) && has_disk(&cause) &&
-        has_memory(&cause) && has_processes(&cause))
+    if (has_all(&AMPLE, &cause))
         return false;
     error_append(&cause, " (%.*s)", (int)strcspn(err->message, "\n"), err->message);
     *err = cause;

@@ -1,12 +1,16 @@
-/* Tells a compile that failed for want of disk, memory, descriptors or processes from one whose
- * program is at fault. Each returns whether it found such a cause, and only then changes `err`: to
- * KERF_IO_ERROR or KERF_NO_MEMORY, naming it. */
+/* Tells a failure for want of disk, memory, descriptors or processes from one whose program is at
+ * fault. Drivers and compilers report both alike, or just crash. Each function returns whether it
+ * found such a cause, and only then changes the error: to KERF_IO_ERROR or KERF_NO_MEMORY. */
 #pragma once
 
 #include "base/error.h"
 
 /* By what a compiler printed. */
 bool surroundings_in_log(const char *log, kerf_error *err);
-/* By trying each, for a failure that says nothing useful, such as a compiler's death. The message
- * that `err` has is kept after the cause. */
+/* By trying for the little that any driver needs. */
+bool surroundings_are_short(kerf_error *why);
+/* The same, after a failure to compile or to launch. Its message is kept after the cause. */
+bool surroundings_take_blame(kerf_error *err);
+/* By trying for all that a compiler may need, after a failure that says nothing useful, such as
+ * its death. The first line of its message is kept after the cause. */
 bool surroundings_explain(kerf_error *err);

@@ -1,8 +1,8 @@
 #include "tuner/executor/child.h"
 
 #include "base/clock.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/executor/spawn.h"
-#include "tuner/measure/surroundings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,9 +2,9 @@
 #include "tuner/measure/right_answer.h"
 
 #include "base/clock.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/measure/inputs.h"
 #include "tuner/measure/numbers.h"
-#include "tuner/measure/surroundings.h"
 #include "tuner/measure/tolerance.h"
 #include "tuner/measure/verdict.h"
 

@@ -1,7 +1,7 @@
 /* Serves a request to measure: verifies each configuration, and times those that pass. */
 #include "base/clock.h"
 #include "base/must.h"
-#include "tuner/measure/surroundings.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/measure/verdict.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "tuner/compile/compile.h"
-#include "tuner/measure/surroundings.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/worker/worker.h"
 
 #include <stdlib.h>

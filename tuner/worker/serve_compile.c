@@ -3,8 +3,8 @@
 #include "base/must.h"
 #include "tuner/compile/cache.h"
 #include "tuner/compile/compile.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/measure/helpers.h"
-#include "tuner/measure/surroundings.h"
 #include "tuner/worker/worker.h"
 
 #include <malloc.h>

@@ -4,7 +4,7 @@
 #include "base/must.h"
 #include "tuner/backend/devices.h"
 #include "tuner/backend/nvml.h"
-#include "tuner/measure/surroundings.h"
+#include "tuner/compile/surroundings.h"
 #include "tuner/measure/testbed.h"
 #include "tuner/worker/worker.h"
 
