@@ -113,7 +113,11 @@ def test_scalars_change_between_runs(kerf):
     for name, number, result in [*changes, ("room", 99, 1021), ("gain", 0.5, 1003)]:
         plan.set(name, number)
         assert plan.run()[0] == result, name
-    for name, number, why in [("plus", 256, "cannot hold"), ("gain", 0, "requires"), ("n", 1, "no")]:
+    for name, number, why in [
+        ("plus", 256, "cannot hold"),
+        ("gain", 0, "requires"),
+        ("n", 1, "no"),
+    ]:
         with pytest.raises(PlanError, match=why):
             plan.set(name, number)
         assert plan.run()[0] == 1003
@@ -127,7 +131,7 @@ def test_scalars_change_between_runs(kerf):
         ({"args": [{"tensor_map": "p", "box": [2, 8]}]}, "sm_89", "tensor maps need CUDA"),
         ({"args": [{"tensor_map": "p", "box": [2, 3]}]}, "sm_90", "needs a multiple of 16"),
         ({"args": [{"tensor_map": "p", "box": [8]}]}, "sm_90", "each of the 2 axes"),
-        ({"args": [{"texture": "p", "address": "wrap"}]}, "sm_90", "only with \"normalised\""),
+        ({"args": [{"texture": "p", "address": "wrap"}]}, "sm_90", 'only with "normalised"'),
         ({"args": [{"surface": "p"}]}, "sm_90", "p must not be written"),
         ({"args": [{"texture": "y"}]}, "sm_90", "needs the shape [height, width]"),
         ({"args": [{"buffer": "y", "offset": "n + 1"}]}, "sm_90", "beyond the 1024 elements"),

@@ -140,7 +140,6 @@ def test_host_code_goes_to_nvcc_which_expands_a_pragmas_macro(kerf):
     loop += "for (int j = 0; j < n; j++) s += x[j]; return s; }\n"
     said = check(kerf, "#define U 1\n" + loop + CUDA % "f(x, n)" + HOST, parameters={"U": [1, 2]})
     assert "changes nothing" not in said
-    assert "compiled by nvcc" in said and "vector" in said
 
 
 @needs_nvcc

@@ -6,7 +6,9 @@ from small_spaces import COUNT, N, Plan, PlanError, buffer, share_environment, s
 
 X = np.random.default_rng(1).random(N, np.float32)
 INDEX = "int i = blockIdx.x * blockDim.x + threadIdx.x;"
-HOST = "#include <iostream>\n#include <vector>\nint main() { std::cout << std::vector<int>(1)[0]; }\n"
+HOST = (
+    "#include <iostream>\n#include <vector>\nint main() { std::cout << std::vector<int>(1)[0]; }\n"
+)
 both_compilers = pytest.mark.parametrize("compiler", ["nvrtc", "nvcc"])
 
 
@@ -171,7 +173,9 @@ def test_a_cooperative_grid_synchronises(kerf, compiler):
 
 
 def test_a_cooperative_grid_that_is_too_large_costs_only_its_trial(kerf):
-    code = f"__global__ void k(float *y, const float *x, int n) {{ {INDEX} if (i < n) y[i] = x[i]; }}"
+    code = (
+        f"__global__ void k(float *y, const float *x, int n) {{ {INDEX} if (i < n) y[i] = x[i]; }}"
+    )
     launch = {"cooperative": True, "grid": ["GRID"]}
     space = write_space(kerf, "k.cu", code, launch=launch, parameters={"GRID": [N // 64, 10**6]})
     kerf("tune", space, "--device", "cuda")

@@ -91,6 +91,14 @@ bool binary_read(const char *bytes, size_t length, uint64_t key, binary *out) {
     return false;
 }
 
+bool binary_copy(const binary *code, binary *out) {
+    text bytes = {0};
+    binary_write(code, 0, &bytes);
+    bool ok = !bytes.failed && binary_read(bytes.data, bytes.length, 0, out);
+    text_free(&bytes);
+    return ok;
+}
+
 uint64_t binary_hash(const binary *code) {
     uint64_t hash = hash_bytes(0, text_string(&code->code), code->code.length);
     return hash_string(hash, text_string(&code->options));

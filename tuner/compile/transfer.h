@@ -15,5 +15,7 @@ uint64_t program_hash(const program *source);
 void binary_write(const binary *code, uint64_t key, text *out);
 /* False, with *out empty, if the bytes are damaged or were filed under another key. */
 bool binary_read(const char *bytes, size_t length, uint64_t key, binary *out);
+/* False, with *out empty, when memory runs out. */
+bool binary_copy(const binary *code, binary *out);
 /* Equal for binaries that run the same. */
 uint64_t binary_hash(const binary *code);

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static bool check_offsets(const device_info *device, const schedule *s, kerf_error *err) {
+bool plan_check_offsets(const device_info *device, const schedule *s, kerf_error *err) {
     for (const operation *op = s->operations;
          device->view_alignment && op < s->operations + s->count; op++)
         for (const binding *b = op->bindings; b < op->bindings + op->binding_count; b++)
@@ -35,7 +35,7 @@ bool plan_make_resources(plan *p, stream *on, size_t index, kerf_error *err) {
                 : !gpu->create_image(p->ctx, &wanted->format, made, err))
             return false;
     }
-    return check_offsets(&p->ctx->device, s, err);
+    return plan_check_offsets(&p->ctx->device, s, err);
 }
 
 void plan_release_resources(plan *p, const stream *of) {

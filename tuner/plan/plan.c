@@ -109,7 +109,10 @@ static bool load_program(plan *p, size_t index, kerf_error *err) {
         ok = find_kernel(p, index, &code, err);
     for (size_t i = 0; ok && p->ctx->backend->find_symbol && i < s->buffer_count; i++)
         ok = !s->buffers[i].symbol || find_symbol(p, index, &code, i, err);
-    binary_free(&code);
+    if (code.portable.length)
+        p->programs[index].code = code;
+    else
+        binary_free(&code);
     return ok;
 }
 
@@ -218,6 +221,7 @@ static void unload_programs(plan *p) {
             gpu->release_kernel(p->programs[i].kernels[k].handle);
         if (p->programs[i].module)
             gpu->unload(p->programs[i].module);
+        binary_free(&p->programs[i].code);
     }
 }
 

@@ -5,6 +5,7 @@
 
 typedef struct loaded_program {
     void *module;
+    binary code; /* kept only if libkerf could not compile it again */
     kernel *kernels;
     size_t kernel_count;
     void *symbols[MAX_BUFFERS]; /* the __constant__ array of each table, or NULL */
@@ -44,6 +45,8 @@ void plan_find_demand(const recipe *r, size_t index, size_t entry, uint64_t *thr
 bool plan_fill_table(plan *p, size_t index, kerf_error *err);
 uint64_t space_shaping_scalars(const space *s);
 
+/* Whether the device can make the views that a schedule passes. */
+bool plan_check_offsets(const device_info *device, const schedule *s, kerf_error *err);
 /* Makes the images and samplers that schedule `index` needs on a stream, if it has not got them. */
 bool plan_make_resources(plan *p, stream *on, size_t index, kerf_error *err);
 void plan_release_resources(plan *p, const stream *of);

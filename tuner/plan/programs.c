@@ -63,8 +63,11 @@ static bool is_needed(const gatherer *g, const operation *op, const macro *macro
         if (other->is_allowed && other->value.kind == VALUE_STRING &&
             find_word(other->value.string, name))
             return true;
-    return code->pastes_tokens || find_word(code->text, name) || find_word(op->defines, name) ||
-           find_word(g->options.defines, name);
+    bool chooses_header =
+        code->has_named_headers &&
+        header_names_test(code->text, &(macro_text){.name = name, .name_length = strlen(name)});
+    return code->pastes_tokens || chooses_header || find_word(code->text, name) ||
+           find_word(op->defines, name) || find_word(g->options.defines, name);
 }
 
 static void mark_if_tested(const kernel_source *code, const macro_text *defined, text *out) {

@@ -117,6 +117,9 @@ static bool refill_tables(plan *p, uint64_t changed, kerf_error *err) {
 
 /* These two leave in `next` the recipe that is not in use. */
 static bool adopt(plan *p, recipe *next, uint64_t changed, kerf_error *err) {
+    for (size_t i = 0; i < next->schedule_count; i++)
+        if (!plan_check_offsets(&p->ctx->device, &next->schedules[i], err))
+            return false;
     swap_recipes(p->recipe, next);
     if (refill_tables(p, changed, err))
         return true;
@@ -126,10 +129,21 @@ static bool adopt(plan *p, recipe *next, uint64_t changed, kerf_error *err) {
     return false;
 }
 
+static bool find_in_plan(void *owner, const program *source, binary *out) {
+    const plan *p = owner;
+    for (size_t i = 0; i < p->recipe->program_count; i++)
+        if (p->programs[i].code.code.length &&
+            program_hash(&p->recipe->programs[i]) == program_hash(source))
+            return binary_copy(&p->programs[i].code, out);
+    return false;
+}
+
 static bool rebuild(plan **p, recipe *next, kerf_error *err) {
     plan *old = *p, *fresh = NULL;
     recipe *home = old->recipe;
-    bool ok = plan_create(old->ctx, next, &old->params, &fresh, err) &&
+    plan_params params = old->params;
+    params.stored = &(binary_finder){old, find_in_plan};
+    bool ok = plan_create(old->ctx, next, &params, &fresh, err) &&
               old->ctx->backend->drain(old->ctx, err);
     for (size_t i = 0; ok && i < MAX_BUFFERS; i++)
         ok = !old->given_tables[i] || plan_set_table(fresh, i, old->given_tables[i], err);
