@@ -93,7 +93,8 @@ TENSOR_COPY = """#include <cuda.h>
 __global__ void k(float *y, const __grid_constant__ CUtensorMap map, int n) {
     __shared__ alignas(1024) float tile[2][32];
     __shared__ alignas(8) unsigned long long barrier;
-    unsigned to = __cvta_generic_to_shared(tile), bar = __cvta_generic_to_shared(&barrier), done = 0;
+    unsigned to = __cvta_generic_to_shared(tile), bar = __cvta_generic_to_shared(&barrier);
+    unsigned done = 0;
     if (threadIdx.x == 0) {
         asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.proxy.async;" ::"r"(bar));
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], 256;" ::"r"(bar));
@@ -218,7 +219,8 @@ def test_small_floats(kerf, kind, one_and_a_half):
 
 def test_null_and_offset_pointers_in_a_struct(kerf):
     code = f"""struct in {{ const float *bias, *x; }};
-    __global__ void k(float *y, in a, int n) {{ {INDEX} if (i < n) y[i] = a.bias ? 0 : a.x[i - MODE]; }}"""
+    __global__ void k(float *y, in a, int n) {{
+        {INDEX} if (i < n) y[i] = a.bias ? 0 : a.x[i - MODE]; }}"""
     plan = tune(
         kerf,
         code,

@@ -1,6 +1,7 @@
 """Benchmarks tuning itself on the first CUDA device. Exits with 1 if a part could not be measured.
 
 race     trials a second, and time to a good winner, against Kernel Tuner
+compile  trials a second on kernels that are slow to compile, against another build of kerf
 second   a second size from the first one's results, against an exhaustive search
 served   what lookups serve for untuned sizes, against tuning at those sizes
 memory   host and device memory over a long run, and the start in a huge space"""
@@ -13,6 +14,7 @@ import traceback
 from importlib.util import find_spec
 from pathlib import Path
 
+from compiling import compiling
 from memory import memory
 from race import race
 from session import Session
@@ -21,6 +23,7 @@ from sizes import second, served
 # With the Python packages that each needs.
 PARTS = {
     "race": (race, ["torch", "kernel_tuner"]),
+    "compile": (compiling, []),
     "second": (second, ["torch"]),
     "served": (served, ["torch"]),
     "memory": (memory, ["pynvml"]),
@@ -44,8 +47,10 @@ def parse_options():
         help="run Kernel Tuner's jobs at once, each on cores of its own",
     )
     add("--build", Path("build"), "the folder of kerf and libkerf.so", type=Path)
-    add("--seeds", 3, "race, second: runs of each search")
-    add("--same-trials", 100, "race: configurations that both tuners measure")
+    add("--baseline", None, "compile: the folder of another build of kerf", type=Path)
+    add("--compile-trials", 200, "compile: configurations of each row sum")
+    add("--seeds", 3, "race, compile, second: runs of each search")
+    add("--same-trials", 100, "race, compile: configurations that both tuners measure")
     add("--kerf-seconds", [12.0, 4.0], "race: kerf's budgets", type=float, nargs="+")
     add("--peer-seconds", 120.0, "race: Kernel Tuner's time limit")
     add("--peer-backend", "NVCUDA", "race: Kernel Tuner's back end", choices=["NVCUDA", "CUPY"])

@@ -49,12 +49,12 @@ class Session:
     def ask(self, *args):
         return json.loads(subprocess.check_output([self.build / "kerf", *map(str, args)]))
 
-    def tune(self, folder, *args, seconds, cache=None, on_progress=None):
+    def tune(self, folder, *args, seconds, cache=None, on_progress=None, build=None):
         """Tunes into folder/kerf.db, with the caches in folder/cache unless others are given.
         `on_progress` gets the controller's process id and the count of trials so far."""
         cache = cache or folder / "cache"
         cache.mkdir(mode=0o700, exist_ok=True)
-        command = [self.build / "kerf", "tune", *args, "--budget", f"{seconds:g}s", "--json"]
+        command = [(build or self.build) / "kerf", "tune", *args, "--budget", f"{seconds:g}s", "--json"]
         command += ["--device", DEVICE, "--db", folder / "kerf.db"]
         run, log, answer = Run(seconds), folder / "tune.log", folder / "tune.json"
         with answer.open("w") as out, log.open("w") as err, log.open() as progress:
