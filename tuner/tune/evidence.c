@@ -1,6 +1,8 @@
 /* Runs a winner's checks one after another, and the checkers beside them. */
 #include "tuner/tune/evidence.h"
 
+#include "tuner/tune/probes.h"
+
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -58,11 +60,11 @@ static measurement locate_failure(const evidence *v, const test_case *on, const 
     return located;
 }
 
-/* A race is no matter of size, so no size escapes it. */
+/* No size escapes a race, nor a failure that followed a pass on the same inputs. */
 static void take_failure(evidence *v, const test_case *on, run_checker checker,
                          const measurement *m) {
     measurement located = locate_failure(v, on, m);
-    bool is_here = is_own_size(v, on) || checker == CHECKER_RACES;
+    bool is_here = is_own_size(v, on) || checker == CHECKER_RACES || m->samples > 1;
     turn_act(v->turn, (action){.kind = ACTION_VETO, .veto = {v->config, on, checker, &located}});
     if (!evidence_has_failure(v) || (is_here && !v->failed_here))
         v->failure = located;
@@ -146,15 +148,28 @@ static void take_checker_report(evidence *v, const run_report *report) {
 
 /* ---- Runs on the device ---- */
 
+static bool is_larger_step(const evidence *v) {
+    return v->step == STEP_LONG_AXES || v->step == STEP_LARGER_SIZES;
+}
+
+static bool is_about_sizes(const evidence *v) {
+    return v->step == STEP_SMALL_SIZES || is_larger_step(v);
+}
+
 static measure_request request_for(const evidence *v) {
     const double own_s = 0.05, other_s = 0.03, repeated_s = 5;
     measure_request request = {.mode = MEASURE_VERIFY, .count = 1};
-    request.runs = v->step > STEP_SMALL_SIZES ? RUNS_AT_LARGE_SIZE : RUNS_AT_SMALL_SIZE;
+    bool is_large = is_larger_step(v) || is_own_size(v, &v->on);
+    request.runs = is_large ? RUNS_AT_LARGE_SIZE : RUNS_AT_SMALL_SIZE;
     request.seconds = other_s;
     if (is_own_size(v, &v->on)) {
         request.runs = RUNS_AT_OWN_SIZE;
         request.seconds = v->target ? 20 * own_s : own_s;
     }
+    if (v->is_slow && !is_large)
+        request.runs = RUNS_AT_OWN_SIZE;
+    else if (v->is_slow && (v->was_repeated || v->step == STEP_OWN_INPUTS))
+        request.runs = 1;
     if (v->step == STEP_PAST_FAILURES) {
         request.runs = RUNS_REPEATED;
         request.seconds = repeated_s;
@@ -166,11 +181,9 @@ static measure_request request_for(const evidence *v) {
 }
 
 static bool is_worth_running(const evidence *v) {
-    if (v->step <= STEP_NEGATIVE_INPUTS)
-        return true;
-    /* One failure confines it to the sizes that have passed, and more of those are of little use.
-     */
-    return !v->failed.count && v->reference_crashes < MOST_REFERENCE_CRASHES;
+    /* One failure confines it to the sizes that have passed, and more are of little use. */
+    return !is_about_sizes(v) ||
+           (!v->failed.count && v->reference_crashes < MOST_REFERENCE_CRASHES);
 }
 
 static void start_next_run(evidence *v) {
@@ -196,10 +209,10 @@ static void start_next_run(evidence *v) {
 static const char *step_subject(check_step which) {
     static const char *const subjects[STEP_DONE] = {"the run that failed before",
                                                     "other sizes",
-                                                    "repeated runs",
+                                                    "the trials' inputs",
+                                                    "smaller sizes",
                                                     "fresh inputs",
                                                     "negative inputs",
-                                                    "smaller sizes",
                                                     "larger sizes",
                                                     "larger sizes"};
     return subjects[which];
@@ -211,7 +224,8 @@ static void take_pass(evidence *v, const run_report *report) {
         v->turn->notes = report->notes;
     if (v->step != STEP_NEGATIVE_INPUTS || report->notes.inputs != INPUTS_POSITIVE)
         add_item(&v->checked, "%s", step_subject(v->step));
-    if (is_here && report->results->samples > 1)
+    v->was_repeated |= report->results->samples > 1;
+    if (v->was_repeated)
         add_item(&v->checked, "repeated runs");
     if (v->step == STEP_FRESH_INPUTS && report->notes.inputs != INPUTS_POSITIVE)
         add_item(&v->checked, "signed inputs");
@@ -229,6 +243,26 @@ static void take_pass(evidence *v, const run_report *report) {
     }
 }
 
+static void list_the_rest_as_unchecked(evidence *v) {
+    const char *waiting[3];
+    size_t count = 0;
+    if (v->step <= STEP_NEGATIVE_INPUTS && v->turn->opened.has_random_inputs)
+        waiting[count++] = v->step == STEP_NEGATIVE_INPUTS ? "negative inputs" : "fresh inputs";
+    if (!v->was_repeated)
+        waiting[count++] = "repeated runs";
+    if (v->turn->space->sizes.count)
+        waiting[count++] = v->step > STEP_SMALL_SIZES ? "larger sizes" : "other sizes";
+    text list = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            text_add(&list, i + 1 < count ? ", " : " and ");
+        text_add(&list, waiting[i]);
+    }
+    add_item(&v->unchecked, "%s (the budget ended)",
+             count ? text_string(&list) : step_subject(v->step));
+    text_free(&list);
+}
+
 /* The check said nothing of the configuration. */
 static void take_silence(evidence *v, const run_report *report) {
     bool ran = report->outcome == RUN_DONE;
@@ -238,15 +272,13 @@ static void take_silence(evidence *v, const run_report *report) {
         v->index = evidence_step_length(v);
     } else if (report->outcome == RUN_ABANDONED) {
         v->cut_short = true;
-        add_item(&v->unchecked, "%s%s (the budget ended)",
-                 v->passed_here ? "" : "fresh inputs, repeated runs and ",
-                 v->turn->space->sizes.count ? "other sizes" : "negative inputs");
+        list_the_rest_as_unchecked(v);
         v->step = STEP_DONE;
     } else if (v->on.signed_inputs && !is_surroundings && v->step != STEP_PAST_FAILURES) {
         v->signs_fail = true;
         add_item(&v->unchecked, "signed inputs (the %s fails on them too)",
                  ran ? "default" : "reference");
-    } else if (v->step < STEP_SMALL_SIZES || (is_surroundings && v->step == STEP_SMALL_SIZES)) {
+    } else if (!is_about_sizes(v) || (is_surroundings && v->step == STEP_SMALL_SIZES)) {
         v->cut_short |= is_surroundings || v->step == STEP_PAST_FAILURES;
         v->passed_here |= v->step == STEP_FRESH_INPUTS && !is_surroundings;
         add_item(&v->unchecked, "%s (%.160s)", step_subject(v->step), why);
@@ -268,7 +300,7 @@ static bool says_nothing(const evidence *v, const run_report *report) {
         return m[1].status != TRIAL_OK;
     /* The device's limits rule the size out, or rounding grows with it. */
     return !is_own_size(v, &v->on) &&
-           (m->status == TRIAL_LAUNCH_ERROR || (m->near_miss && v->step > STEP_SMALL_SIZES));
+           (m->status == TRIAL_LAUNCH_ERROR || (m->near_miss && is_larger_step(v)));
 }
 
 static void take_report(evidence *v, const run_report *report) {
@@ -282,12 +314,21 @@ static void take_report(evidence *v, const run_report *report) {
     v->index++;
 }
 
+static bool is_slow(const turn *t, const value_index *config) {
+    const double slow_ms = 100;
+    const trial *own = trials_find(&t->trials, config);
+    problem small;
+    return own->row.time_ms > slow_ms && probe_small_count(t->space) &&
+           probe_small(&t->goal->problem, config, 0, &small);
+}
+
 void evidence_start(evidence *v, turn *t, const value_index *config, const verify_target *target,
                     bool only_for_other_sizes, trap *last_trap) {
     *v = (evidence){.turn = t,
                     .target = target,
                     .only_for_other_sizes = only_for_other_sizes,
                     .trap = last_trap,
+                    .is_slow = !target && is_slow(t, config),
                     .growth_end = budget_growth_end(&t->budget, t->now, target != NULL),
                     .largest = t->goal->problem,
                     .largest_seconds = t->budget.setup_s};

@@ -8,10 +8,10 @@
 typedef enum check_step {
     STEP_PAST_FAILURES, /* the runs behind its vetoes */
     STEP_LAST_TRAP,     /* the size at which the configuration before it failed */
-    STEP_OWN_INPUTS,
+    STEP_OWN_INPUTS,    /* which are set up already, and show what is padding */
+    STEP_SMALL_SIZES,   /* early, since they cost least and find most */
     STEP_FRESH_INPUTS,
     STEP_NEGATIVE_INPUTS,
-    STEP_SMALL_SIZES,
     STEP_LONG_AXES,
     STEP_LARGER_SIZES,
     STEP_DONE
@@ -43,6 +43,7 @@ typedef struct evidence {
     double growth_end;      /* until when larger sizes are tried */
     problem largest;        /* that has passed with every axis at least as tuned */
     double largest_seconds; /* what that took */
+    bool is_slow;           /* so it is run repeatedly only at small sizes */
     bool signs_fail;        /* the reference does not survive signed inputs */
     int reference_crashes;
 
@@ -55,7 +56,7 @@ typedef struct evidence {
     size_list passed, failed;
     bool cut_short;
     bool failed_here; /* at the tuned size, or in a way that no size escapes */
-    bool passed_here, lacks_reference;
+    bool passed_here, was_repeated, lacks_reference;
     measurement failure; /* the first; its message starts with where it happened */
     text checked, unchecked;
 } evidence;

@@ -92,7 +92,7 @@ static bool make_larger_case(const evidence *v, test_case *out) {
 static bool needs_own_inputs(const evidence *v) {
     const trial *own = trials_find(&v->turn->trials, v->config);
     return v->target || !v->turn->opened.has_random_inputs || own->judged_otherwise ||
-           evidence_invents_from_given(v);
+           !v->turn->notes.stored || evidence_invents_from_given(v);
 }
 
 bool evidence_make_case(const evidence *v, test_case *out) {
@@ -114,8 +114,8 @@ bool evidence_make_case(const evidence *v, test_case *out) {
         *out = with_fresh_inputs(v);
         out->signed_inputs = !v->signs_fail;
         return t->opened.has_random_inputs && (v->index == 0 || v->signs_fail);
-    case STEP_NEGATIVE_INPUTS: /* at a small size; after a failure there, at the tuned one */
-        return (v->index == 0 || v->failed.count) && make_negative_case(v, out);
+    case STEP_NEGATIVE_INPUTS: /* at a small size; after a failure at one, at the tuned size */
+        return (v->index == 1) == (v->failed.count > 0) && make_negative_case(v, out);
     case STEP_SMALL_SIZES:
         return probe_small(&t->goal->problem, v->config, v->index, &sized) &&
                at_size(v, &sized, out);
