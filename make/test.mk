@@ -9,7 +9,9 @@ C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
 
 $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a | $(BUILD)/kerf-worker
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -lcmocka -o $@
+	$(COMPILE) $(LDFLAGS) $< $(filter %.o,$^) $(BUILD)/internals.a $(WORKER_LIBS) -lcmocka -o $@
+
+$(BUILD)/unit/loop_test: $(BUILD)/obj/tests/unit/virtual_tune.o
 
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do KERF_WORKER=$(BUILD)/kerf-worker $$program; done
@@ -39,4 +41,4 @@ lint:
 	$(PYTHON) -m ruff format --check .
 	$(if $(PYTHON_SOURCES),$(PYTHON) -m mypy $(PYTHON_SOURCES))
 
--include $(UNIT_TESTS:=.d)
+-include $(UNIT_TESTS:=.d) $(BUILD)/obj/tests/unit/virtual_tune.d

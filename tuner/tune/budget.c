@@ -118,10 +118,12 @@ double budget_affordable_trials(size_t trials, double seconds_used, double secon
     return seconds_left * (trials >= 10 ? (double)trials / seconds_used : unknown_rate);
 }
 
-/* About a hundred samples in all. A long kernel is steady, and needs only a few of each. */
+/* About a hundred samples in all. A long kernel is steady, and needs only a few of each, or just
+ * one if it has no rival. */
 double budget_race_seconds(const turn_budget *b, double now, size_t count, double slowest_ms) {
     double run_s = 1e-3 * slowest_ms, least_s = b->on_cpu ? 0.25 : 0.08;
-    double wanted = least_s + fmin(100 * run_s, 2 + 5 * run_s * (double)count);
+    double most_s = count > 1 ? 2 + 5 * run_s * (double)count : 0.5;
+    double wanted = least_s + fmin(100 * run_s, most_s);
     return fmin(wanted, 0.5 * (b->deadline - now));
 }
 
