@@ -50,7 +50,7 @@ def test_files_decide_what_is_right(kerf, write_space, files):
         (PIXELS.T.copy(), "its shape is [7, 5], but the buffer's is [5, 7]"),
         (np.asfortranarray(PIXELS), "Fortran order"),
         (PIXELS + 0.5, "element 0"),
-        (PIXELS.astype(complex), "dtype"),
+        (PIXELS.astype(complex), "it is complex"),
     ],
 )
 def test_an_unsuitable_array_is_named(kerf, write_space, array, cause):

@@ -84,4 +84,4 @@ def test_a_shard_from_before_an_edit_is_pointed_out(kerf):
         said = kerf("tune", space, "--trials", 1, "--shard", f"{index}/2", "--db", "part-%s.db")
         assert f"shard {index}/2, into part-{index}.db" in said.stderr
     said = kerf("merge", "part-0.db", "part-1.db").stderr
-    assert "in part-0.db are stale" in said and "part-1.db" not in said
+    assert "part-1.db has another version of ragged" in said and "part-0.db" not in said

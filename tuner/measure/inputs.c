@@ -47,7 +47,8 @@ void input_add_signs(element_type type, input_kind kind, uint64_t seed, const ch
         return;
     size_t width = type_bytes(type), count = bytes / width;
     /* A stretch of nothing but negatives finds a maximum that starts from 0. */
-    size_t first = seed % 4 ? count / 4 : 0, end = seed % 4 ? count / 2 : count;
+    bool all = seed_makes_all_negative(seed);
+    size_t first = all ? 0 : count / 4, end = all ? count : count / 2;
     bool ties = kind == INPUTS_WITH_TIES && type_is_float(type);
     rng random = {hash_string(~seed, name)};
     uint64_t bits = 0;

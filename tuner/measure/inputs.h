@@ -10,6 +10,9 @@ bool input_takes_signs(const problem *p, const buffer *b);
 bool input_can_be_shuffled(const buffer *b);
 /* The first kind to try for a request. */
 input_kind inputs_hardest(const problem *p, const prepare_request *request);
+static inline bool seed_makes_all_negative(uint64_t seed) {
+    return seed % 4 == 0;
+}
 /* Turns the positive values of the default fill into inputs of that kind. */
 void input_add_signs(element_type type, input_kind kind, uint64_t seed, const char *name,
                      void *data, size_t bytes);

@@ -116,7 +116,7 @@ static bool raise_to_windows(slack *s, element_type type, const void *data, doub
     double typical = fills_gaps ? typical_scale(scales, windows) : 0;
     for (size_t w = 0; w < windows; w++) {
         double own = factor * (scales[w] > 0 ? scales[w] : typical);
-        own = fmin(fmax(own, underflow_error(s->type)), s->usual_most);
+        own = fmin(fmax(own, fmax(s->least, underflow_error(s->type))), s->usual_most);
         for (size_t i = w * WINDOW; i < (w + 1) * WINDOW && i < s->count; i++)
             if (own > number_at(slack_type(s), s->values, i))
                 number_set(slack_type(s), s->values, i, own);

@@ -16,6 +16,7 @@ typedef struct slack {
     element_type type; /* of the output's numbers */
     size_t count;
     double precision;      /* 0 if the output gets no slack */
+    double least;          /* that any element is allowed, up to `usual_most` */
     double usual_most;     /* `precision` times the output's RMS */
     double sensitive_most; /* the most that sensitivity may give */
     void *values;          /* of slack_type() */

@@ -28,6 +28,11 @@ void tolerance_set(testbed *t, size_t index, padding unwritten) {
         own->slack.precision = fmax(usual, own->comparison.rel);
     else if (!has_abs)
         own->slack.precision = usual;
+    /* A function that saturates, as 1 + tanh(x) does, may leave few outputs of ordinary size to go
+     * by, or none. So allow a few roundings of a number as large as the inputs. */
+    own->slack.least = is_signed && !is_exact ? usual / 50 : 0;
+    if (seed_makes_all_negative(t->request.seed))
+        own->comparison.abs = fmax(own->comparison.abs, own->slack.least);
 }
 
 static bool fail_room(kerf_error *err) {

@@ -60,11 +60,12 @@ static measurement locate_failure(const evidence *v, const test_case *on, const 
     return located;
 }
 
-/* No size escapes a race, nor a failure that followed a pass on the same inputs. */
+/* No size escapes a race, nor a failure that followed passes under the same conditions. The second
+ * run is the first with other guards, so a stray access at this size alone can wait until then. */
 static void take_failure(evidence *v, const test_case *on, run_checker checker,
                          const measurement *m) {
     measurement located = locate_failure(v, on, m);
-    bool is_here = is_own_size(v, on) || checker == CHECKER_RACES || m->samples > 1;
+    bool is_here = is_own_size(v, on) || checker == CHECKER_RACES || m->samples > 2;
     turn_act(v->turn, (action){.kind = ACTION_VETO, .veto = {v->config, on, checker, &located}});
     if (!evidence_has_failure(v) || (is_here && !v->failed_here))
         v->failure = located;
