@@ -8,6 +8,9 @@ ABI := 0
 # Where ./setup put NVRTC, on a machine without the CUDA toolkit.
 CUDA_HOME ?= $(abspath $(wildcard .venv/lib/python3*/site-packages/nvidia/cu13))
 export CUDA_HOME
+# For what follows ./setup. It looks for Python and CUDA afresh.
+MAKE_ON_ALL_CORES = $(if $(CUDA_HOME),,env -u CUDA_HOME) $(MAKE) --no-print-directory \
+                    $(if $(findstring -j,$(MAKEFLAGS)),,-j$$(nproc))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
@@ -94,7 +97,9 @@ $(BUILD)/kerf: $(CLI_INPUTS) | $(BUILD)/kerf-worker
 
 # Tunes, queries and exports in a database of its own: on the GPU if there is one, else on the CPU.
 demo: export KERF_DB = $(BUILD)/demo.db
-demo: $(BUILD)/kerf
+demo:
+	./setup --minimal
+	+$(MAKE_ON_ALL_CORES) $(BUILD)/kerf
 	$(BUILD)/kerf devices
 	$(BUILD)/kerf tune gaussian --size 1280x720 --budget 20s
 	$(BUILD)/kerf query gaussian --size 1920x1080

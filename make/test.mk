@@ -5,7 +5,7 @@ PYTEST = KERF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 PYTHON_SOURCES = $(shell git ls-files '*.py' ':!tests')
 C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
 
-.PHONY: test test-unit test-gpu test-winners sanitized lint format
+.PHONY: test test-e2e test-unit test-gpu test-winners sanitized lint format
 
 $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a | $(BUILD)/kerf-worker
 	@mkdir -p $(@D)
@@ -20,8 +20,12 @@ test-unit: $(UNIT_TESTS)
 sanitized:
 	$(MAKE) BUILD=$(BUILD)/asan CFLAGS='$(SANITIZE)' $(BUILD)/asan/kerf test-unit
 
-test: all sanitized
-	$(PYTEST) tests/e2e
+test:
+	./setup
+	+$(MAKE_ON_ALL_CORES) test-e2e
+
+test-e2e: all sanitized
+	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=worksteal tests/e2e
 
 test-gpu: all
 	$(PYTEST) tests/gpu
