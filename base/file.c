@@ -60,9 +60,7 @@ bool file_xdg_path(const char *variable, const char *fallback, const char *tail,
 
 bool output_open(output_file *out, const char *path, kerf_error *err) {
     static atomic_uint serial;
-    *out = (output_file){.stream = stdout, .path = "standard output"};
-    if (!path || strcmp(path, "-") == 0)
-        return true;
+    *out = (output_file){0};
     struct stat status;
     bool exists = stat(path, &status) == 0, in_place = exists && !S_ISREG(status.st_mode);
     if (in_place || !realpath(path, out->path)) /* through a link, replace what it points to */
@@ -80,8 +78,7 @@ bool output_open(output_file *out, const char *path, kerf_error *err) {
 
 bool output_close(output_file *out, bool keep, kerf_error *err) {
     bool written = fflush(out->stream) == 0 && !ferror(out->stream);
-    if (out->stream != stdout)
-        written = fclose(out->stream) == 0 && written;
+    written = fclose(out->stream) == 0 && written;
     if (keep && written && *out->temporary)
         written = rename(out->temporary, out->path) == 0;
     if (keep && !written)

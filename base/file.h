@@ -32,7 +32,7 @@ typedef struct output_file {
     char path[PATH_MAX], temporary[PATH_MAX];
 } output_file;
 
-/* NULL or "-" is standard output. Devices and pipes are written in place. */
+/* Devices and pipes are written in place. */
 bool output_open(output_file *out, const char *path, kerf_error *err);
 /* Closes it. With `keep`, reports any write error or else moves it into place. Without, discards
  * it and returns false, leaving `err` alone: `return output_close(&out, write(...), err)`. */

@@ -4,7 +4,8 @@
 
 #include <stdint.h> /* for __GLIBC__, whose loader does the picking */
 
-#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12
+/* The picking happens before ThreadSanitizer has started, which it does not survive. */
+#if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
 #define WIDEST_VECTORS __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define WIDEST_VECTORS

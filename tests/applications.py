@@ -1,13 +1,15 @@
 """Builds and runs programs that use libkerf, as an application's developer would."""
 
+import fcntl
 import math
 import os
 import subprocess
 
-from harness import ROOT
+from harness import BUILD, ROOT
 
 EXAMPLES = ROOT / "docs" / "examples"
 PROGRAMS = ROOT / "tests" / "library"
+STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 # What the examples print: a point of light after a blur of radius 4 and sigma 1.5.
 CENTRE = f"centre {sum(math.exp(-0.5 * (d / 1.5) ** 2) for d in range(-4, 5)) ** -2:.5f}"
@@ -28,3 +30,38 @@ def make(*words, folder=ROOT):
 def with_libraries(env, folder):
     folders = [str(folder), *filter(None, [env.get("LD_LIBRARY_PATH")])]
     return {**env, "LD_LIBRARY_PATH": ":".join(folders)}
+
+
+def build_with_tsan(source, folder):
+    """The command that runs the program, with both libraries, under ThreadSanitizer."""
+    flags, program = "-O1 -g -fsanitize=thread", folder / source.stem
+    libraries = [BUILD / "tsan" / name for name in ("libkerf-tune.a", "libkerf.a")]
+    with (BUILD / "tsan.lock").open("w") as lock:  # tests run side by side
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        make(f"BUILD={BUILD / 'tsan'}", f"CFLAGS={flags}", *libraries)
+    needs = ["-l:libstb.a", "-lz", "-lsqlite3", "-lcjson", "-lxxhash", "-lm"]
+    run("gcc", *flags.split(), f"-I{ROOT}", source, *libraries, *needs, "-o", program)
+    # ThreadSanitizer cannot start under the address randomisation of newer kernels.
+    return ["setarch", "-R", program]
+
+
+class Installed:
+    def __init__(self, folder):
+        self.prefix = folder / "moved"
+        make("-o", "all", "install", f"BUILD={BUILD}", f"DESTDIR={folder}", "PREFIX=/first")
+        (folder / "first").rename(self.prefix)
+        self.lib = self.prefix / "lib"
+
+    def flags(self, *options, package="kerf"):
+        env = {**os.environ, "PKG_CONFIG_PATH": str(self.lib / "pkgconfig")}
+        return run("pkg-config", "--cflags", "--libs", *options, package, env=env).split()
+
+    def build(self, source, *options, compiler=("gcc", *STRICT), package="kerf"):
+        program = self.prefix / source.stem
+        run(*compiler, source, *self.flags(package=package), *options, "-o", program)
+        return program
+
+    def run(self, kerf, *command, **variables):
+        return run(
+            *command, cwd=kerf.folder, env={**with_libraries(kerf.env, self.lib), **variables}
+        )

@@ -8,3 +8,6 @@ target_link_libraries(query kerf::kerf)
 
 add_executable(query_static query.c)
 target_link_libraries(query_static kerf::static)
+
+add_executable(tune tune.c)
+target_link_libraries(tune kerf::tune)

@@ -5,43 +5,23 @@ import os
 import re
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
-from applications import CENTRE, EXAMPLES, PROGRAMS, make, run, with_libraries
+from applications import (
+    CENTRE,
+    EXAMPLES,
+    PROGRAMS,
+    STRICT,
+    build_with_tsan,
+    make,
+    run,
+    with_libraries,
+)
 from harness import BUILD, ROOT, Kerf
 from shards import STRIDED
 
-STRICT = ["-Wall", "-Wextra", "-Werror"]
 NOBODY = 65534
-
-
-class Installed:
-    def __init__(self, folder):
-        self.prefix = folder / "moved"
-        make("-o", "all", "install", f"BUILD={BUILD}", f"DESTDIR={folder}", "PREFIX=/first")
-        (folder / "first").rename(self.prefix)
-        self.lib = self.prefix / "lib"
-
-    def flags(self, *options):
-        env = {**os.environ, "PKG_CONFIG_PATH": str(self.lib / "pkgconfig")}
-        return run("pkg-config", "--cflags", "--libs", *options, "kerf", env=env).split()
-
-    def build(self, source, *options, compiler=("gcc", *STRICT)):
-        program = self.prefix / source.stem
-        run(*compiler, source, *self.flags(), *options, "-o", program)
-        return program
-
-    def run(self, kerf, *command, **variables):
-        return run(*command, env={**with_libraries(kerf.env, self.lib), **variables})
-
-
-@pytest.fixture(scope="module")
-def installed():
-    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other users
-        os.chmod(folder, 0o755)
-        yield Installed(Path(folder))
 
 
 @pytest.fixture(scope="module")
@@ -112,10 +92,11 @@ def test_the_cuda_example_links(installed):
     assert "kerf_plan_run" in run("nm", "-u", program)
 
 
-def test_only_the_headers_functions_are_exported(installed):
-    header = (installed.prefix / "include" / "kerf.h").read_text()
+@pytest.mark.parametrize("name", ["kerf", "kerf-tune"])
+def test_only_the_headers_functions_are_exported(installed, name):
+    header = (installed.prefix / "include" / f"{name.replace('-', '_')}.h").read_text()
     declared = set(re.findall(r"^KERF_API .*?(kerf_\w+)\(", header, re.M))
-    for table, library in [("--dynamic", "libkerf.so"), ("--extern-only", "libkerf.a")]:
+    for table, library in [("--dynamic", f"lib{name}.so"), ("--extern-only", f"lib{name}.a")]:
         symbols = run("nm", table, "--defined-only", installed.lib / library)
         assert set(re.findall(r"^\w+ \w (\S+)", symbols, re.M)) == declared
 
@@ -179,13 +160,9 @@ def test_each_allocation_may_fail(installed, kerf, space, size):
 
 
 def test_eight_threads_look_up_while_another_process_tunes(kerf):
-    flags, library = "-O1 -g -fsanitize=thread", BUILD / "tsan" / "libkerf.a"
-    make(f"BUILD={library.parent}", f"CFLAGS={flags}", library)
-    program, needs = kerf.folder / "threads", ["-lsqlite3", "-lcjson", "-lxxhash", "-lm"]
-    run("gcc", *flags.split(), f"-I{ROOT}", PROGRAMS / "threads.c", library, *needs, "-o", program)
+    threads = build_with_tsan(PROGRAMS / "threads.c", kerf.folder)
     device = kerf.tune(STRIDED, "--trials", 1, "--db", "other.db")["device"]
-    # ThreadSanitizer cannot start under the address randomisation of newer kernels.
-    command = ["setarch", "-R", program, STRIDED, device]
+    command = [*threads, STRIDED, device]
     pipes = {name: subprocess.PIPE for name in ("stdin", "stdout", "stderr")}
     with subprocess.Popen(command, env=kerf.env, text=True, **pipes) as readers:
         assert readers.stdout.readline() == "looking\n"

@@ -1,55 +1,13 @@
 /* Usage: starved SPACE DEVICE FIRST_SIZE. Opens and looks up with the first, second, ... allocation
- * failing, once and from there on, until none is left to fail. It replaces glibc's allocator, so
- * SQLite's and cJSON's allocations fail too. Prints the number of allocations. */
+ * failing, once and from there on, until none is left to fail. Prints the number of allocations. */
+#include "tests/library/failing_allocator.h"
 #include "tests/library/require.h"
 #include "tuner/kerf.h"
 
-#include <errno.h>
-#include <stdbool.h>
 #include <string.h>
 
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-void *__libc_malloc(size_t bytes);
-void *__libc_realloc(void *old, size_t bytes);
-void *__libc_calloc(size_t count, size_t bytes);
-void __libc_free(void *old);
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-
-static long made, live, first_failing, last_failing;
 static kerf_request request;
 static char expected[4096];
-
-static bool refuse(void) {
-    bool refused = ++made >= first_failing && made <= last_failing;
-    if (refused)
-        errno = ENOMEM;
-    return refused;
-}
-
-// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
-void *realloc(void *old, size_t bytes) {
-    void *memory = refuse() ? NULL : __libc_realloc(old, bytes ? bytes : 1);
-    live += memory && !old;
-    return memory;
-}
-
-void *malloc(size_t bytes) {
-    void *memory = refuse() ? NULL : __libc_malloc(bytes);
-    live += memory != NULL;
-    return memory;
-}
-
-void *calloc(size_t count, size_t bytes) {
-    void *memory = refuse() ? NULL : __libc_calloc(count, bytes);
-    live += memory != NULL;
-    return memory;
-}
-
-void free(void *old) {
-    live -= old != NULL;
-    __libc_free(old);
-}
-// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 /* It may fail for want of memory, but never give another answer or another cause. */
 static bool look_up(kerf_db **db) {

@@ -65,8 +65,6 @@ static int write_to_stream(void *stream, const char *data, size_t bytes) {
 
 static bool write_to_path(selection *chosen, export_job job, export_writer *write, const char *path,
                           kerf_error *err) {
-    if (strcmp(path, "-") == 0) /* a library has no standard output */
-        path = "./-";
     output_file file;
     if (!inputs_check_output(chosen, path, err) || !output_open(&file, path, err))
         return false;

@@ -54,7 +54,14 @@ class Session:
         `on_progress` gets the controller's process id and the count of trials so far."""
         cache = cache or folder / "cache"
         cache.mkdir(mode=0o700, exist_ok=True)
-        command = [(build or self.build) / "kerf", "tune", *args, "--budget", f"{seconds:g}s", "--json"]
+        command = [
+            (build or self.build) / "kerf",
+            "tune",
+            *args,
+            "--budget",
+            f"{seconds:g}s",
+            "--json",
+        ]
         command += ["--device", DEVICE, "--db", folder / "kerf.db"]
         run, log, answer = Run(seconds), folder / "tune.log", folder / "tune.json"
         with answer.open("w") as out, log.open("w") as err, log.open() as progress:

@@ -1,0 +1,14 @@
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from applications import Installed
+
+
+@pytest.fixture(scope="session")
+def installed():
+    """An installed copy of kerf that has since been moved."""
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own is closed to other users
+        os.chmod(folder, 0o755)
+        yield Installed(Path(folder))
