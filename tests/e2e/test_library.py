@@ -18,7 +18,7 @@ from applications import (
     run,
     with_libraries,
 )
-from harness import BUILD, ROOT, Kerf
+from harness import ROOT, Kerf
 from shards import STRIDED
 
 NOBODY = 65534

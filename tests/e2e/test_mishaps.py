@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from harness import CASES
 from known_answers import LONG, statuses, variant
+from processes import read_if_there, workers_of
 
 HUGE = CASES / "huge.json"
 
@@ -20,17 +21,6 @@ def read_until(run, words):
         if words in line:
             return line
     raise AssertionError(f"kerf ended without saying {words!r}")
-
-
-def read_if_there(path):
-    with suppress(FileNotFoundError, ProcessLookupError):
-        return path.read_text()
-    return ""
-
-
-def workers_of(run):
-    tasks = Path(f"/proc/{run.pid}/task").iterdir()
-    return [int(pid) for task in tasks for pid in read_if_there(task / "children").split()]
 
 
 def hanging_space(kerf):
