@@ -18,7 +18,8 @@ const backend_traits BACKEND_TRAITS[BACKEND_COUNT] = {
                         .has_samplers = true,
                         .driver_compiles = true,
                         .takes_callers_context = true,
-                        .replaces_signal_handlers = true}};
+                        .replaces_signal_handlers = true,
+                        .checker_simulates = true}};
 const char *const OBJECTIVE_NAMES[OBJECTIVE_COUNT] = {"kernel", "end-to-end"};
 const char *const MATCH_NAMES[KERF_MATCH_DEFAULT + 1] = {"exact", "nearest-size", "other-device",
                                                          "default"};

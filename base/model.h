@@ -23,6 +23,7 @@ typedef struct backend_traits {
     bool driver_compiles;
     bool takes_callers_context;    /* device memory is of use only in a context that is passed in */
     bool replaces_signal_handlers; /* its drivers may, as they start and as they compile */
+    bool checker_simulates;        /* its race checker runs kernels on the CPU, very slowly */
 } backend_traits;
 extern const backend_traits BACKEND_TRAITS[BACKEND_COUNT];
 

@@ -159,7 +159,6 @@ int main(int argc, char **argv) {
     }
     unlink(argv[1]);
     table_print(&t, "rrrrrr", stdout);
-    puts(
-        "Targets: 1000 µs for the first lookup and 20 µs for later ones, in every row.");
+    puts("Targets: 1000 µs for the first lookup and 20 µs for later ones, in every row.");
     return 0;
 }

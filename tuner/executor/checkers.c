@@ -76,7 +76,7 @@ static bool mentions_atomics(const space *s) {
 bool checker_open(checker *c, check_kind kind, const space *s, const device_model *device,
                   kerf_error *err) {
     *c = (checker){.name = checker_name(device->backend),
-                   .simulates = device->backend == BACKEND_OPENCL,
+                   .simulates = BACKEND_TRAITS[device->backend].checker_simulates,
                    .kind = kind,
                    .warp_size = device->is_cpu ? 1 : device->warp_size,
                    .has_atomics = mentions_atomics(s),

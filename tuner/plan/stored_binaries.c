@@ -53,8 +53,8 @@ bool stored_binary_find(db *database, const space *s, const device_model *device
     for (int capability = model_compute_capability(device);
          readable && !found && capability >= OLDEST; capability--) {
         text_clear(&bytes);
-        readable = db_get_blob(database, &owner, key_for(hash, capability).string, &bytes,
-                               &found, &ignored);
+        readable = db_get_blob(database, &owner, key_for(hash, capability).string, &bytes, &found,
+                               &ignored);
         found = readable && found && binary_read(bytes.data, bytes.length, hash, out);
     }
     text_free(&bytes);

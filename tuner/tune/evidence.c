@@ -198,7 +198,7 @@ static void start_next_run(evidence *v) {
         } else {
             measure_request request = request_for(v);
             v->give_up_at = v->step == STEP_LARGER_SIZES
-                                ? budget_growth_give_up_time(&t->budget, v->growth_end)
+                                ? budget_growth_give_up_time(&t->budget, evidence_growth_end(v))
                                 : INFINITY;
             v->ticket =
                 turn_run(t, (run_order){.kind = RUN_MEASURE, .on = &v->on, .request = &request});
@@ -331,6 +331,7 @@ void evidence_start(evidence *v, turn *t, const value_index *config, const verif
                     .trap = last_trap,
                     .is_slow = !target && is_slow(t, config),
                     .growth_end = budget_growth_end(&t->budget, t->now, target != NULL),
+                    .small_growth_end = budget_small_growth_end(&t->budget, t->now),
                     .largest = t->goal->problem,
                     .largest_seconds = t->budget.setup_s};
     config_copy(t->space, v->config, config);

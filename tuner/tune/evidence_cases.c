@@ -68,11 +68,17 @@ static bool make_negative_case(const evidence *v, test_case *out) {
     return true;
 }
 
+double evidence_growth_end(const evidence *v) {
+    const double small_bytes = 0x1p21;
+    bool is_small = probe_bytes(&v->largest) < small_bytes;
+    return is_small ? fmax(v->growth_end, v->small_growth_end) : v->growth_end;
+}
+
 static bool make_long_axis_case(const evidence *v, test_case *out) {
     const turn *t = v->turn;
     const problem *tuned = &t->goal->problem;
     double share = 1.0 / (double)(t->space->sizes.count + 1); /* the larger sizes get one too */
-    double end = t->now + share * (v->growth_end - t->now);
+    double end = t->now + share * (evidence_growth_end(v) - t->now);
     double growth = fmin(budget_growth(v->largest_seconds, t->now, end),
                          t->opened.largest_bytes / probe_bytes(tuned));
     problem sized;
@@ -82,7 +88,7 @@ static bool make_long_axis_case(const evidence *v, test_case *out) {
 static bool make_larger_case(const evidence *v, test_case *out) {
     const turn *t = v->turn;
     const double least_growth = 1.5;
-    double growth = fmin(budget_growth(v->largest_seconds, t->now, v->growth_end),
+    double growth = fmin(budget_growth(v->largest_seconds, t->now, evidence_growth_end(v)),
                          t->opened.largest_bytes / probe_bytes(&v->largest));
     problem sized;
     return growth >= least_growth && probe_larger(&v->largest, v->config, growth, &sized) &&

@@ -112,9 +112,12 @@ bool probe_small(const problem *tuned, const value_index *config, size_t index, 
 }
 
 bool probe_for_checker(const problem *tuned, const value_index *config, problem *out) {
-    static const pattern few_blocks = {1031, {67, 33}, {37, 19, 11, 7, 5, 3, 3, 3}, 3, 3};
+    /* Any axis may be one that a loop goes over in tiles, and a race may need two of those. */
+    static const pattern simulated = {1031, {67, 33}, {19, 18, 35, 3, 3, 3, 3, 3}, 3, 3};
+    static const pattern on_device = {4103, {263, 131}, {67, 69, 131, 19, 3, 3, 3, 3}, 3, 3};
+    bool simulates = BACKEND_TRAITS[tuned->device.backend].checker_simulates;
     int64_t lengths[MAX_SIZES] = {0};
-    apply_pattern(tuned, &few_blocks, lengths);
+    apply_pattern(tuned, simulates ? &simulated : &on_device, lengths);
     return move(tuned, config, lengths, out);
 }
 
@@ -149,23 +152,29 @@ static int64_t longest_in_suites(const space *s, size_t axis) {
     return (int64_t)longest;
 }
 
-bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, double growth,
-                     problem *out) {
-    const int64_t past_16_bits = 1 << 16, own = problem_size(tuned, axis);
+static bool stretch(const problem *tuned, const value_index *config, size_t axis, int64_t length,
+                    int64_t most_of_others, problem *out) {
     int64_t lengths[MAX_SIZES] = {0};
     for (size_t i = 0; i < tuned->space->sizes.count; i++)
-        lengths[i] = problem_size(tuned, i) < 35 ? problem_size(tuned, i) : 35;
+        lengths[i] =
+            problem_size(tuned, i) < most_of_others ? problem_size(tuned, i) : most_of_others;
+    lengths[axis] = length;
+    return move(tuned, config, lengths, out) && problem_size(out, axis) > problem_size(tuned, axis);
+}
+
+bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, double growth,
+                     problem *out) {
+    const int64_t past_16_bits = 1 << 16, own = problem_size(tuned, axis), others[] = {35, 3};
     int64_t length = longest_in_suites(tuned->space, axis);
     length = length > past_16_bits ? length : past_16_bits;
-    for (; length > 2 * own; length /= 2) {
-        lengths[axis] = length + 3;
-        if (move(tuned, config, lengths, out) && problem_size(out, axis) > own &&
-            volume_ratio(out, tuned) <= growth)
-            return true;
-    }
+    for (; length > 2 * own; length /= 2)
+        for (size_t i = 0; i < COUNT_OF(others); i++)
+            if (stretch(tuned, config, axis, length + 3, others[i], out) &&
+                volume_ratio(out, tuned) <= growth)
+                return true;
     /* One a little longer is worth its time, whatever that is. */
-    lengths[axis] = (growth > 2 || tuned->space->sizes.count > 1 ? 2 * own : own + own / 8) + 3;
-    return move(tuned, config, lengths, out) && problem_size(out, axis) > own;
+    length = growth > 2 || tuned->space->sizes.count > 1 ? 2 * own : own + own / 8;
+    return stretch(tuned, config, axis, length + 3, others[0], out);
 }
 
 bool probe_larger(const problem *from, const value_index *config, double growth, problem *out) {

@@ -42,22 +42,23 @@ class Contest:
 
     def kerf(self, command, *words):
         binary = self.options.build / "kerf"
-        return self.run(binary, command, "space.json", "--device", self.options.device, *words)
+        return json.loads(self.run(binary, command, "space.json", "--json", *words))
 
     def enter(self, lines):
         self.space["parameters"]["EDIT"] = [0, *sorted(lines)]
         (self.folder / "space.json").write_text(json.dumps(self.space))
 
-    def served(self, size):
-        words = ["--size", size] if size else []
-        return json.loads(self.kerf("query", "--json", *words))["config"]["EDIT"]
+    def served(self, tuned, size):
+        words = ["--device", tuned["device"], "--backend", tuned["backend"]]  # loads no driver
+        return self.kerf("query", *words, *(["--size", size] if size else []))["config"]["EDIT"]
 
     def play(self):
         left = {edit.line for edit in self.edits}
         while left:
             self.enter(left)
-            self.kerf("tune", "--strategy", "exhaustive", "--budget", self.options.budget)
-            answers = {size: self.served(size) for size in ("", *self.subject.other_sizes)}
+            words = ["--device", self.options.device, "--budget", self.options.budget]
+            (tuned,) = self.kerf("tune", "--strategy", "exhaustive", *words)["results"]
+            answers = {size: self.served(tuned, size) for size in ("", *self.subject.other_sizes)}
             for size, line in answers.items():
                 self.served_at[line].add(size)
             if set(answers.values()) == {0}:
@@ -113,10 +114,15 @@ def choose(options):
     return chosen
 
 
+def is_miss(result):
+    _, edit, outcome = result
+    return outcome != "served" if edit.kind == "right" else outcome in ("served", "did not run")
+
+
 def report(results):
     faults = [result for result in results if result[1].kind != "right"]
-    missed = [result for result in faults if result[2] in ("served", "did not run")]
-    refused = [result for result in results if result[1].kind == "right" and result[2] != "served"]
+    missed = list(filter(is_miss, faults))
+    refused = [result for result in results if result[1].kind == "right" and is_miss(result)]
     print(f"{'kind':16} planted  never served  served only where right  served")
     for kind in sorted({edit.kind for _, edit, _ in faults}):
         counts = Counter(outcome for _, edit, outcome in faults if edit.kind == kind)
@@ -127,8 +133,6 @@ def report(results):
     share = 1 - len(missed) / len(faults)
     print(f"{len(faults) - len(missed)} of {len(faults)} faults ({share:.1%}) are kept from users")
     print(f"{len(refused)} of {len(results) - len(faults)} right edits are refused")
-    for name, edit, outcome in missed + refused:
-        print(f"{outcome}: {name}.txt:{edit.line}: {edit}")
     return share >= LEAST_SHARE and not refused
 
 
@@ -154,6 +158,8 @@ def main():
             results = Contest(subject, edits, options, folder).outcomes()
             counts = dict(Counter(outcome for _, _, outcome in results))
             print(f"{subject.name}: {counts} in {time.time() - start:.0f} s", flush=True)
+            for name, edit, outcome in filter(is_miss, results):
+                print(f"  {outcome}: {name}.txt:{edit.line}: {edit}", flush=True)
             return results
 
         with ThreadPoolExecutor(options.jobs) as pool:
