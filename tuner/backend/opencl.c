@@ -248,7 +248,8 @@ static bool opencl_start_timer(gpu_context *ctx, void *queue, bool hold, kerf_er
 }
 
 static bool read_clock(cl_event event, cl_profiling_info which, cl_ulong *out, kerf_error *err) {
-    return check_results(cl.clGetEventProfilingInfo(event, which, sizeof *out, out, NULL), err);
+    return check_results(cl.clWaitForEvents(1, &event), err) &&
+           check_results(cl.clGetEventProfilingInfo(event, which, sizeof *out, out, NULL), err);
 }
 
 static bool opencl_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_error *err) {

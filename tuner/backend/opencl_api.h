@@ -16,7 +16,8 @@
     X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clCreateBuffer) X(clCreateSubBuffer) \
     X(clReleaseMemObject) X(clEnqueueNDRangeKernel) X(clEnqueueFillBuffer) X(clEnqueueCopyBuffer) \
     X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clEnqueueMapBuffer) \
-    X(clEnqueueUnmapMemObject) X(clFlush) X(clFinish) X(clGetEventProfilingInfo) \
+    X(clEnqueueUnmapMemObject) X(clFlush) X(clFinish) X(clWaitForEvents) \
+    X(clGetEventProfilingInfo) \
     X(clReleaseEvent) X(clGetMemObjectInfo) X(clCreateImage) X(clCreateSampler) \
     X(clReleaseSampler) X(clEnqueueCopyBufferToImage) X(clEnqueueCopyImageToBuffer) \
     X(clRetainCommandQueue)

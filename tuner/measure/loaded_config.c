@@ -81,6 +81,15 @@ static bool run_between_events(testbed *t, loaded_config *c, bool hold, kerf_err
     return gpu->stop_timer(t->ctx, queue, &c->last_run_ms, ok ? err : &later) && ok;
 }
 
+/* Its time would mean nothing, and NVIDIA's OpenCL has none to give while another queue is busy. */
+static bool run_amid_traffic(testbed *t, loaded_config *c, kerf_error *err) {
+    void *queue = t->helpers->queue;
+    kerf_error later;
+    bool ok = plan_run(c->plan, t->live, queue, err);
+    ok = t->ctx->backend->finish(queue, ok ? err : &later) && ok;
+    return helpers_calm(t->helpers, ok ? err : &later) && ok;
+}
+
 static void announce_run(const testbed *t, const loaded_config *c) {
     bool may_compile = t->ctx->backend->traits->driver_compiles;
     worker_announce(PHASE_RUNNING,
@@ -93,8 +102,8 @@ bool config_run(testbed *t, loaded_config *c, run_conditions conditions, kerf_er
         (conditions.disturbed && !helpers_disturb(t->helpers, conditions.with_traffic, err)))
         return false;
     announce_run(t, c);
-    bool ok = run_between_events(t, c, false, err) &&
-              (!conditions.with_traffic || helpers_calm(t->helpers, err));
+    bool ok = conditions.with_traffic ? run_amid_traffic(t, c, err)
+                                      : run_between_events(t, c, false, err);
     worker_announce(PHASE_HOST, INFINITY);
     return ok;
 }
