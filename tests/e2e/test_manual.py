@@ -28,7 +28,7 @@ def lay_out_files(kerf):
 
 def test_the_commands_run(kerf):
     lay_out_files(kerf)
-    pages = ["../README", "commands", "images", "database", "report"]
+    pages = ["../README", "commands", "verification", "images", "database", "report"]
     lines = [line for page in pages for line in commands_of(ROOT / "docs" / f"{page}.md")]
     assert len(lines) > 20
     for line in lines:

@@ -1,4 +1,4 @@
-/* From a kernel's source to the text of a space. docs/drafting.md describes the guesses. */
+/* From a kernel's source to the text of a space. docs/sources.md describes the guesses. */
 #pragma once
 
 #include "tuner/draft/reading.h"
