@@ -220,6 +220,9 @@ KERF_API kerf_status kerf_plan_run(kerf_plan *plan, void *const *buffers, size_t
 KERF_API kerf_status kerf_plan_run_host(kerf_plan *plan, void *const *buffers, size_t count,
                                         kerf_error *err);
 
+/* Waits for all the work in the plan's context, whichever queue it went to. */
+KERF_API kerf_status kerf_plan_wait(kerf_plan *plan, kerf_error *err);
+
 /* Pinned host memory of buffer `index`'s size, owned by the plan; the same on every call. */
 KERF_API kerf_status kerf_plan_host_buffer(kerf_plan *plan, size_t index, void **out,
                                            kerf_error *err);
@@ -240,6 +243,17 @@ KERF_API kerf_status kerf_plan_set_scalar(kerf_plan *plan, const char *name, dou
 /* The same, for an integer that a double cannot hold. */
 KERF_API kerf_status kerf_plan_set_integer(kerf_plan *plan, const char *name, int64_t number,
                                            kerf_error *err);
+
+/* ---- CUDA, for bindings that do not link to its driver. Each call starts the driver. ---- */
+
+/* The calling thread's current CUcontext, or NULL. */
+KERF_API void *kerf_cuda_context(void);
+/* Not 0 if work on this stream is being captured in a graph. */
+KERF_API int kerf_cuda_is_capturing(void *stream);
+/* The ordinal of the device that holds `memory`. KERF_BAD_INPUT if none does. */
+KERF_API kerf_status kerf_cuda_find_device(const void *memory, int *ordinal, kerf_error *err);
+/* Waits for the work in the context that a plan on that device would use, then copies. */
+KERF_API kerf_status kerf_cuda_read(void *host, const void *memory, size_t bytes, kerf_error *err);
 
 #ifdef __cplusplus
 }

@@ -300,6 +300,15 @@ kerf_status kerf_plan_run_host(kerf_plan *p, void *const *buffers, size_t count,
     return call_status(ok, &own, err);
 }
 
+kerf_status kerf_plan_wait(kerf_plan *p, kerf_error *err) {
+    kerf_error own;
+    if (!p)
+        return call_status(fail_input(&own, "the plan is NULL"), &own, err);
+    bool entered = enter(p), ok = p->ctx.backend->drain(&p->ctx, &own);
+    leave(p, entered);
+    return call_status(ok, &own, err);
+}
+
 kerf_status kerf_plan_host_buffer(kerf_plan *p, size_t index, void **out, kerf_error *err) {
     kerf_error own;
     if (out)

@@ -67,7 +67,7 @@ static void start_driver(void) {
         start_error.code = KERF_NO_DEVICE;
 }
 
-static bool need_driver(kerf_error *err) {
+bool cuda_need_driver(kerf_error *err) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_driver);
     return start_error.code == KERF_OK || fail(err, KERF_NO_DEVICE, "%s", start_error.message);
@@ -123,7 +123,7 @@ static bool describe(int ordinal, device_info *info, kerf_error *err) {
 
 static bool cuda_list(device_info *out, size_t *count, kerf_error *err) {
     int total;
-    if (!need_driver(err) || !cuda_check(cu.cuDeviceGetCount(&total), "counting devices", err))
+    if (!cuda_need_driver(err) || !cuda_check(cu.cuDeviceGetCount(&total), "counting devices", err))
         return false;
     for (*count = 0; *count < (size_t)total && *count < MAX_DEVICES; ++*count)
         if (!describe((int)*count, &out[*count], err))
@@ -133,7 +133,7 @@ static bool cuda_list(device_info *out, size_t *count, kerf_error *err) {
 
 static bool cuda_open(gpu_context *ctx, kerf_error *err) {
     int device, current_device = -1;
-    if (!need_driver(err) ||
+    if (!cuda_need_driver(err) ||
         !cuda_check(cu.cuDeviceGet(&device, ctx->device.ordinal), "finding it", err))
         return false;
     cuda_state *state = calloc(1, sizeof *state);

@@ -94,6 +94,8 @@ typedef struct cuda_copy_2d {
 #define CUDA_OPTIONAL_FUNCTIONS(X)                                                                 \
     X(cuStreamWaitValue32_v2, (void *, void *, unsigned, unsigned))                                \
     X(cuCtxSynchronize, (void))                                                                    \
+    X(cuStreamIsCapturing, (void *, int *))                                                        \
+    X(cuPointerGetAttribute, (void *, int, const void *))                                          \
     X(cuLaunchKernelEx, (const cuda_launch_config *, void *, void **, void **))                    \
     X(cuArray3DCreate_v2, (void **, const cuda_array_shape *))                                     \
     X(cuArrayDestroy, (void *))                                                                    \
@@ -177,6 +179,8 @@ typedef struct cuda_copy_2d {
     X(CU_TENSOR_MAP_SWIZZLE_128B, 3)                                                               \
     X(CU_TENSOR_MAP_L2_PROMOTION_L2_128B, 2)                                                       \
     X(CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE, 0)                                                        \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9)                                                      \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                                                            \
     X(CU_STREAM_NON_BLOCKING, 1)                                                                   \
     X(CU_STREAM_WAIT_VALUE_GEQ, 0)
 

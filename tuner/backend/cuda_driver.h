@@ -10,6 +10,8 @@ extern struct cuda_table {
     CUDA_OPTIONAL_FUNCTIONS(CUDA_POINTER)
 } cu;
 
+/* Loads and starts the driver, once. `cu` is empty until then. */
+bool cuda_need_driver(kerf_error *err);
 /* Turns a status into an error, whose code tells whether the context is still usable. */
 bool cuda_check(int status, const char *action, kerf_error *err);
 /* For a feature whose function the driver lacks. Returns false. */
