@@ -312,6 +312,8 @@ typedef struct kerf_describe_options {
  *   parameters, default        name to its list of values, and to its default
  *   buffers                    [{name, type, role, shape}], in the order declared; a shape that
  *                              depends on parameters is the default's
+ *   fingerprint                of this version, for the back end and the objective
+ *   definition                 the space's own JSON
  *   files                      the paths of its sources, headers and data files
  *   image                      {buffer, has_channels} if the space takes an image, else null
  *   refusal                    why the space does not accept this request, else null; shapes are

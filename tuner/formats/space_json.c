@@ -1,6 +1,7 @@
 #include "tuner/formats/space_json.h"
 
 #include "tuner/images/picture.h"
+#include "tuner/space/document.h"
 #include "tuner/space/fill.h"
 
 #include <limits.h>
@@ -165,6 +166,8 @@ void space_json_write(problem *p, unsigned backends, text *out) {
         write_buffer(out, p, &s->buffers[i], accepted);
     }
     text_add(out, "]");
+    text_printf(out, ",\"fingerprint\":\"%s\",\"definition\":", s->fingerprint.string);
+    json_write(out, s->document->root);
     write_files(out, s);
     text_add(out, ",\"image\":");
     write_image(out, s);
