@@ -139,6 +139,46 @@ KERF_API kerf_status kerf_verify(const kerf_problem *problems, size_t count,
 KERF_API kerf_status kerf_bench(const kerf_problem *problems, size_t count,
                                 const kerf_tune_options *options, char **json, kerf_error *err);
 
+/* ---- Sweeps ---- */
+
+/* The library allocates it, and later versions may add fields at its end. */
+typedef struct kerf_trial {
+    const size_t *choices; /* for each parameter, as declared: the index of its value */
+    const char *device;
+    const char *status, *message; /* "ok", or as in a stored trial */
+    const double *samples_ms;     /* these and the outputs are there only if it is ok */
+    size_t sample_count;
+    const kerf_array *outputs;
+    size_t output_count;
+    double compile_ms, verify_ms, timing_ms;
+    double configurations; /* how many there are; perhaps an estimate */
+} kerf_trial;
+
+#define KERF_MAX_SAMPLES 1000
+#define KERF_MAX_SWEPT_BYTES 1000000000
+
+typedef struct kerf_sweep_options {
+    kerf_tune_options tuning;        /* a budget of 0 is no limit */
+    size_t samples;                  /* for each trial; 0: 7 */
+    const char *const *output_names; /* whose contents each trial is to bring */
+    size_t output_count;
+    /* These are called as the listener is, and with its context. `allows` may be NULL; 0 rules a
+     * configuration out. What `trial` returns, if above 0, is what the search is to make least in
+     * place of the time. */
+    int (*allows)(void *context, const size_t *choices);
+    double (*trial)(void *context, const kerf_trial *trial);
+    void *reserved[8];
+} kerf_sweep_options;
+
+/* Times one problem's configurations for a caller who draws their own conclusions. It compares only
+ * the outputs that `expected` has, names no winner, and neither reads nor writes stored results.
+ * `json`, which may be NULL, gets {"results": [{"device", "ended_by", "unjudged",
+ * "unjudged_cause"}]}. */
+KERF_API kerf_status kerf_sweep(const kerf_problem *asked, const kerf_sweep_options *options,
+                                char **json, kerf_error *err);
+
+/* ---- Devices ---- */
+
 /* `json` gets the devices, and why a back end has none, as `kerf devices --json` prints them. */
 KERF_API kerf_status kerf_devices(const kerf_listener *listener, char **json, kerf_error *err);
 
@@ -169,7 +209,7 @@ typedef struct kerf_source {
  *   pointer             how many stars it has
  *   const               of a pointer, whether its target is
  *   address_space       of a pointer: "global", "constant" or "local"
- *   fields, count       a struct's fields, as ARGUMENTs; the length of one that is an array */
+ *   fields, count       a struct's fields, as ARGUMENTs; the length of one that is an array, else 1 */
 KERF_API kerf_status kerf_signature(const kerf_source *source, char **json, kerf_error *err);
 
 typedef struct kerf_draft_options {

@@ -101,6 +101,8 @@ static double choose_default(drafter *d, const symbol *s) {
         return 4;
     if (power > 0)
         return term_is_whole(term_without_remainders(d->g, launch_threads(d), NULL)) ? 16 : 64;
+    if (name_size_axis(s->name) >= 0) /* a tuned ROWS is each thread's, and not the problem's */
+        return 1;
     return s->atom->sample == 1 && s->steps_loop ? 8 : s->atom->sample;
 }
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "tuner/executor/group_run.h"
+#include "tuner/executor/sweep.h"
 #include "tuner/plan/stored_binaries.h"
 #include "tuner/tune_api/listener.h"
 
@@ -157,7 +158,10 @@ static void carry_out(group_run *g, const action *what) {
         run_queue_abandon(g->runs, what->device);
         break;
     case ACTION_STORE:
-        store(g, what);
+        if (g->shared->settings->sweep)
+            sweep_report_failure(g, what->store.trials);
+        else
+            store(g, what);
         break;
     case ACTION_VETO:
         if (!g->database_failed)

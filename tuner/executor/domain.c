@@ -11,33 +11,38 @@ enum { MOST_LISTED = 1000000, MOST_LISTED_BYTES = 24000000 };
 /* Each run of `shard_count` neighbours is dealt out in a rotation of its own: even in a tiny space,
  * and tied to no parameter. It depends on the space alone, so every shard agrees. */
 static bool in_shard(const domain *d, const value_index *config) {
-    if (d->shard_count == 1)
+    if (d->filter.shard_count == 1)
         return true;
     const space *s = d->problem.space;
-    uint64_t number = 0, count = d->shard_count;
+    uint64_t number = 0, count = d->filter.shard_count;
     for (size_t i = 0; i < s->parameter_count; i++)
         if (d->problem.pins[i] == NO_VALUE)
             number = number * s->parameters[i].value_count + config[i];
-    return (number % count + hash_number(0, number / count) % count) % count == d->shard;
+    return (number % count + hash_number(0, number / count) % count) % count == d->filter.shard;
+}
+
+static bool passes_filter(const domain *d, const value_index *config) {
+    const domain_filter *f = &d->filter;
+    return in_shard(d, config) && (!f->allows || f->allows(f->context, d->problem.space, config));
 }
 
 static bool domain_has(domain *d, const value_index *config) {
     kerf_error ignored;
-    return problem_meets_pins(&d->problem, config) && in_shard(d, config) &&
-           !problem_broken_constraint(&d->problem, config, &ignored);
+    return problem_meets_pins(&d->problem, config) &&
+           !problem_broken_constraint(&d->problem, config, &ignored) && passes_filter(d, config);
 }
 
 static bool domain_sample(domain *d, rng *random, value_index *config) {
-    for (size_t attempt = 0; attempt < 64 * d->shard_count && walk_sample(d->walk, random, config);
-         attempt++)
-        if (in_shard(d, config))
+    for (size_t attempt = 0;
+         attempt < 64 * d->filter.shard_count && walk_sample(d->walk, random, config); attempt++)
+        if (passes_filter(d, config))
             return true;
     return false;
 }
 
 static bool next_before(domain *d, double deadline, value_index *config) {
     while (walk_next(d->walk, deadline, config))
-        if (in_shard(d, config))
+        if (passes_filter(d, config))
             return true;
     return false;
 }
@@ -78,10 +83,10 @@ static bool try_to_list(domain *d, size_t most) {
     return true;
 }
 
-bool domain_init(domain *d, const problem *p, size_t shard, size_t shard_count) {
+bool domain_init(domain *d, const problem *p, domain_filter filter) {
     const space *s = p->space;
-    *d =
-        (domain){.problem = *p, .walk = walk_create(p), .shard = shard, .shard_count = shard_count};
+    filter.shard_count = filter.shard_count ? filter.shard_count : 1;
+    *d = (domain){.problem = *p, .walk = walk_create(p), .filter = filter};
     search_parameter *parameters = arena_array(&d->memory, s->parameter_count, sizeof *parameters);
     if (!d->walk || !parameters)
         return false;
@@ -100,7 +105,7 @@ bool domain_init(domain *d, const problem *p, size_t shard, size_t shard_count) 
                               .allows = allows,
                               .sample = sample,
                               .next = next};
-    d->size = walk_count_all(d->walk, 0.01).configurations / (double)shard_count;
+    d->size = walk_count_all(d->walk, 0.01).configurations / (double)filter.shard_count;
     double most = fmin(MOST_LISTED, MOST_LISTED_BYTES /
                                         (double)((s->parameter_count + 1) * sizeof(value_index)));
     return d->size > most || try_to_list(d, (size_t)most);

@@ -4,6 +4,7 @@
 #include "tuner/compile/compile.h"
 #include "tuner/executor/group_run.h"
 #include "tuner/executor/job.h"
+#include "tuner/executor/sweep.h"
 #include "tuner/tune_api/listener.h"
 
 #include <math.h>
@@ -75,8 +76,12 @@ static void report_run(group_run *g, queued_run *run) {
     } else if (run->order.kind == RUN_LIMITS) {
         run->report.outcome = RUN_ABANDONED; /* they only adorn reports */
     }
+    if (run->returned.failed)
+        send_failure(g, &(kerf_error){KERF_NO_MEMORY, "out of memory"}, true);
+    else if (g->shared->settings->sweep)
+        sweep_report_run(g, run);
     send(g, (event){.kind = EVENT_RAN, .ticket = run->ticket, .ran = &run->report});
-    free(run);
+    queued_run_free(run);
 }
 
 static void report_build(group_run *g, const finished_build *built) {
@@ -190,6 +195,7 @@ static bool start_group(group_run *g, executor *shared, const device_group *grou
     run_queue_settings queue = {.devices = group->devices,
                                 .device_count = group->device_count,
                                 .timeouts = settings->timeouts,
+                                .sweep = settings->sweep_request,
                                 .warm_cache = settings->warm_cache,
                                 .thorough_checkers = own.verify_only,
                                 .pool = shared->pool,

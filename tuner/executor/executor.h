@@ -40,6 +40,10 @@ typedef struct executor_settings {
     void (*found)(void *context, const verify_finding *finding);
     void *found_context;
 
+    /* With loop.is_sweep. */
+    const kerf_sweep_options *sweep;
+    sweep_request sweep_request;
+
     bool was_cancelled; /* set by executor_run() */
 } executor_settings;
 

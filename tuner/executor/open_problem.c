@@ -2,6 +2,7 @@
 #include "tuner/executor/checkers.h"
 #include "tuner/executor/group_run.h"
 #include "tuner/executor/priors.h"
+#include "tuner/executor/sweep.h"
 #include "tuner/plan/recipe.h"
 #include "tuner/tune_api/listener.h"
 
@@ -48,12 +49,15 @@ static bool create_search(group_run *g, kerf_error *err) {
     open_problem *open = &g->open;
     const executor_settings *settings = g->shared->settings;
     const problem *p = &open->goal->problem;
-    if (!domain_init(&open->domain, p, settings->shard, settings->shard_count))
+    domain_filter filter = settings->sweep ? sweep_filter(settings->sweep) : (domain_filter){0};
+    filter.shard = settings->shard;
+    filter.shard_count = settings->shard_count;
+    if (!domain_init(&open->domain, p, filter))
         return fail_memory(err);
     open->goal->result.configurations = open->domain.size;
     open->view.domain = &open->domain.view;
     priors found = {0};
-    bool ok = settings->loop.strategy != SEARCH_AUTO ||
+    bool ok = settings->loop.strategy != SEARCH_AUTO || settings->sweep ||
               priors_find(&found, g->shared->database.handle, p, &open->rows.row, err);
     search_params params = {settings->loop.strategy, settings->loop.seed, found.items, found.count};
     ok =
@@ -93,6 +97,10 @@ bool problem_open(group_run *g, goal *which, bool *ends_run, kerf_error *err) {
     if (!find_defaults(p, view, err) || !open_data(g, &judge, err))
         return false;
     *ends_run = true;
+    if (settings->sweep) {
+        view->answer = ANSWER_GIVEN;
+        return create_search(g, err);
+    }
     if (!rows_open(&open->rows, &g->shared->database, p, view->reference_config, judge,
                    !verify_only, err) ||
         !(verify_only ? targets_find(&open->targets, &open->rows, view, settings->new_inputs, err)

@@ -9,7 +9,7 @@
 #include "tuner/measure/watch.h"
 
 #define WORKER_NAME "kerf-worker"
-enum { WORKER_SOCKET = 3, MESSAGE_MAX_BYTES = 1 << 28 };
+enum { WORKER_SOCKET = 3, MESSAGE_MAX_BYTES = 1 << 30 };
 
 /* What a worker is doing, for its controller to look at while it waits. */
 typedef struct watch {
@@ -29,7 +29,7 @@ typedef enum request_kind {
     REQUEST_COMPILE,   /* compile_request, then a program; compile_reply */
     REQUEST_OPEN,      /* open_message; kerf_error */
     REQUEST_PREPARE,   /* prepare_request, bundle, folder, then each value; prepare_reply */
-    REQUEST_MEASURE,   /* measure_request; a measurement for each configuration */
+    REQUEST_MEASURE,   /* measure_request; a measurement for each, then what a sweep returns */
     REQUEST_LIMITS,    /* nothing; limits_reply */
     REQUEST_HEALTH,    /* nothing; health_reply */
     REQUEST_BREAKDOWN, /* measure_request; breakdown_reply */

@@ -66,6 +66,11 @@ queued_run *queued_run_make(uint64_t ticket, const run_order *order) {
     return run;
 }
 
+void queued_run_free(queued_run *run) {
+    text_free(&run->returned);
+    free(run);
+}
+
 static bool is_abandoned(void *run) {
     return ((queued_run *)run)->abandoned;
 }
@@ -130,6 +135,8 @@ static void carry_out(device_thread *own, queued_run *run) {
         return;
     double start = clock_now();
     report->outcome = run_on_device(r, run);
+    if (r->settings.request.sweep.samples && report->outcome == RUN_DONE)
+        runner_take_returned(r, &run->returned);
     report->seconds = clock_now() - start;
     report->notes = r->notes;
     report->worker_lost = r->lost_worker;
@@ -191,6 +198,7 @@ static bool start_thread(run_queue *queue, device_catalog *catalog, kerf_error *
     device_thread *own = &queue->threads[index];
     open_request request = {.device = *settings->devices[is_checker ? 0 : index],
                             .timeouts = settings->timeouts,
+                            .sweep = settings->sweep,
                             .warm_cache = settings->warm_cache};
     *own = (device_thread){.queue = queue, .device = is_checker ? CHECKER_DEVICE : (int)index};
     if (is_checker)
@@ -242,7 +250,7 @@ void run_queue_destroy(run_queue *queue) {
     for (size_t i = 0; i < queue->thread_count; i++)
         pthread_join(queue->threads[i].thread, NULL);
     for (queued_run *run; (run = run_queue_take_finished(queue));)
-        free(run);
+        queued_run_free(run);
     free(queue);
 }
 

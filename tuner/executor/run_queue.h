@@ -17,6 +17,7 @@ typedef struct queued_run {
     run_report report;
     limits_reply limits; /* of RUN_LIMITS */
     health_reply health; /* now and then; else zero */
+    text returned;       /* of a sweep's trial */
     bool had_to_wait;    /* for another kerf on the same device */
     struct queued_run *next;
     measurement results[];
@@ -26,6 +27,7 @@ typedef struct run_queue_settings {
     const device_info *const *devices;
     size_t device_count;
     timeouts timeouts;
+    sweep_request sweep;
     bool warm_cache, thorough_checkers;
     compile_pool *pool; /* paused while a CPU device is timed */
     wakeup *on_finished;
@@ -38,9 +40,9 @@ run_queue *run_queue_create(const run_queue_settings *settings, device_catalog *
                             kerf_error *err);
 void run_queue_destroy(run_queue *queue);
 
-/* Copies the order. NULL when memory runs out. The run is freed with free(), once it is finished.
- */
+/* Copies the order. NULL when memory runs out. */
 queued_run *queued_run_make(uint64_t ticket, const run_order *order);
+void queued_run_free(queued_run *run);
 void run_queue_add(run_queue *queue, queued_run *run);
 /* For a run whose report the caller has filled in itself. */
 void run_queue_add_finished(run_queue *queue, queued_run *run);

@@ -227,6 +227,12 @@ run_outcome runner_measure(runner *r, run_input input, const measure_request *re
     return outcome;
 }
 
+void runner_take_returned(runner *r, text *out) {
+    const message *m = &r->worker.message;
+    if (m->read < m->bytes.length)
+        text_append(out, m->bytes.data + m->read, m->bytes.length - m->read);
+}
+
 run_outcome runner_measure_limits(runner *r, limits_reply *out, kerf_error *err) {
     run_outcome opened = runner_open(r, err);
     if (opened != RUN_DONE)

@@ -38,6 +38,8 @@ run_outcome runner_prepare(runner *r, run_input input, measurement *failure, ker
  * worker down with it, the others are measured again in a new one. */
 run_outcome runner_measure(runner *r, run_input input, const measure_request *request,
                            measurement *out, kerf_error *err);
+/* What followed the measurements in the last reply, which a sweep asks for. */
+void runner_take_returned(runner *r, text *out);
 run_outcome runner_measure_limits(runner *r, limits_reply *out, kerf_error *err);
 run_outcome runner_read_health(runner *r, health_reply *out, kerf_error *err);
 run_outcome runner_break_down(runner *r, run_input input, const value_index *config, breakdown *out,

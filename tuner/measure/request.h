@@ -12,9 +12,18 @@ typedef struct timeouts {
     double compile_s, run_s;
 } timeouts;
 
+enum { MAX_SWEEP_SAMPLES = 1000 };
+
+/* In a sweep, only the outputs that are given are compared, and screening sends more back. */
+typedef struct sweep_request {
+    size_t samples;   /* 0 unless this is a sweep */
+    uint64_t outputs; /* bit i: the contents of buffer i */
+} sweep_request;
+
 typedef struct open_request {
     device_info device;
     timeouts timeouts;
+    sweep_request sweep;
     bool warm_cache;
     /* A race or memory checker is watching. There is then no reference, no guard and none of kerf's
      * own kernels: a request to measure runs each configuration once, and judges nothing. */
@@ -54,13 +63,6 @@ typedef struct prepare_request {
     uint64_t must_be_written; /* bit i: buffer i has no padding, whatever the reference does */
     reference_notes notes;
 } prepare_request;
-
-static inline bool request_gives_expected(const prepare_request *request) {
-    for (size_t i = 0; i < MAX_BUFFERS; i++)
-        if (request->given_expected[i])
-            return true;
-    return false;
-}
 
 typedef enum measure_mode {
     MEASURE_VERIFY, /* no timing; `runs` runs or as many as fit in `seconds`, each one checked */

@@ -14,7 +14,7 @@
 static reference_kind reference_in_use(const testbed *t) {
     if (t->request.against_default)
         return REFERENCE_DEFAULT;
-    return request_gives_expected(&t->request) ? REFERENCE_EXPECTED : t->problem.space->reference;
+    return is_answer_given(t) ? REFERENCE_EXPECTED : t->problem.space->reference;
 }
 
 static bool load_reference(testbed *t, loaded_config *out, kerf_error *err) {

@@ -31,7 +31,7 @@ static bool is_compared(const testbed *t, size_t index) {
     const space *s = t->problem.space;
     if (t->settings.under_checker || !buffer_is_output(&s->buffers[index]))
         return false;
-    if (request_gives_expected(&t->request))
+    if (is_answer_given(t))
         return t->request.given_expected[index] != 0;
     return s->reference != REFERENCE_EXPECTED || s->buffers[index].expected;
 }

@@ -55,8 +55,9 @@ void testbed_take_down(testbed *t);
 /* Computes the right answer, or takes it from the store. */
 bool testbed_find_reference(testbed *t, const prepare_request *request, reference_notes *notes,
                             kerf_error *err);
-/* Verifies and times the request's configurations. False if the device is lost. */
-bool testbed_measure(testbed *t, const measure_request *request, measurement *out);
+/* Verifies and times the request's configurations. False if the device is lost. In a sweep it
+ * fills `returned`, as swept.h says. */
+bool testbed_measure(testbed *t, const measure_request *request, measurement *out, text *returned);
 /* Leaves the right answer spoilt: prepare the problem anew before judging anything else. */
 bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, kerf_error *err);
 
@@ -83,6 +84,14 @@ bool testbed_change_input_guards(testbed *t, bool large, kerf_error *err);
 bool testbed_repair(testbed *t, bool *repaired, kerf_error *err);
 /* Allocates the pinned buffers if need be, and puts the inputs in them. */
 bool testbed_prepare_host(testbed *t, kerf_error *err);
+
+/* Whether the arrays that were given are all that is compared. */
+static inline bool is_answer_given(const testbed *t) {
+    for (size_t i = 0; i < MAX_BUFFERS; i++)
+        if (t->request.given_expected[i])
+            return true;
+    return t->settings.sweep.samples > 0;
+}
 
 /* Where an input is uploaded to. */
 static inline guarded *input_home(testbed_buffer *own) {

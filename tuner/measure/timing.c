@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/must.h"
 #include "tuner/compile/surroundings.h"
+#include "tuner/measure/swept.h"
 #include "tuner/measure/verdict.h"
 
 #include <math.h>
@@ -91,8 +92,10 @@ static bool has_seen_enough(const timed_config *own, double best_ms, bool noisy)
            (own->count >= 3 && total_ms > 30);
 }
 
-static bool screen(testbed *t, timed_config *own, double best_ms, measurement *out,
+static bool screen(testbed *t, timed_config *own, double best_ms, measurement *out, text *returned,
                    kerf_error *err) {
+    if (t->settings.sweep.samples)
+        return sweep_config(t, &own->config, out, returned, err);
     const space *s = t->problem.space;
     bool noisy = t->ctx->device.model.is_cpu || s->objective == KERF_END_TO_END;
     /* Where nothing compiles at launch, the verifying run already shows a hopeless one. */
@@ -171,7 +174,7 @@ static bool verify(testbed *t, const measure_request *request, size_t index, loa
 
 /* Loads and verifies it, and screens it if that is asked for. False if the device is lost. */
 static bool admit(testbed *t, const measure_request *request, size_t index, timed_config *own,
-                  measurement *out) {
+                  measurement *out, text *returned) {
     kerf_error err;
     double start = clock_now();
     worker_announce_config(index);
@@ -192,7 +195,7 @@ static bool admit(testbed *t, const measure_request *request, size_t index, time
     own->config.first_run_allowance_s = 0;
     own->in_contention = out->status == TRIAL_OK && !t->settings.under_checker;
     if (own->in_contention && request->mode == MEASURE_SCREEN &&
-        !screen(t, own, request->best_ms, out, &err))
+        !screen(t, own, request->best_ms, out, returned, &err))
         return note_failure(own, out, &err);
     out->load_s = loaded - start;
     out->verify_s = verified - loaded;
@@ -200,12 +203,12 @@ static bool admit(testbed *t, const measure_request *request, size_t index, time
     return true;
 }
 
-bool testbed_measure(testbed *t, const measure_request *request, measurement *out) {
+bool testbed_measure(testbed *t, const measure_request *request, measurement *out, text *returned) {
     double deadline = clock_now() + request->seconds;
     timed_config *timed = must(calloc(request->count, sizeof *timed));
     bool alive = true;
     for (size_t i = 0; alive && i < request->count; i++)
-        alive = admit(t, request, i, &timed[i], &out[i]);
+        alive = admit(t, request, i, &timed[i], &out[i], returned);
     /* Verifying from host memory is slow, and must not leave the race without samples. */
     deadline = fmax(deadline, clock_now() + request->seconds / 2);
     alive = alive && (request->mode != MEASURE_RACE || race(timed, request->count, deadline, out));

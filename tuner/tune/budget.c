@@ -106,6 +106,8 @@ static double finals_seconds(const turn_budget *b, double best_ms) {
 double budget_screening_end(const turn_budget *b, double best_ms, bool may_run_over) {
     if (may_run_over)
         return b->last_call - 0.3;
+    if (b->only_screens)
+        return b->deadline;
     return b->deadline - finals_seconds(b, best_ms) - evidence_seconds(b);
 }
 

@@ -29,7 +29,7 @@ bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadlin
 
 typedef struct turn_budget {
     double started_at, deadline, last_call;
-    bool on_cpu;
+    bool on_cpu, only_screens;
     double setup_s; /* what making the inputs and the right answer took; 0 until it is known */
 } turn_budget;
 

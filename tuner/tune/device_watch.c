@@ -224,7 +224,7 @@ static void take_yardstick(screening *s, int device, const run_report *report) {
 static void check_speed(screening *s, int device) {
     device_watch *w = &s->devices[device];
     bool is_due = !w->checked_at || s->turn->now >= w->checked_at + YARDSTICK_EVERY_S;
-    if (s->stop || !s->candidates || w->yardstick_ticket || !is_due)
+    if (s->stop || s->turn->settings->is_sweep || !s->candidates || w->yardstick_ticket || !is_due)
         return;
     if (!(w->yardstick_ms > 0)) {
         if (s->best_ms >= SLOWEST_YARDSTICK_MS)

@@ -95,7 +95,8 @@ static void start_turn(loop *l, double now) {
                      .budget = {.started_at = now,
                                 .deadline = deadline,
                                 .last_call = l->budget.last_call,
-                                .on_cpu = g->problem.device.is_cpu},
+                                .on_cpu = g->problem.device.is_cpu,
+                                .only_screens = l->settings.is_sweep},
                      .give_up_at = INFINITY};
     l->finals = (finals){0};
     l->winners = (winners){0};
@@ -119,7 +120,8 @@ static void explain_no_winner(turn *t) {
     if (result->unjudged)
         error_append(&err, ": %s", result->unjudged_cause);
     else if (tried && tried == result->trials[TRIAL_COMPILE_ERROR])
-        error_append(&err, "; none that was tried compiles");
+        error_set(&err, KERF_COMPILE_FAILED,
+                  "no configuration was verified; none that was tried compiles");
     else if (t->settings->trial_limit == 0)
         error_append(&err, "; `trials` 0 needs stored ones, so give the `sizes`, `suite` and "
                            "`settings` that they were tuned with");
@@ -139,7 +141,7 @@ static void close_turn(loop *l) {
     tune_result *result = t->result;
     if (l->lasting.cancelled)
         result->stop = STOP_INTERRUPTED;
-    else if (!t->failed && !result->has_winner && !l->settings.verify_only)
+    else if (!t->failed && !result->has_winner && !l->settings.verify_only && !l->settings.is_sweep)
         explain_no_winner(t);
     if (t->failed) {
         result->stop = STOP_FAILED;
@@ -232,7 +234,10 @@ static bool screen(loop *l, const event *e) {
         screening_end(&l->screening);
         l->screened_at = e->now;
         l->turn.give_up_at = l->turn.budget.last_call;
-        ask_for_ranking(l);
+        if (l->settings.is_sweep)
+            start_closing(l);
+        else
+            ask_for_ranking(l);
     }
     return has_more;
 }

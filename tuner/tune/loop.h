@@ -14,6 +14,7 @@ typedef struct loop_settings {
     size_t jobs, device_count;
     bool is_shard;    /* the domain is a part of the space, which may hold nothing right */
     bool verify_only; /* check each problem's targets, and search nothing */
+    bool is_sweep;    /* run every candidate once, twins too, and name no winner */
 
     /* Carries an action out, or starts to. It must not call loop_handle(). */
     void (*act)(void *context, const action *what);

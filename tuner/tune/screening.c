@@ -121,7 +121,7 @@ static candidate *find_candidate(const screening *s, uint64_t ticket) {
 
 static void take_build(screening *s, candidate *c, const build_report *built) {
     c->compile_ms = built->compile_ms;
-    c->identity = built->identity;
+    c->identity = s->turn->settings->is_sweep ? c->ticket : built->identity;
     if (built->failure)
         screening_finish(s, c, built->failure);
     else

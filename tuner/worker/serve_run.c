@@ -110,8 +110,11 @@ static bool serve_measure(message *m) {
     measure_request request;
     measurement results[MAX_CONFIGS] = {{0}};
     message_take(m, &request, sizeof request);
-    bool alive = testbed_measure(&state.testbed, &request, results);
+    text returned = {0};
+    bool alive = testbed_measure(&state.testbed, &request, results, &returned);
     message_start(m, REQUEST_MEASURE, results, request.count * sizeof *results);
+    text_append(&m->bytes, text_string(&returned), returned.length);
+    text_free(&returned);
     return alive;
 }
 
