@@ -24,8 +24,8 @@ test:
 	./setup
 	+$(MAKE_ON_ALL_CORES) test-e2e
 
-test-e2e: all sanitized
-	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=worksteal tests/e2e
+test-e2e: all python sanitized
+	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=worksteal tests/e2e tests/python
 
 test-gpu: all
 	$(PYTEST) tests/gpu

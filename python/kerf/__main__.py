@@ -1,0 +1,5 @@
+"""python -m kerf"""
+
+from _kerf_command import main
+
+main()

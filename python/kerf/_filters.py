@@ -1,0 +1,257 @@
+"""The built-in workloads, as functions on arrays."""
+
+import math
+import numbers
+import os
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from kerf import _native, _plans, _tuning
+from kerf._arrays import View, copy_to_host, view_of
+from kerf._source import StrPath
+from kerf.errors import BadInput, BadType
+
+_FLOATS = ("float16", "float32", "float64")
+_BILATERAL_FLOAT = str(Path(__file__).with_name("spaces") / "bilateral_float.json")
+_cache = _plans.PlanCache()
+_launching = threading.Lock()
+
+
+class _Library:
+    """The few operations on arrays that the filters need, in NumPy, CuPy or PyTorch."""
+
+    def __init__(self, view: View) -> None:
+        self.module: Any = sys.modules[view.library]
+        self.is_torch = view.library == "torch"
+        self.on_device = view.owner.device if view.library == "cupy" else nullcontext()
+
+    def cast(self, array: Any, dtype_name: str) -> Any:
+        dtype = getattr(self.module, dtype_name)
+        return array.detach().to(dtype) if self.is_torch else array.astype(dtype, copy=False)
+
+    def dense(self, array: Any, dtype_name: str) -> Any:
+        """The array itself if a plan can take it."""
+        array = self.cast(array, dtype_name)
+        view = view_of("array", array)
+        if view.is_dense and (view.device is None or view.address % 16 == 0):
+            return array
+        copy = self.empty(array, view.shape, dtype_name)
+        copy[...] = array
+        return copy
+
+    def empty(self, beside: Any, shape: Sequence[int], dtype_name: str) -> Any:
+        place = {"device": beside.device} if self.is_torch else {}
+        return self.module.empty(tuple(shape), dtype=getattr(self.module, dtype_name), **place)
+
+
+@dataclass
+class _Runner:
+    device: str | None
+    db: StrPath | None
+    tune: float | None
+
+    def run(
+        self, space: str, settings: Mapping[str, float | str], arrays: Mapping[str, Any]
+    ) -> None:
+        views = [view_of(name, array) for name, array in arrays.items()]
+        is_on_device = _plans.common_device(views) is not None
+        db = os.path.abspath(self.db) if self.db else None
+        problem = _tuning.Problem(space, settings, _plans.device_for(views[0], self.device), db)
+        if self.tune is not None:
+            options, self.tune = _tuning.Options(budget=self.tune), None
+            _tuning.tune(problem, options, None, {}, {})
+            _cache.clear()
+        place = (problem.device, db or os.environ.get("KERF_DB"), is_on_device)
+        key = (space, *place, _native.cuda_context(), *settings.items())
+        plan = _cache.get(key, lambda: _native.Plan(problem.request()))
+        stream = views[0].stream or 0
+        with _launching if is_on_device else nullcontext():
+            # A plan's runs share its scratch memory, so those on two streams must not overlap.
+            if stream != plan.last_stream and not _native.cuda_is_capturing(stream):
+                plan.wait()
+            _plans.run(plan, views, (), None)
+
+
+def _take(name: str, given: Any, dtype_names: Sequence[str]) -> View:
+    """An array of a library in which kerf cannot make one is taken as NumPy's."""
+    view = view_of(name, given)
+    if view.dtype_name not in dtype_names:
+        allowed = ", ".join(dtype_names)
+        raise BadType(f"{name} has elements of {view.dtype_name}, but must have one of {allowed}")
+    if view.size == 0:
+        raise BadInput(f"{name} is empty")
+    if view.library in ("other", "numpy"):
+        return view_of(name, np.asarray(copy_to_host(name, given)[0]))
+    return view
+
+
+def _take_image(given: Any) -> View:
+    view = _take("image", given, ("uint8", *_FLOATS))
+    if len(view.shape) != 2 and not (len(view.shape) == 3 and view.shape[2] <= 4):
+        raise BadInput(
+            f"image has the shape {view.shape}, but must have (height, width), or (height, width, "
+            "channels) with up to 4 channels"
+        )
+    return view
+
+
+def _number(name: str, given: Any, least: float, greatest: float) -> float:
+    if not isinstance(given, numbers.Real):
+        raise BadType(f"{name} is a {type(given).__name__}, but must be a number")
+    if not least <= float(given) <= greatest:
+        raise BadInput(f"{name} is {given}, but must be from {least:g} to {greatest:g}")
+    return float(given)
+
+
+def _count(name: str, given: Any, greatest: int) -> int:
+    if not _number(name, given, 1, greatest).is_integer():
+        raise BadInput(f"{name} is {given}, but must be a whole number")
+    return int(given)
+
+
+def gaussian(
+    image: Any,
+    sigma: float,
+    *,
+    radius: int | None = None,
+    border: Literal["reflect", "clamp", "zero"] = "reflect",
+    device: str | None = None,
+    db: StrPath | None = None,
+    tune: float | None = None,
+) -> Any:
+    """A Gaussian blur of each channel, in a new array of the image's shape and type.
+
+    `radius` is 3 sigmas by default, and at most 32. "reflect" does not repeat the edge's pixel.
+    `tune` first spends that many seconds tuning for this size, and stores the result."""
+    view = _take_image(image)
+    sigma = _number("sigma", sigma, 1e-6, 1e6)
+    if radius is None and sigma > 32 / 3:
+        raise BadInput(f"sigma is {sigma:g}, and 3 sigmas pass the largest radius, 32; give radius")
+    if str(border).lower() not in ("reflect", "clamp", "zero"):
+        raise BadInput(f"border is {border!r}, but must be 'reflect', 'clamp' or 'zero'")
+    height, width = view.shape[:2]
+    settings: dict[str, float | str] = {
+        "width": width,
+        "height": height,
+        "RADIUS": _count("radius", math.ceil(3 * sigma) if radius is None else radius, 32),
+        "BORDER": border.upper(),
+        "sigma": sigma,
+    }
+    library, runner = _Library(view), _Runner(device, db, tune)
+
+    def blur(plane: Any) -> Any:
+        blurred = library.empty(plane, (height, width), "float32")
+        runner.run("gaussian", settings, {"image": library.dense(plane, "float32"), "dst": blurred})
+        return library.cast(
+            blurred.round() if view.dtype_name == "uint8" else blurred, view.dtype_name
+        )
+
+    with library.on_device:
+        if len(view.shape) == 2:
+            return blur(view.owner)
+        return library.module.stack([blur(view.owner[..., i]) for i in range(view.shape[2])], 2)
+
+
+def bilateral(
+    image: Any,
+    sigma_spatial: float = 3,
+    sigma_color: float | None = None,
+    *,
+    radius: int = 5,
+    device: str | None = None,
+    db: StrPath | None = None,
+    tune: float | None = None,
+) -> Any:
+    """OpenCV's bilateral filter, in a new array of the image's shape and type.
+
+    `sigma_color` is in the image's own units: by default 30 for 8 bits, and 30 / 255 for floats.
+    The last of 2 or 4 channels is alpha, and is copied. `tune` is as for `gaussian`."""
+    view = _take_image(image)
+    is_bytes = view.dtype_name == "uint8"
+    if sigma_color is None:
+        sigma_color = 30 if is_bytes else 30 / 255
+    height, width, channels = (*view.shape, 1)[:3]
+    colours = 3 if channels >= 3 else 1
+    settings = {
+        "width": width,
+        "height": height,
+        "RADIUS": _count("radius", radius, 16),
+        "CHANNELS": colours,
+        "sigma_spatial": _number("sigma_spatial", sigma_spatial, 1e-6, 1e6),
+        "sigma_color": _number("sigma_color", sigma_color, 1e-12, 1e6),
+    }
+    space, dtype_name = ("bilateral", "uint8") if is_bytes else (_BILATERAL_FLOAT, "float32")
+    library = _Library(view)
+    with library.on_device:
+        source = library.dense(
+            view.owner if channels == colours else view.owner[..., :colours], dtype_name
+        )
+        result = library.empty(source, source.shape, dtype_name)
+        _Runner(device, db, tune).run(space, settings, {"image": source, "dst": result})
+        result = library.cast(result, view.dtype_name)
+        if channels == colours:
+            return result
+        alpha = library.cast(view.owner[..., colours:], view.dtype_name)
+        return library.module.concatenate([result, alpha], 2)
+
+
+def conv2d(
+    input: Any,
+    weights: Any,
+    bias: Any = None,
+    *,
+    stride: int = 1,
+    slope: float = 1,
+    device: str | None = None,
+    db: StrPath | None = None,
+    tune: float | None = None,
+) -> Any:
+    """A layer of a convolutional network, computed in float32.
+
+    `input` is (channels, height, width), or a batch of those, and `weights` is (filters, channels,
+    k, k). A grey image and one k x k filter give a grey image. The input is padded with k // 2
+    zeros. Negative outputs are multiplied by `slope`, so 0 is ReLU. An 8-bit input gives float32.
+    `tune` is as for `gaussian`."""
+    given = {"input": input, "weights": weights} | ({} if bias is None else {"bias": bias})
+    views = {name: _take(name, array, ("uint8", *_FLOATS)) for name, array in given.items()}
+    _plans.common_device(views.values())
+    shape, filter_shape = views["input"].shape, views["weights"].shape
+    if not 2 <= len(shape) <= 4:
+        raise BadInput(f"input has the shape {shape}, but must have (channels, height, width)")
+    batch, channels, height, width = (1, 1, *shape)[-4:]
+    filters, filter_channels, rows, side = (1, 1, 1, 1, *filter_shape)[-4:]
+    if len(filter_shape) not in (2, 4) or (filter_channels, rows) != (channels, side) or side > 7:
+        raise BadInput(
+            f"weights has the shape {filter_shape}, but must have (filters, {channels}, k, k) with "
+            "k up to 7"
+        )
+    if "bias" in views and views["bias"].shape != (filters,):
+        raise BadInput(f"bias has the shape {views['bias'].shape}, but must have ({filters},)")
+    stride = _count("stride", stride, 4)
+    settings = {"width": width, "height": height, "channels": channels, "filters": filters}
+    settings |= {"KERNEL_SIZE": side, "STRIDE": stride}
+    all_settings = {**settings, "slope": _number("slope", slope, -1e30, 1e30)}
+    out_shape = (filters, *((length - side % 2) // stride + 1 for length in (height, width)))
+    library, runner = _Library(views["input"]), _Runner(device, db, tune)
+    with library.on_device:
+        images = views.pop("input").owner.reshape(batch, channels, height, width)
+        fixed = {name: _Library(view).dense(view.owner, "float32") for name, view in views.items()}
+        if bias is None:
+            fixed["bias"] = library.empty(images, (filters,), "float32")
+            fixed["bias"][...] = 0
+        outputs = [library.empty(images, out_shape, "float32") for _ in range(batch)]
+        for image, output in zip(images, outputs, strict=True):
+            arrays = {"input": library.dense(image, "float32"), **fixed, "output": output}
+            runner.run("conv2d", all_settings, arrays)
+        result = library.module.stack(outputs) if len(shape) == 4 else outputs[0]
+        if len(shape) == len(filter_shape) == 2:
+            result = result[0]
+        dtype_name = view_of("input", images).dtype_name
+        return result if dtype_name == "uint8" else library.cast(result, dtype_name)
