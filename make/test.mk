@@ -27,7 +27,7 @@ test:
 test-e2e: all python sanitized
 	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=worksteal tests/e2e tests/python
 
-test-gpu: all
+test-gpu: all python
 	$(PYTEST) tests/gpu
 
 test-winners: all
