@@ -1,5 +1,6 @@
 """kerf.Kernel, on PoCL."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import time
 import numpy as np
 import pandas
 import pytest
+from harness import ROOT
 
 import kerf
 
@@ -184,3 +186,10 @@ except KeyboardInterrupt:
         run.send_signal(signal.SIGINT)
         assert run.communicate()[0] == "interrupted\n"
     assert command.rows()
+
+
+def test_the_manuals_examples_run():
+    page = (ROOT / "docs/python.md").read_text()
+    names = {}
+    exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.S | re.M)), names)
+    assert names["edges"].shape == (48, 64)
