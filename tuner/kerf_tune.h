@@ -209,7 +209,7 @@ typedef struct kerf_source {
  *   pointer             how many stars it has
  *   const               of a pointer, whether its target is
  *   address_space       of a pointer: "global", "constant" or "local"
- *   fields, count       a struct's fields, as ARGUMENTs; the length of one that is an array, else 1 */
+ *   fields, count       a struct's fields, as ARGUMENTs; an array's length, or else 1 */
 KERF_API kerf_status kerf_signature(const kerf_source *source, char **json, kerf_error *err);
 
 typedef struct kerf_draft_options {

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
 #undef fail /* cmocka has its own */
@@ -197,6 +198,21 @@ static void a_winner_that_fails_at_another_size_has_no_range(void **state) {
     assert_int_equal(virtual_count_trials("verified_range != ''"), 1);
 }
 
+/* The quickest drops its tail, and the next is wrong on negative inputs alone. */
+static void fail_in_two_ways(const situation *at, measurement *m) {
+    drop_the_tail_when_quickest(at, m);
+    if (at->b == 6 && abs(at->a - 13) == 1 && at->negative_inputs)
+        m->status = TRIAL_WRONG;
+}
+
+static void one_that_was_checked_only_in_part_is_not_confirmed(void **state) {
+    (void)state;
+    virtual_tune(
+        (scenario){.behave = fail_in_two_ways, .budget_s = 60, .strategy = SEARCH_EXHAUSTIVE});
+    assert_int_equal(virtual_count_trials("confirmed AND config LIKE '%\"A\":12,\"B\":6}'"), 0);
+    assert_int_equal(virtual_count_trials("confirmed"), 2);
+}
+
 /* ---- The budget ---- */
 
 static void take_a_tenth_of_a_second(const situation *at, measurement *m) {
@@ -298,6 +314,7 @@ int main(void) {
         virtual_test(a_winner_stays_through_later_ties),
         virtual_test(a_winner_that_fails_its_checks_gives_way),
         virtual_test(a_winner_that_fails_at_another_size_has_no_range),
+        virtual_test(one_that_was_checked_only_in_part_is_not_confirmed),
         virtual_test(a_budget_may_end_in_any_phase),
         virtual_test(cancelling_ends_any_phase_at_once_and_loses_nothing),
         virtual_test(a_slow_kernel_alone_is_not_run_on_and_on),

@@ -99,7 +99,7 @@ static double measure(const run *r, size_t index, measurement *m) {
                     .tuned_n = problem_size(&world.open->problem, 0),
                     .now = world.now,
                     .mode = request->mode,
-                    .fresh_inputs = r->on.seed != 0,
+                    .negative_inputs = r->on.signed_inputs && r->on.seed % 4 == 0,
                     .signed_inputs = r->on.signed_inputs};
     *m = (measurement){.time_ms = virtual_bowl_ms(at.a, at.b, at.n), .samples = 5};
     if (world.scenario.behave)
@@ -114,7 +114,8 @@ static double measure(const run *r, size_t index, measurement *m) {
     } else if (request->mode == MEASURE_RACE) {
         m->samples = (int)fmax(1, request->seconds / run_s / (double)request->count);
     }
-    return LOAD_S + run_s * m->samples;
+    m->verify_s = run_s * m->samples;
+    return LOAD_S + m->verify_s;
 }
 
 static double prepare(const test_case *on) {
@@ -131,6 +132,7 @@ static void start_first_run(void) {
     if (!r || !isnan(r->ends_at))
         return;
     double seconds = r->order.kind >= RUN_PREPARE ? prepare(&r->on) : 0;
+    r->report.notes.fill_s = seconds / 2;
     for (size_t i = 0; i < r->request.count; i++)
         seconds += measure(r, i, &r->results[i]);
     r->report.seconds = seconds;

@@ -13,7 +13,7 @@ typedef struct situation {
     int64_t n, tuned_n;
     double now;
     measure_mode mode;
-    bool fresh_inputs, signed_inputs;
+    bool signed_inputs, negative_inputs;
 } situation;
 
 typedef struct scenario {

@@ -79,7 +79,7 @@ static bool create_search(group_run *g, kerf_error *err) {
 
 /* Verifying keeps several copies of each buffer, on the device and on the host. */
 static double find_largest_bytes(const device_info *device) {
-    const double most = 0x1p30, most_on_cpu = 0x1p28;
+    const double most = 0x1p31, most_on_cpu = 0x1p28;
     return fmin(fmin((double)device->memory_bytes / 16, (double)device->max_allocation),
                 device->model.is_cpu ? most_on_cpu : most);
 }

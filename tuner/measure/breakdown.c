@@ -65,8 +65,7 @@ static bool time_first_use(testbed *t, const value_index *config, breakdown *out
 
 bool testbed_break_down(testbed *t, const value_index *config, breakdown *out, kerf_error *err) {
     measurement upload, download, cpu = {.time_ms = NAN};
-    bool has_cpu =
-        t->problem.space->reference == REFERENCE_FUNCTION && !is_answer_given(t);
+    bool has_cpu = t->problem.space->reference == REFERENCE_FUNCTION && !is_answer_given(t);
     testbed *own = testbed_for_config(t, config, err);
     if (!own || !time_first_use(own, config, out, err) || !testbed_prepare_host(own, err) ||
         !time_action(own, upload_inputs, &upload, err) ||

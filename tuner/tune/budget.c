@@ -143,8 +143,8 @@ double budget_growth_end(const turn_budget *b, double now, bool verify_only) {
     return fmin(now + wanted, b->deadline);
 }
 
-double budget_small_growth_end(const turn_budget *b, double now) {
-    return fmin(now + 3, b->deadline);
+double budget_needed_growth_end(const turn_budget *b, double now) {
+    return fmin(now + 2, b->deadline);
 }
 
 /* Work can grow faster than data, as a matrix product's does. */

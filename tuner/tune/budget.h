@@ -49,8 +49,8 @@ bool budget_allows_limits(const turn_budget *b, double now);
 
 /* Until when a configuration whose checks start `now` may be tried at ever larger sizes. */
 double budget_growth_end(const turn_budget *b, double now, bool verify_only);
-/* Likewise while its buffers are still so small that a 16-bit index would reach all of them. */
-double budget_small_growth_end(const turn_budget *b, double now);
+/* Likewise for the next step alone, while the sizes that have passed are still too small. */
+double budget_needed_growth_end(const turn_budget *b, double now);
 /* By how much a test case that took `seconds` may grow and still end by `end`. */
 double budget_growth(double seconds, double now, double end);
 /* When to abandon a larger size that was meant to end by `end`. */

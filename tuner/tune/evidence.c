@@ -240,7 +240,9 @@ static void take_pass(evidence *v, const run_report *report) {
                       (v->step == STEP_LONG_AXES && v->turn->space->sizes.count == 1);
     if (is_largest || (is_here && v->step != STEP_PAST_FAILURES)) {
         v->largest = v->on.problem;
-        v->largest_seconds = fmax(report->seconds, is_here ? v->turn->budget.setup_s : 0);
+        /* By the worker's account, which leaves out any wait for a device that is shared. */
+        const reference_notes *notes = &report->notes;
+        v->largest_seconds = 2 * (notes->fill_s + notes->reference_s) + report->results->verify_s;
     }
 }
 
@@ -331,7 +333,6 @@ void evidence_start(evidence *v, turn *t, const value_index *config, const verif
                     .trap = last_trap,
                     .is_slow = !target && is_slow(t, config),
                     .growth_end = budget_growth_end(&t->budget, t->now, target != NULL),
-                    .small_growth_end = budget_small_growth_end(&t->budget, t->now),
                     .largest = t->goal->problem,
                     .largest_seconds = t->budget.setup_s};
     config_copy(t->space, v->config, config);

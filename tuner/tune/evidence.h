@@ -38,14 +38,13 @@ typedef struct evidence {
     check_step step;
     size_t index; /* within the step */
     test_case on;
-    uint64_t ticket;         /* of the run on the device, or 0 */
-    double give_up_at;       /* on that run alone */
-    double growth_end;       /* until when larger sizes are tried */
-    double small_growth_end; /* and those that are still small */
-    problem largest;         /* that has passed with every axis at least as tuned */
-    double largest_seconds;  /* what that took */
-    bool is_slow;            /* so it is run repeatedly only at small sizes */
-    bool signs_fail;         /* the reference does not survive signed inputs */
+    uint64_t ticket;        /* of the run on the device, or 0 */
+    double give_up_at;      /* on that run alone */
+    double growth_end;      /* until when larger sizes are tried */
+    problem largest;        /* that has passed with every axis at least as tuned */
+    double largest_seconds; /* what that took */
+    bool is_slow;           /* so it is run repeatedly only at small sizes */
+    bool signs_fail;        /* the reference does not survive signed inputs */
     int reference_crashes;
 
     run_checker checker;
@@ -75,6 +74,11 @@ void evidence_free(evidence *v);
 
 /* Makes the test case of the present step and index. False if there is none. */
 bool evidence_make_case(const evidence *v, test_case *out);
+typedef struct span_of_lengths {
+    int64_t least, most;
+} span_of_lengths;
+/* Of the tuned size and those that have passed, on one axis. */
+span_of_lengths evidence_span(const evidence *v, size_t axis);
 /* Until when the present step may try larger sizes. */
 double evidence_growth_end(const evidence *v);
 /* How many indices the present step has. */

@@ -68,10 +68,20 @@ static bool make_negative_case(const evidence *v, test_case *out) {
     return true;
 }
 
+static bool covers_the_suites(const evidence *v) {
+    const problem *tuned = &v->turn->goal->problem;
+    for (size_t axis = 0; axis < tuned->space->sizes.count; axis++)
+        if (evidence_span(v, axis).most < probe_longest_in_suites(tuned->space, axis))
+            return false;
+    return true;
+}
+
 double evidence_growth_end(const evidence *v) {
-    const double small_bytes = 0x1p21;
-    bool is_small = probe_bytes(&v->largest) < small_bytes;
-    return is_small ? fmax(v->growth_end, v->small_growth_end) : v->growth_end;
+    const double past_16_bit_indices = 0x1p21;
+    const turn *t = v->turn;
+    if (probe_bytes(&v->largest) >= past_16_bit_indices && covers_the_suites(v))
+        return v->growth_end;
+    return fmax(v->growth_end, budget_needed_growth_end(&t->budget, t->now));
 }
 
 static bool make_long_axis_case(const evidence *v, test_case *out) {
@@ -79,7 +89,8 @@ static bool make_long_axis_case(const evidence *v, test_case *out) {
     const problem *tuned = &t->goal->problem;
     double share = 1.0 / (double)(t->space->sizes.count + 1); /* the larger sizes get one too */
     double end = t->now + share * (evidence_growth_end(v) - t->now);
-    double growth = fmin(budget_growth(v->largest_seconds, t->now, end),
+    const double always_affordable = 0.25;
+    double growth = fmin(fmax(budget_growth(v->largest_seconds, t->now, end), always_affordable),
                          t->opened.largest_bytes / probe_bytes(tuned));
     problem sized;
     return probe_long_axis(tuned, v->config, v->index, growth, &sized) && at_size(v, &sized, out);

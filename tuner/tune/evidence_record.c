@@ -24,18 +24,24 @@ static void write_passed_sizes(const evidence *v, text *out) {
         text_add(out, "]");
 }
 
+span_of_lengths evidence_span(const evidence *v, size_t axis) {
+    int64_t own = problem_size(&v->turn->goal->problem, axis);
+    span_of_lengths span = {own, own};
+    for (size_t i = 0; i < v->passed.count; i++) {
+        int64_t length = v->passed.items[i][axis];
+        span.least = length < span.least ? length : span.least;
+        span.most = length > span.most ? length : span.most;
+    }
+    return span;
+}
+
 static void write_range(const evidence *v, text *out) {
-    const problem *tuned = &v->turn->goal->problem;
-    for (size_t axis = 0; axis < tuned->space->sizes.count; axis++) {
-        int64_t least = problem_size(tuned, axis), most = least;
-        for (size_t i = 0; i < v->passed.count; i++) {
-            int64_t length = v->passed.items[i][axis];
-            least = length < least ? length : least;
-            most = length > most ? length : most;
-        }
+    const space *s = v->turn->space;
+    for (size_t axis = 0; axis < s->sizes.count; axis++) {
+        span_of_lengths span = evidence_span(v, axis);
         text_add(out, axis ? "," : "{");
-        text_json_string(out, tuned->space->sizes.items[axis].name);
-        text_printf(out, ":[%lld,%lld]", (long long)least, (long long)most);
+        text_json_string(out, s->sizes.items[axis].name);
+        text_printf(out, ":[%lld,%lld]", (long long)span.least, (long long)span.most);
     }
     text_add(out, "}");
 }
@@ -67,7 +73,8 @@ static void update_trial(evidence *v, trial *own, const evidence_report *report,
     if (shows_less || (own->judged_otherwise && !v->passed_here))
         return;
     own->row.reach = reach;
-    own->row.confirmed = v->passed_here && !v->cut_short;
+    /* One that is wanted only for other sizes is dropped at its first failure. */
+    own->row.confirmed = v->passed_here && !v->cut_short && v->step == STEP_DONE;
     own->row.verified_range = report->verified_range;
     own->row.passed_sizes = report->passed_sizes;
     own->row.unchecked = report->unchecked;

@@ -141,7 +141,7 @@ static double volume_ratio(const problem *p, const problem *base) {
     return fmax(ratio, probe_bytes(p) / probe_bytes(base));
 }
 
-static int64_t longest_in_suites(const space *s, size_t axis) {
+int64_t probe_longest_in_suites(const space *s, size_t axis) {
     double longest = 0;
     for (const suite *own = s->suites; own < s->suites + s->suite_count; own++)
         for (const suite_entry *entry = own->entries; entry < own->entries + own->count; entry++) {
@@ -165,7 +165,7 @@ static bool stretch(const problem *tuned, const value_index *config, size_t axis
 bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, double growth,
                      problem *out) {
     const int64_t past_16_bits = 1 << 16, own = problem_size(tuned, axis), others[] = {35, 3};
-    int64_t length = longest_in_suites(tuned->space, axis);
+    int64_t length = probe_longest_in_suites(tuned->space, axis);
     length = length > past_16_bits ? length : past_16_bits;
     for (; length > 2 * own; length /= 2)
         for (size_t i = 0; i < COUNT_OF(others); i++)

@@ -9,6 +9,8 @@
 size_t probe_small_count(const space *s);
 bool probe_small(const problem *tuned, const value_index *config, size_t index, problem *out);
 
+/* The longest that an axis is in any of the space's suites; 0 if none sets it. */
+int64_t probe_longest_in_suites(const space *s, size_t axis);
 /* A few blocks, for a tool that runs kernels very slowly. */
 bool probe_for_checker(const problem *tuned, const value_index *config, problem *out);
 

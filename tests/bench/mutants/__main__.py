@@ -93,7 +93,7 @@ class Contest:
             if edit.line not in ran:
                 return "did not run"
             if edit.kind == "right":
-                return "served" if sizes >= set(self.subject.other_sizes) else "refused"
+                return "served" if sizes & set(self.subject.other_sizes) else "refused"
             if edit.line in excused:
                 return "served where right"
             return "served" if sizes else "never served"
