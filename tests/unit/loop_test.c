@@ -12,7 +12,8 @@
 
 enum { CONFIGURATIONS = VIRTUAL_VALUES * VIRTUAL_VALUES };
 
-#define assert_contains(words, part) assert_string_equal(strstr(words, part) ? part : words, part)
+#define assert_contains(words, part)                                                               \
+    assert_string_equal(strstr(words, part) ? (part) : (words), part)
 
 static void assert_winner(const outcome *out, int a, int b) {
     const tune_result *result = &out->goals[0].result;

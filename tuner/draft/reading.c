@@ -176,7 +176,9 @@ string_list reading_kernel_names(const unit *u) {
 static entity *choose_kernel(const unit *u, const char *wanted) {
     if (!u->kernels.count)
         work_give_up(u->w, "it defines no __global__ or __kernel function");
-    entity *kernel = wanted ? unit_find_kernel(u, wanted) : u->kernels.items[0];
+    if (!wanted)
+        return u->kernels.items[0];
+    entity *kernel = unit_find_kernel(u, wanted);
     if (!kernel)
         work_give_up(u->w, "it has no kernel named %s, only %s", wanted,
                      work_join(u->w, reading_kernel_names(u), ", "));

@@ -16,8 +16,8 @@ enum { GUARD_BYTES = 16384 };
 typedef struct guarded {
     void *block, *data; /* the allocation, and the part between the guards */
     size_t bytes, capacity;
-    uint32_t poison;
     const struct guarded_loans *borrower; /* of a pool's block, or NULL */
+    uint32_t poison;
     bool is_table;                        /* a pool's block whose contents last from run to run */
 } guarded;
 

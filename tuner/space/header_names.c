@@ -160,7 +160,7 @@ static void substitute(expansion *e, const macro_text *macro, const span *argume
 }
 
 static void expand(expansion *e, span in, text *out) {
-    for (const char *at = in.start; at < in.end && e->bytes_read < MAX_BYTES;) {
+    for (const char *at = in.start; at && at < in.end && e->bytes_read < MAX_BYTES;) {
         span token = {at, token_end(at)}, arguments[MAX_ARGUMENTS] = {{0}};
         const macro_text *macro = code_in_word(*at) ? pick(e, token) : NULL;
         const char *after = token.end, *next = code_skip_blanks(after);

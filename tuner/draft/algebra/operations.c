@@ -174,8 +174,8 @@ const term *term_c_operator(algebra *g, const char *sign, const term *a, const t
 static const term *rewrite_atom(algebra *g, atom *a, atom_rule *rule, void *context) {
     const term *result = term_of(g, a);
     if (a->kind == ATOM_OPERATION) {
-        const term *operands[3] = {0};
-        for (size_t i = 0; i < 3 && a->operands[i]; i++)
+        const term *operands[3] = {term_rewrite(g, a->operands[0], rule, context)};
+        for (size_t i = 1; i < 3 && a->operands[i]; i++)
             operands[i] = term_rewrite(g, a->operands[i], rule, context);
         result = term_operate(g, a->name, operands[0], operands[1], operands[2]);
         a = term_atom(result);

@@ -141,11 +141,11 @@ static product combine(algebra *g, const product *a, const product *b, int sign)
     factor *factors = work_array(g->w, a->count + b->count, sizeof *factors);
     size_t count = 0;
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {
-        size_t left = i < a->count ? a->factors[i].base->id : SIZE_MAX;
-        size_t right = j < b->count ? b->factors[j].base->id : SIZE_MAX;
-        factor next = {left <= right ? a->factors[i].base : b->factors[j].base, 0};
-        next.power += left <= right ? a->factors[i++].power : 0;
-        next.power += right <= left ? sign * b->factors[j++].power : 0;
+        bool from_a =
+            i < a->count && (j == b->count || a->factors[i].base->id <= b->factors[j].base->id);
+        factor next = from_a ? a->factors[i++] : (factor){b->factors[j].base, 0};
+        if (j < b->count && b->factors[j].base == next.base)
+            next.power += sign * b->factors[j++].power;
         if (next.power)
             factors[count++] = next;
     }
