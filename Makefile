@@ -17,13 +17,13 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wno-format-truncation $(if $(WERROR),-Werror) \
           $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -pthread -MMD -MP
 LIBRARY_LIBS := -lsqlite3 -lcjson -lxxhash -lm -ldl -pthread
-TUNE_LIBS := -l:libstb.a -lz $(LIBRARY_LIBS)
+TUNE_LIBS := -l:libstb.a -l:libsupc++.a -lz $(LIBRARY_LIBS)
 WORKER_LIBS := -fopenmp $(TUNE_LIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend compile plan lookup api))
-TUNE_FOLDERS := search tune executor workload bench formats report images draft tune_api
+TUNE_FOLDERS := search tune executor workload bench formats report images draft capture tune_api
 TUNE_SOURCES := $(call sources,$(addprefix tuner/,$(TUNE_FOLDERS))) \
                 tuner/measure/results.c tuner/check/constant_arrays.c
 WORKER_SOURCES := $(filter-out $(TUNE_SOURCES),$(call sources,kernels $(addprefix tuner/,check measure worker)))
@@ -34,6 +34,8 @@ REPORT_FILES := $(sort $(wildcard $(addprefix tuner/report/*.,html css js)))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
 TUNE_OBJECTS := $(call objects,$(TUNE_SOURCES)) $(BUILD)/obj/REPORT_FILES.o
 WORKER_OBJECTS := $(call objects,$(WORKER_SOURCES))
+CAPTURE_SOURCES := $(call sources,capture) $(addprefix base/,arena.c error.c map.c text.c)
+CAPTURE_OBJECTS := $(CAPTURE_SOURCES:%.c=$(BUILD)/preloaded/%.o)
 CLI_OBJECTS := $(call objects,$(CLI_SOURCES))
 LIBRARIES := libkerf libkerf-tune
 
@@ -86,8 +88,17 @@ $(LIBRARIES:%=$(BUILD)/%.so): %: %.$(ABI)
 $(BUILD)/internals.a: $(filter-out %/main.o,$(TUNE_OBJECTS) $(LIBRARY_OBJECTS) $(WORKER_OBJECTS))
 	rm -f $@ && $(AR) qcsT $@ $^
 
+# It is loaded into other programs, so it needs nothing but the C library. -O2 ends its dlsym() in
+# the jump that that needs.
+$(BUILD)/preloaded/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -O2 -fno-sanitize=all -c $< -o $@
+
+$(BUILD)/libkerf-capture.so: $(CAPTURE_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fno-sanitize=all -shared -Wl,-z,defs,-z,nodelete $^ -lm -ldl -pthread -o $@
+
 WORKER_INPUTS := $(BUILD)/obj/tuner/worker/main.o $(BUILD)/internals.a
-$(BUILD)/kerf-worker: $(WORKER_INPUTS)
+$(BUILD)/kerf-worker: $(WORKER_INPUTS) | $(BUILD)/libkerf-capture.so
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -o $@
 
 # The command can reach no more of the libraries than any application can.
@@ -107,11 +118,11 @@ demo:
 
 # One after another, since each needs the machine to itself. docs/benchmarks.md describes them.
 bench: all
-	status=0; for part in peers tuning library python mutants search store; do \
+	status=0; for part in peers tuning library python capture mutants search store; do \
 	    $(MAKE) --no-print-directory bench-$$part || status=1; done; exit $$status
 
 clean:
 	rm -rf $(BUILD)
 
 include $(wildcard make/*.mk)
--include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(TUNE_OBJECTS) $(WORKER_OBJECTS) $(CLI_OBJECTS))
+-include $(patsubst %.o,%.d,$(LIBRARY_OBJECTS) $(TUNE_OBJECTS) $(WORKER_OBJECTS) $(CLI_OBJECTS) $(CAPTURE_OBJECTS))

@@ -32,6 +32,7 @@ typedef enum compiler_choice {
     COMPILER_AUTO,
     COMPILER_NVRTC,
     COMPILER_NVCC,
+    COMPILER_NONE, /* the source is compiled code, on either back end */
     COMPILER_CHOICE_COUNT
 } compiler_choice;
 

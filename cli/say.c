@@ -18,7 +18,11 @@ void say_flags_of(const command *running) {
 }
 
 /* Fields whose flag has another name. */
-static const char *const FLAG_OF_FIELD[][2] = {{"sizes", "size"}, {"settings", "set"}};
+static const char *const FLAG_OF_FIELD[][2] = {{"sizes", "size"},
+                                               {"settings", "set"},
+                                               {"kernels", "kernel"},
+                                               {"sources", "source"},
+                                               {"folder", "output"}};
 
 static const flag *find_flag(const char *field) {
     for (size_t i = 0; i < COUNT_OF(FLAG_OF_FIELD); i++)

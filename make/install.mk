@@ -35,11 +35,11 @@ $(LIBRARIES:%=$(DIST)/%.so.$(ABI)): $(DIST)/%.so.$(ABI): $(BUILD)/obj/%.o
 	@mkdir -p $(@D)
 	$(LINK_LIBRARY) -Wl,-rpath,'$$ORIGIN/kerf'
 
-$(DIST)/%.a: $(BUILD)/%.a
+$(addprefix $(DIST)/,libkerf-capture.so $(LIBRARIES:=.a)): $(DIST)/%: $(BUILD)/%
 	@mkdir -p $(@D)
 	cp $< $@
 
-dist: $(BUILD)/kerf $(addprefix $(DIST)/,kerf kerf-worker $(LIBRARIES:=.so.$(ABI)) $(LIBRARIES:=.a))
+dist: $(BUILD)/kerf $(addprefix $(DIST)/,kerf kerf-worker libkerf-capture.so $(LIBRARIES:=.so.$(ABI)) $(LIBRARIES:=.a))
 	rm -rf $(DIST)/$(DIST_NAME)
 	DESTDIR=$(DIST) KERF_PREFIX=/$(DIST_NAME) KERF_LIBDIR=/$(DIST_NAME)/lib $(INSTALLER) install $(DIST)
 	READELF=$(READELF) sh packaging/bundle.sh $(DIST)/$(DIST_NAME) < $(DIST)/kerf-worker.inputs

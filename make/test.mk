@@ -3,7 +3,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*_
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 PYTEST = KERF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 PYTHON_SOURCES = $(shell git ls-files '*.py' ':!tests')
-C_FILES = $(shell find base cli db docs kernels tests tuner -name '*.[ch]')
+C_FILES = $(shell find base capture cli db docs kernels tests tuner -name '*.[ch]')
 
 .PHONY: test test-e2e test-unit test-gpu test-winners sanitized lint format
 

@@ -58,6 +58,7 @@ fi
 put 755 "$built/kerf" "$prefix/bin/kerf"
 # The worker is looked for beside whichever of the command and the library starts it.
 put 755 "$built/kerf-worker" "$libdir/kerf/kerf-worker"
+put 755 "$built/libkerf-capture.so" "$libdir/kerf/libkerf-capture.so"
 put link "$(realpath -ms --relative-to="$prefix/bin" "$libdir/kerf/kerf-worker")" "$prefix/bin/kerf-worker"
 for name in kerf kerf-tune; do
     put 755 "$built/lib$name.so.$ABI" "$libdir/lib$name.so.$VERSION"

@@ -233,6 +233,7 @@ typedef struct kerf_check_options {
     const char *db;   /* as for kerf_open(); read only to find a space by its name */
     const char *arch; /* NULL: "sm_90" */
     int count_only;   /* not 0: compile nothing */
+    int default_only; /* not 0: vary no parameter, and read no data file */
     kerf_listener listener;
     void *reserved[8];
 } kerf_check_options;
@@ -241,6 +242,34 @@ typedef struct kerf_check_options {
  * with the kernels, and reads the data files. It runs no kernel. `json`, which may be NULL, gets
  * what `kerf check --json` prints. It is set on failure too, once the counting is done. */
 KERF_API kerf_status kerf_check(const kerf_check_options *options, char **json, kerf_error *err);
+
+/* ---- Capturing ---- */
+
+typedef struct kerf_capture_options {
+    const char *const
+        *command;       /* the program, found on the path, and its arguments; NULL ends it */
+    const char *folder; /* for the captures; created if it is missing */
+    const char *const *kernels; /* their names; none: those that take most of the time */
+    size_t kernel_count;
+    /* Which of each kernel's launches, from 1. 0: the first, unless a later one is much larger. */
+    uint64_t launch;
+    const char *const *sources; /* files and folders that hold the program's source */
+    size_t source_count;
+    kerf_listener listener; /* cancelling ends the program, and keeps what it has launched */
+    void *reserved[8];
+} kerf_capture_options;
+
+/* Runs the program, with the caller's standard streams, and writes a space with its data set for
+ * each kernel taken. It fails unless all of those are written. If the program ran, `json` is set
+ * either way. It may be NULL, and gets {"exit_status", "signal", "kernels": [KERNEL...]}, of which
+ * one of the first two is null. The kernels are in order of time, and each has these keys:
+ *   name, backend, launches, total_ms
+ *   shapes    [{"threads": [X, Y, Z], "block": [X, Y, Z] or null, "launches"}]; the sixth has
+ *             null for both, and stands for all further ones
+ *   space     the path of its capture, or null
+ *   notes     what the user should know of that, or why there is none */
+KERF_API kerf_status kerf_capture(const kerf_capture_options *options, char **json,
+                                  kerf_error *err);
 
 /* ---- Exports and reports ---- */
 

@@ -73,6 +73,7 @@ typedef struct launch {
     uint64_t grid[3], block[3], shared_bytes;
     uint64_t cluster[3]; /* all 0 for none */
     bool cooperative;
+    bool driver_block; /* only the product of grid and block counts, where the driver can choose */
     size_t arg_count;
     void **args; /* NULL for __local memory */
     size_t *arg_bytes;

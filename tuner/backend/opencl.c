@@ -188,7 +188,8 @@ static bool opencl_launch(gpu_context *ctx, void *queue, void *function, const l
         local[axis] = how->block[axis];
         global[axis] = how->grid[axis] * how->block[axis];
     }
-    return opencl_check(cl.clEnqueueNDRangeKernel(queue, function, 3, NULL, global, local, 0, NULL,
+    return opencl_check(cl.clEnqueueNDRangeKernel(queue, function, 3, NULL, global,
+                                                  how->driver_block ? NULL : local, 0, NULL,
                                                   opencl_next_event(ctx)),
                         "launching", err);
 }

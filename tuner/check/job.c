@@ -23,7 +23,7 @@ typedef struct checker {
     target_request targets;
     text counted, backends, defaults; /* parts of the report */
     text warnings;                    /* one a line */
-    bool has_varied;
+    bool default_only, has_varied;
     kerf_error *err;
 } checker;
 
@@ -108,7 +108,7 @@ static bool compile(checker *c, const target *t, const problem *p, const value_i
               declared_check(p, config, &c->warnings, c->err);
     if (ok)
         report_compiled(c, p, config);
-    if (ok && !c->has_varied)
+    if (ok && !c->has_varied && !c->default_only)
         trial_vary_parameters(&builder, p, config, &c->warnings);
     c->has_varied = true;
     trial_builder_close(&builder);
@@ -170,7 +170,7 @@ static bool check_space(checker *c, const space *s, const target *t, bool first)
     if (can_compile ? !compile(c, t, &p, config)
                     : !declared_check(&p, config, &c->warnings, c->err))
         return fail_at(c->err, "%s, for %s", s->origin, p.device.name);
-    return !first || check_fills(&p, config, c->err);
+    return !first || c->default_only || check_fills(&p, config, c->err);
 }
 
 static bool check_targets(checker *c, const char *spec, db *database) {
@@ -230,6 +230,7 @@ bool check_job(const char *request_json, text *reply_json, kerf_error *err) {
                              .backend = json_string(request, "backend", NULL),
                              .arch = json_string(request, "arch", NULL),
                              .count_only = cJSON_IsTrue(json_get(request, "count_only"))},
+                 .default_only = cJSON_IsTrue(json_get(request, "default_only")),
                  .err = &verdict};
     const char *spec = json_string(request, "space", "");
     db *database = NULL;

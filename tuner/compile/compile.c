@@ -155,6 +155,8 @@ static bool compile_with_either(gpu_context *ctx, const program *source, binary 
 }
 
 bool compile_program(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
+    if (source->compiler == COMPILER_NONE)
+        return compile_with(&PREBUILT_COMPILER, ctx, source, out, err);
     if (!has_second_compiler(&ctx->device) || source->compiler == COMPILER_NVRTC)
         return compile_with(FIRST_CHOICE[ctx->device.model.backend], ctx, source, out, err);
     if (source->compiler == COMPILER_NVCC)

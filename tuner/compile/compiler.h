@@ -15,7 +15,7 @@ typedef struct compiler_table {
     bool (*compile)(gpu_context *ctx, const program *source, binary *out, kerf_error *err);
 } compiler_table;
 
-extern const compiler_table NVRTC_COMPILER, OPENCL_COMPILER;
+extern const compiler_table NVRTC_COMPILER, OPENCL_COMPILER, PREBUILT_COMPILER;
 
 /* Sets KERF_COMPILE_FAILED, with the log from its first error on, unless the surroundings are at
  * fault. Returns false. */

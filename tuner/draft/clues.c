@@ -61,6 +61,19 @@ static const term *usable_size(drafter *d, const term *t) {
     return is_usable ? t : NULL;
 }
 
+/* As in a transposed index, where the block's step is along another axis than the thread's. */
+static bool has_size_argument(drafter *d, const term *t) {
+    atom_list atoms = term_atoms(d->g, term_dimensions(d, t));
+    for (size_t i = 0; i < atoms.count; i++)
+        if (symbol_of(atoms.items[i])->origin == FROM_ARGUMENT)
+            return true;
+    return false;
+}
+
+static bool could_be_block(drafter *d, size_t axis, const term *t) {
+    return !d->known_block[axis] || term_value(d->g, t) == d->known_block[axis];
+}
+
 static const term *block_by_declaration(drafter *d, size_t axis) {
     term_list required = inputs_attribute(d->m, d->in, "reqd_work_group_size");
     if (axis < required.count && !required.items[axis]->varies)
@@ -107,9 +120,11 @@ static const term *block_by_indexing(drafter *d, size_t axis) {
          x++) {
         const term *tile = steps_of_thread(d, x->index, d->m->thread[axis], d->m->block[axis]);
         const term *step = step_of_loop(d, x->index, axis);
-        if (step && (tile || term_coefficient(d->g, x->index, d->m->block[axis])->count == 0))
+        if (step && could_be_block(d, axis, step) &&
+            (tile || term_coefficient(d->g, x->index, d->m->block[axis])->count == 0))
             return step;
-        if (tile && term_is_whole(tile))
+        if (tile && term_is_whole(tile) && !has_size_argument(d, tile) &&
+            could_be_block(d, axis, tile))
             return tile;
     }
     return NULL;
@@ -123,7 +138,7 @@ static const term *block_by_shared_array(drafter *d, size_t axis) {
         if (index->count > 2 || own->count != 1 || use->length->count == 0 || use->facts)
             continue;
         const term *size = term_ratio(d->g, term_largest_product(d->g, use->length), own);
-        if (usable_size(d, size) && term_is_whole(size))
+        if (usable_size(d, size) && term_is_whole(size) && could_be_block(d, axis, size))
             return size;
     }
     return NULL;
@@ -132,7 +147,8 @@ static const term *block_by_shared_array(drafter *d, size_t axis) {
 static const term *block_by_name(drafter *d, size_t axis) {
     for (size_t i = 0; i < d->m->symbols.count; i++) {
         const symbol *s = d->m->symbols.items[i];
-        if (s->in_kernel && name_block_axis(s->name) == (int)axis)
+        if (s->in_kernel && name_block_axis(s->name) == (int)axis &&
+            could_be_block(d, axis, term_of(d->g, s->atom)))
             return term_of(d->g, s->atom);
     }
     return NULL;
@@ -186,7 +202,7 @@ static bool grid_by_guard(drafter *d, const indexing *x, size_t axis) {
             continue;
         d->clues[axis].tile = tile;
         d->clues[axis].length = length;
-        is_found = true;
+        d->clues[axis].is_guarded = is_found = true;
     }
     return is_found;
 }

@@ -16,6 +16,7 @@ typedef struct indexing {
 typedef struct axis_clues {
     bool has_threads, has_blocks; /* it asks for its place */
     bool asks_block_size, asks_grid_size;
+    bool is_guarded;           /* it tests its place against `length` */
     const term *block;         /* the size that it is written for, or NULL */
     const term *length, *tile; /* what the grid must cover, and each block does; or NULL */
 } axis_clues;
@@ -40,6 +41,7 @@ typedef struct drafter {
     kernel_inputs *in;
     LIST_OF(indexing) indexings;
     axis_clues clues[3];
+    double known_block[3]; /* of a launch that was captured; else 0 */
     size_t axes;
     const term *block[3], *grid[3];
     const term *shared_bytes; /* CUDA's dynamic ones, or NULL */

@@ -81,12 +81,17 @@ static bool add_include_folder(workspace *w, kerf_source *source, const char *co
     return has_added;
 }
 
-reading files_read_kernel(workspace *w, kerf_source *source) {
+const char *files_find_headers(workspace *w, kerf_source *source) {
     enum { MOST_SEARCHES = 3 };
     const char *code = read_code(w, source);
     bool is_file = !source_is_text(source->parts[source->part_count - 1]);
     for (int i = 0; is_file && i < MOST_SEARCHES && add_include_folder(w, source, code); i++)
         code = read_code(w, source);
+    return code;
+}
+
+reading files_read_kernel(workspace *w, kerf_source *source) {
+    const char *code = files_find_headers(w, source);
     backend_id backend = choose_backend(w, source, code);
     w->place = files_name(source);
     return reading_find_kernel(w, backend, code, source->kernel);

@@ -6,6 +6,8 @@
 
 /* Reads the source with its headers. Where one is missing, and a folder such as ../include has it,
  * that is added to the source's `include`. Gives up with a message that names the file. */
+const char *files_find_headers(workspace *w, kerf_source *source);
+/* Likewise, and finds the kernel in it. */
 reading files_read_kernel(workspace *w, kerf_source *source);
 /* For messages. */
 const char *files_name(const kerf_source *source);

@@ -81,10 +81,12 @@ static _Noreturn void refuse(machine *m, const input *in, const char *why) {
 }
 
 static datum bind_pointer(machine *m, input *in) {
-    data_type element = in->type;
+    if (in->type.pointers > 1 && !m->follows_pointers)
+        refuse(
+            m, in,
+            "a draft cannot fill in pointers to pointers; take them from the program with `kerf capture`");
+    data_type element = in->type.pointers > 1 ? type_of_number(TYPE_U64) : in->type;
     element.pointers = 0;
-    if (in->type.pointers > 1)
-        refuse(m, in, "a space cannot pass a pointer to pointers");
     in->memory =
         region_create(m, element.space == SPACE_SHARED ? REGION_DYNAMIC_SHARED : REGION_BUFFER,
                       in->name, element);

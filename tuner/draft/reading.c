@@ -185,6 +185,15 @@ static entity *choose_kernel(const unit *u, const char *wanted) {
     return kernel;
 }
 
+reading reading_as_built(workspace *w, backend_id backend, const char *defines, const char *code,
+                         const char *wanted) {
+    reading r = {.code = code, .u = unit_read(w, backend, USUAL_CAPABILITY, defines, code)};
+    r.kernel = choose_kernel(r.u, wanted);
+    r.reached = entities_reached(r.u, r.kernel);
+    find_conditions(&r);
+    return r;
+}
+
 /* A value for one macro may bring in code that leaves another open, so the source is read again. */
 reading reading_find_kernel(workspace *w, backend_id backend, const char *code,
                             const char *wanted) {
@@ -195,10 +204,9 @@ reading reading_find_kernel(workspace *w, backend_id backend, const char *code,
         size_t known = r.open.count;
         for (const open_macro *m = r.open.items; m && m < r.open.items + known; m++)
             LIST_ADD(w, defines, work_printf(w, "#define %s %s\n", m->name, m->value));
-        r.u = unit_read(w, backend, USUAL_CAPABILITY, work_join(w, defines, ""), code);
-        r.kernel = choose_kernel(r.u, wanted);
-        r.reached = entities_reached(r.u, r.kernel);
-        find_conditions(&r);
+        reading again = reading_as_built(w, backend, work_join(w, defines, ""), code, wanted);
+        again.open = r.open;
+        r = again;
         if (i < MOST_READINGS)
             find_open_macros(&r);
         if (r.open.count == known)

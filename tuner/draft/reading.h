@@ -21,6 +21,9 @@ typedef struct reading {
 
 /* The kernel `wanted`, or the first if that is NULL. */
 reading reading_find_kernel(workspace *w, backend_id backend, const char *code, const char *wanted);
+/* The same, for a source whose macros are all known: `defines` has a #define line for each. */
+reading reading_as_built(workspace *w, backend_id backend, const char *defines, const char *code,
+                         const char *wanted);
 /* The kernel and what it names, directly or not. */
 entity_list entities_reached(const unit *u, entity *kernel);
 const open_macro *reading_find_open(const reading *r, const char *name);

@@ -30,6 +30,16 @@ bool work_run(void (*job)(workspace *w, void *context), void *context, kerf_erro
     return finished;
 }
 
+bool work_try(workspace *w, void (*job)(workspace *w, void *context), void *context) {
+    workspace outer = *w;
+    w->steps = 0;
+    bool finished = run_to_end(w, job, context);
+    memcpy(w->way_out, outer.way_out, sizeof w->way_out);
+    w->steps = outer.steps;
+    w->place = outer.place;
+    return finished;
+}
+
 void work_leave(workspace *w) {
     longjmp(w->way_out, 1);
 }

@@ -20,6 +20,9 @@ typedef struct workspace {
 
 /* Runs `job` in a new workspace, and frees that. False, with `err` set, if the job gave up. */
 bool work_run(void (*job)(workspace *w, void *context), void *context, kerf_error *err);
+/* Runs `job` as a part of the job in hand, with its own count of effort. False, with w->err set, if
+ * the part gave up. */
+bool work_try(workspace *w, void (*job)(workspace *w, void *context), void *context);
 /* Ends the job with KERF_BAD_INPUT. */
 _Noreturn void work_give_up(workspace *w, const char *format, ...) PRINTF_LIKE(2);
 /* Ends the job with the error that w->err holds. */

@@ -1,5 +1,6 @@
 /* The space's text, and a line on each guess in it. */
 #include "tuner/draft/drafter.h"
+#include "tuner/draft/layout.h"
 #include "tuner/draft/names.h"
 #include "tuner/space/code_text.h"
 #include "tuner/space/expr.h"
@@ -242,23 +243,11 @@ static const char *argument_json(writer *out, const input *in) {
     return work_join(out->w, items, ", ");
 }
 
-/* On lines of about 100 columns. */
 static const char *arguments_json(writer *out) {
-    enum { WIDTH = 84 };
-    string_list lines = {0}, line = {0};
-    size_t length = 0;
-    for (size_t i = 0; i < out->d->in->arguments.count; i++) {
-        const char *item = argument_json(out, &out->d->in->arguments.items[i]);
-        if (line.count && length + strlen(item) > WIDTH) {
-            LIST_ADD(out->w, lines, work_join(out->w, line, ", "));
-            line = (string_list){0};
-            length = 0;
-        }
-        LIST_ADD(out->w, line, item);
-        length += strlen(item) + 2;
-    }
-    LIST_ADD(out->w, lines, work_join(out->w, line, ", "));
-    return work_printf(out->w, "[%s]", work_join(out->w, lines, ",\n             "));
+    string_list items = {0};
+    for (size_t i = 0; i < out->d->in->arguments.count; i++)
+        LIST_ADD(out->w, items, argument_json(out, &out->d->in->arguments.items[i]));
+    return layout_arguments(out->w, items);
 }
 
 static const char *kernel_name(writer *out) {
@@ -412,21 +401,6 @@ static void write_conditions(writer *out, string_list *requires, string_list *co
     }
 }
 
-static void add_group(workspace *w, string_list *keys, const char *key, const char brackets[2],
-                      string_list items) {
-    enum { WIDTH = 80 };
-    const char *on_one_line = work_join(w, items, ", ");
-    bool is_long = strlen(on_one_line) > WIDTH ||
-                   (items.count > 1 && word_is_among(key, "parameters buffers"));
-    if (is_long)
-        LIST_ADD(w, *keys,
-                 work_printf(w, "\"%s\": %c\n    %s\n  %c", key, brackets[0],
-                             work_join(w, items, ",\n    "), brackets[1]));
-    else if (items.count)
-        LIST_ADD(w, *keys,
-                 work_printf(w, "\"%s\": %c%s%c", key, brackets[0], on_one_line, brackets[1]));
-}
-
 const char *space_text(drafter *d, const char *source, const char *include) {
     workspace *w = d->w;
     writer out = {.d = d, .w = w};
@@ -441,13 +415,13 @@ const char *space_text(drafter *d, const char *source, const char *include) {
              work_printf(w, "\"source\": {\"%s\": %s}", BACKEND_NAMES[d->m->u->backend], source));
     if (include)
         LIST_ADD(w, keys, work_printf(w, "\"include\": %s", include));
-    add_group(w, &keys, "size", "{}", sizes);
-    add_group(w, &keys, "constants", "{}", write_constants(&out));
-    add_group(w, &keys, "scalars", "{}", scalars);
-    add_group(w, &keys, "requires", "[]", requires);
-    add_group(w, &keys, "parameters", "{}", parameters);
-    add_group(w, &keys, "constraints", "[]", constraints);
-    add_group(w, &keys, "buffers", "{}", buffers);
+    layout_add_group(w, &keys, "size", "{}", sizes);
+    layout_add_group(w, &keys, "constants", "{}", write_constants(&out));
+    layout_add_group(w, &keys, "scalars", "{}", scalars);
+    layout_add_group(w, &keys, "requires", "[]", requires);
+    layout_add_group(w, &keys, "parameters", "{}", parameters);
+    layout_add_group(w, &keys, "constraints", "[]", constraints);
+    layout_add_group(w, &keys, "buffers", "{}", buffers);
     LIST_ADD(w, keys, launch);
     return work_printf(w, "{\n  %s\n}\n", work_join(w, keys, ",\n  "));
 }

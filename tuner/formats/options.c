@@ -25,6 +25,14 @@ bool options_choose(const char *field, const char *given, const char *const *nam
     return false;
 }
 
+bool options_check_strings(const char *field, const char *const *strings, size_t count,
+                           kerf_error *err) {
+    for (size_t i = 0; i < count; i++)
+        if (!strings || !strings[i])
+            return fail_input(err, "item %zu of `%s` is NULL", i, field);
+    return true;
+}
+
 bool options_check_settings(const kerf_setting *settings, size_t count, kerf_error *err) {
     for (size_t i = 0; i < count; i++)
         if (!settings || !settings[i].name)

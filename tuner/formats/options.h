@@ -14,6 +14,8 @@ bool options_check_reserved(void *const *reserved, kerf_error *err);
 /* The index of `given` among `names`, in any letter case. NULL leaves *out alone. */
 bool options_choose(const char *field, const char *given, const char *const *names, size_t count,
                     int *out, kerf_error *err);
+bool options_check_strings(const char *field, const char *const *strings, size_t count,
+                           kerf_error *err);
 bool options_check_settings(const kerf_setting *settings, size_t count, kerf_error *err);
 
 /* A string points into the setting. */

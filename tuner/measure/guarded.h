@@ -18,7 +18,7 @@ typedef struct guarded {
     size_t bytes, capacity;
     const struct guarded_loans *borrower; /* of a pool's block, or NULL */
     uint32_t poison;
-    bool is_table;                        /* a pool's block whose contents last from run to run */
+    bool is_table; /* a pool's block whose contents last from run to run */
 } guarded;
 
 typedef struct guarded_pool {

@@ -215,7 +215,9 @@ static bool accepts(parameter_kind wanted, size_t wanted_bytes, parameter_kind g
         return wanted == PARAMETER_UNKNOWN;
     if (wanted == PARAMETER_OPAQUE) /* with a size, it may be a CUDA pointer */
         return given != PARAMETER_LOCAL && (wanted_bytes || given != PARAMETER_BUFFER);
-    return wanted == given;
+    /* A struct is the way to give any bits, such as those of a NaN. */
+    bool is_number = wanted == PARAMETER_INTEGER || wanted == PARAMETER_FLOAT;
+    return wanted == given || (is_number && given == PARAMETER_OPAQUE);
 }
 
 /* A null one may be a texture that this configuration does not read. */

@@ -104,11 +104,45 @@ static bool enqueue_launch(const run *r, const operation *op, void *function) {
     return ok || fail_at(r->err, "%s", op->kernel);
 }
 
+/* As two fills, which need no host memory and which a graph can capture. */
+static bool write_address(const run *r, void *memory, size_t at, uint64_t address) {
+    const backend *gpu = r->ctx->backend;
+    return gpu->fill(r->ctx, r->queue, (char *)memory + at, (uint32_t)address, 4, 4, r->err) &&
+           gpu->fill(r->ctx, r->queue, (char *)memory + at + 4, (uint32_t)(address >> 32), 4, 4,
+                     r->err);
+}
+
+static bool write_pointer(const plan *p, const run *r, size_t table, const table_pointer *pointer) {
+    uint64_t address = (uintptr_t)r->stores[pointer->buffer] + pointer->offset_bytes;
+    if (pointer->at + 8 > r->schedule->store_bytes[table])
+        return fail_input(r->err, "buffers: %s: pointers: %zu is past its end",
+                          p->recipe->problem.space->buffers[table].name, pointer->at);
+    bool ok = write_address(r, r->stores[table], pointer->at, address);
+    for (size_t i = 0; ok && i < p->recipe->program_count; i++)
+        ok = !p->programs[i].symbols[table] ||
+             write_address(r, p->programs[i].symbols[table], pointer->at, address);
+    return ok;
+}
+
+/* Only those whose buffers have moved, so that repeated runs pay nothing. */
+static bool update_pointers(plan *p, const run *r) {
+    const space *s = p->recipe->problem.space;
+    for (size_t i = 0; i < s->buffer_count; i++)
+        for (size_t j = 0; j < s->buffers[i].pointer_count; j++) {
+            const table_pointer *own = &s->buffers[i].pointers[j];
+            if (p->pointed_at[own->buffer] != r->stores[own->buffer] &&
+                !write_pointer(p, r, i, own))
+                return false;
+        }
+    memcpy(p->pointed_at, r->stores, s->buffer_count * sizeof *p->pointed_at);
+    return true;
+}
+
 bool plan_enqueue(plan *p, size_t index, const stream *on, void *queue, kerf_error *err) {
     const backend *gpu = p->ctx->backend;
     const schedule *s = &p->recipe->schedules[index];
     const run r = {p->ctx, s, on->stores, on->resources[index], queue, err};
-    bool ok = true;
+    bool ok = update_pointers(p, &r);
     for (const operation *op = s->operations; ok && op < s->operations + s->count; op++) {
         if (op->kind == STEP_FILL)
             ok = gpu->fill(p->ctx, queue, on->stores[op->store], op->pattern, op->pattern_bytes,

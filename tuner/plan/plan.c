@@ -140,6 +140,7 @@ static bool upload_table(plan *p, size_t index, const void *data, kerf_error *er
         return true;
     if (!p->whole.queue && !gpu->create_queue(p->ctx, &p->whole.queue, err))
         return false;
+    memset(p->pointed_at, 0, sizeof p->pointed_at);
     bool ok = gpu->upload(p->whole.queue, p->whole.stores[index], data, bytes, err);
     for (size_t i = 0; ok && i < p->recipe->program_count; i++)
         ok = !p->programs[i].symbols[index] ||

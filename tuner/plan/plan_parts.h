@@ -32,6 +32,7 @@ struct plan {
     bool streams_are_ready;
     host_memory staging[MAX_BUFFERS];
     void *given_tables[MAX_BUFFERS]; /* copies of what plan_set_table() was given */
+    void *pointed_at[MAX_BUFFERS];   /* the addresses that the tables' pointers hold now */
     uint64_t shaping_scalars;        /* bit i: more than a kernel's arguments depends on scalar i */
 };
 

@@ -96,8 +96,8 @@ static uint64_t hash_operation(uint64_t hash, const operation *op, const uint64_
     for (size_t i = 0; i < op->launch.arg_count; i++)
         hash = op->launch.args[i] ? hash_bytes(hash, op->launch.args[i], op->launch.arg_bytes[i])
                                   : hash_number(hash, op->launch.arg_bytes[i]);
-    hash = hash_bytes(hash_number(hash, op->launch.cooperative), op->launch.cluster,
-                      sizeof op->launch.cluster);
+    hash = hash_bytes(hash_number(hash, op->launch.cooperative + 2 * op->launch.driver_block),
+                      op->launch.cluster, sizeof op->launch.cluster);
     for (const binding *b = op->bindings; b < op->bindings + op->binding_count; b++) {
         const uint64_t bound[] = {b->kind, b->store, b->offset, b->resource};
         hash = hash_bytes(hash, bound, sizeof bound);

@@ -154,6 +154,9 @@ static bool resolve_launch(resolver *r, const step *s) {
         !expr_count(s->shared, r->problem->slots, 0, &shared, r->err))
         return fail_at(r->err, "shared");
     op->launch.shared_bytes = (uint64_t)shared;
+    if (s->driver_block &&
+        !expr_test(s->driver_block, r->problem->slots, &op->launch.driver_block, r->err))
+        return fail_at(r->err, "driver_block");
     if (!arguments_resolve(r->memory, r->problem, r->stores, r->out, op, r->err) ||
         !resolve_cooperation(r, s, &op->launch))
         return false;

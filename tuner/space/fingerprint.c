@@ -58,6 +58,7 @@ uint64_t fingerprint_steps(uint64_t hash, const step_list *steps, backend_id bac
             hash_expr(hash_expr(hash_expr(hash, is_settled ? NULL : s->when), s->shared), s->value);
         hash = hash_exprs(hash_exprs(hash_names(hash, s->defines), s->block), s->grid);
         hash = s->cluster.count ? hash_exprs(hash_string(hash, "cluster"), s->cluster) : hash;
+        hash = hash_if_given(hash, "driver_block", s->driver_block);
         hash = s->cooperative ? hash_string(hash, "cooperative") : hash;
         hash = fingerprint_steps(hash_argument(hash, &s->args), &s->body, backend);
         count++;
@@ -82,6 +83,8 @@ uint64_t fingerprint_space(const space *s) {
         const uint64_t fields[] = {b->type_name ? b->type_name->hash : b->type, b->role};
         hash = hash_exprs(hash_bytes(hash, fields, sizeof fields), b->shape);
         hash = hash_if_given(hash, "pitch", b->pitch);
+        if (b->pointer_count)
+            hash = hash_bytes(hash, b->pointers, b->pointer_count * sizeof *b->pointers);
         if (b->role == ROLE_TABLE)
             hash = hash_string(fingerprint_fill(hash, &b->fill), b->symbol ? b->symbol : "");
     }

@@ -125,8 +125,8 @@ static bool check_buffer(reader *r, const cJSON *json, buffer *b) {
 }
 
 static bool read_buffer(reader *r, const cJSON *json, void *out) {
-    static const char *const keys[] = {"type",   "shape",     "role",  "fill",
-                                       "symbol", "tolerance", "pitch", NULL};
+    static const char *const keys[] = {"type",      "shape", "role",     "fill", "symbol",
+                                       "tolerance", "pitch", "pointers", NULL};
     buffer *b = out;
     int role;
     /* No expression names a buffer, so the keywords of expressions are free. */
@@ -149,6 +149,35 @@ static bool read_buffer_list(reader *r, const cJSON *json, void *out) {
                      &s->buffers, &s->buffer_count);
 }
 
+static bool read_byte_count(reader *r, const cJSON *json, void *out) {
+    double amount;
+    if (!read_amount(r, json, &amount))
+        return false;
+    if (amount != floor(amount) || amount > 0x1p53)
+        return fail_input(r->err, "expected a whole number of bytes");
+    *(size_t *)out = (size_t)amount;
+    return true;
+}
+
+static bool read_pointer(reader *r, const cJSON *json, void *out) {
+    static const char *const keys[] = {"at", "buffer", "offset_bytes", NULL};
+    table_pointer *pointer = out;
+    return json_check_keys(json, keys, r->err) &&
+           read_required(r, json, "at", read_byte_count, &pointer->at) &&
+           read_required(r, json, "buffer", read_buffer_name, &pointer->buffer) &&
+           read_optional(r, json, "offset_bytes", read_byte_count, &pointer->offset_bytes) &&
+           (pointer->at % 8 == 0 || fail_input(r->err, "at: expected a multiple of 8"));
+}
+
+static bool read_pointers(reader *r, const cJSON *json, void *out) {
+    buffer *b = out;
+    if (b->role != ROLE_TABLE || r->space->halo || !BACKEND_TRAITS[r->space->backend].has_addresses)
+        return fail_input(r->err, "only a table can hold them, on CUDA and without a pipeline");
+    return read_list(r, json,
+                     (list_shape){false, sizeof *b->pointers, MAX_LIST_ITEMS, read_pointer},
+                     &b->pointers, &b->pointer_count);
+}
+
 bool read_buffers(reader *r, const cJSON *root) {
     space *s = r->space;
     tolerance common = {.abs = NAN, .rel = NAN, .share = 1};
@@ -159,8 +188,9 @@ bool read_buffers(reader *r, const cJSON *root) {
     for (buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
         b->tolerance = common;
         has_output |= buffer_is_output(b);
-        if (!read_optional(r, json_get(json_get(root, "buffers"), b->name), "tolerance",
-                           read_tolerance, &b->tolerance))
+        const cJSON *own = json_get(json_get(root, "buffers"), b->name);
+        if (!read_optional(r, own, "tolerance", read_tolerance, &b->tolerance) ||
+            !read_optional(r, own, "pointers", read_pointers, b))
             return fail_at(r->err, "buffers: %s", b->name);
     }
     return has_output ||

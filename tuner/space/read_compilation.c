@@ -169,18 +169,6 @@ static const char *find_from_option(reader *r, const char *line) {
     return arena_string(memory, path);
 }
 
-/* The compilers know their own headers, which are too many to be written into a source. */
-static bool is_toolkits(const char *folder) {
-    static const char *const signs[] = {"cuda_runtime.h", "../cuda_runtime.h"};
-    for (size_t i = 0; *folder == '/' && i < COUNT_OF(signs); i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", folder, signs[i]);
-        if (file_exists(path))
-            return true;
-    }
-    return false;
-}
-
 static bool follow_options(reader *r, const sorted_options *sorted) {
     if (r->bundled_sources)
         return true;
@@ -189,7 +177,7 @@ static bool follow_options(reader *r, const sorted_options *sorted) {
             r->err, "options: a folder or header cannot be an expression; choose it with #if");
     for (const char *line = sorted->folders; *line; line = code_next_line(line)) {
         const char *folder = find_from_option(r, line);
-        if (!(folder && is_toolkits(folder)) && !add_include(r, folder))
+        if (!(folder && source_folder_is_toolkits(folder)) && !add_include(r, folder))
             return false;
     }
     for (const char *line = sorted->headers; *line; line = code_next_line(line))
@@ -223,10 +211,11 @@ static bool list_macros(reader *r) {
 }
 
 static bool read_compiler(reader *r, const cJSON *json, void *out) {
-    static const char *const names[COMPILER_CHOICE_COUNT] = {"auto", "nvrtc", "nvcc"};
+    static const char *const names[COMPILER_CHOICE_COUNT] = {"auto", "nvrtc", "nvcc", "none"};
     int index = 0;
     bool ok = read_choice(r, json, names, COMPILER_CHOICE_COUNT, &index);
-    bool has_choice = ok && !BACKEND_TRAITS[r->space->backend].driver_compiles;
+    bool has_choice =
+        ok && (index == COMPILER_NONE || !BACKEND_TRAITS[r->space->backend].driver_compiles);
     *(compiler_choice *)out = has_choice ? (compiler_choice)index : COMPILER_AUTO;
     return ok;
 }

@@ -32,6 +32,7 @@ static bool read_launch(reader *r, const cJSON *json, step *s) {
            read_required(r, json, "grid", read_axes, &s->grid) &&
            read_optional(r, json, "cluster", read_axes, &s->cluster) &&
            read_optional(r, json, "cooperative", read_bool, &s->cooperative) &&
+           read_optional(r, json, "driver_block", read_expr, &s->driver_block) &&
            read_optional(r, json, "shared", read_expr, &s->shared) &&
            (r->launch_source = s->source) &&
            read_optional(r, json, "args", read_arguments, &s->args);
@@ -70,9 +71,9 @@ static bool read_repeat(reader *r, const cJSON *json, step *s) {
 
 static bool read_step(reader *r, const cJSON *json, void *out) {
     /* The first key of each tells the kind. */
-    static const char *const keys[][11] = {
+    static const char *const keys[][12] = {
         [STEP_LAUNCH] = {"kernel", "block", "grid", "args", "shared", "defines", "source", "when",
-                         "cluster", "cooperative"},
+                         "cluster", "cooperative", "driver_block"},
         [STEP_FILL] = {"fill", "value", "when"},
         [STEP_COPY] = {"copy", "to", "when"},
         [STEP_REPEAT] = {"repeat", "index", "steps", "swap", "when"}};

@@ -43,8 +43,18 @@ bool source_is_text(const char *given) {
     return strchr(given, '\n') || (strchr(given, '(') && strchr(given, '{') && strchr(given, '}'));
 }
 
-/* Removes "./" and "folder/../", so that one file has one name. */
-static void tidy_path(char *path) {
+bool source_folder_is_toolkits(const char *folder) {
+    static const char *const signs[] = {"cuda_runtime.h", "../cuda_runtime.h"};
+    for (size_t i = 0; *folder == '/' && i < COUNT_OF(signs); i++) {
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, signs[i]);
+        if (file_exists(path))
+            return true;
+    }
+    return false;
+}
+
+void source_tidy_path(char *path) {
     char *root = path + (*path == '/'), *out = root;
     for (const char *at = root; *at;) {
         size_t length = strcspn(at, "/"), taken = length + (at[length] == '/');
@@ -64,7 +74,7 @@ static void tidy_path(char *path) {
 static char *path_of(const flattener *f, arena *memory, const char *name) {
     char *path = arena_printf(memory, "%s%s", *name == '/' ? "" : f->place->folder, name);
     if (path && f->place->embedded)
-        tidy_path(path);
+        source_tidy_path(path);
     return path;
 }
 
@@ -149,7 +159,7 @@ static bool find_header(flattener *f, arena *memory, const char *includer, const
         char *name =
             arena_printf(memory, "%.*s%s%.*s", kept, folder, kept ? "/" : "", length, operand + 1);
         if (name)
-            tidy_path(name);
+            source_tidy_path(name);
         const char *path = name ? path_of(f, memory, name) : NULL;
         if (!path)
             return fail_memory(f->err);

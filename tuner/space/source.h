@@ -42,6 +42,10 @@ typedef struct source_place {
 bool source_asks_for_specific_arch(const char *code);
 /* Whether a space's "source" is code, and not a file's name. */
 bool source_is_text(const char *given);
+/* The compilers know their own headers, which are too many to be written into a source. */
+bool source_folder_is_toolkits(const char *folder);
+/* Removes "./" and "folder/../", so that one file has one name. */
+void source_tidy_path(char *path);
 /* Joins `parts`, which are files or code. An #include that names no file there is left to the
  * compiler. The result lives in `memory`. */
 kernel_source *source_join(arena *memory, const source_place *place, const char *name,

@@ -25,14 +25,24 @@ static bool read_space_name(reader *r, const cJSON *json, void *out) {
     return (length && length <= LONGEST) || fail_input(r->err, "expected 1 to %d bytes", LONGEST);
 }
 
+static bool read_captured(reader *r, const cJSON *json, void *out) {
+    static const char *const keys[] = {"program", "launch", "device", "launched_in", NULL};
+    space *s = out;
+    s->captured = true;
+    s->launched_in = "";
+    return json_check_keys(json, keys, r->err) &&
+           read_optional(r, json, "launched_in", read_string, &s->launched_in);
+}
+
 static bool read_parts(reader *r, const cJSON *root) {
     space *s = r->space;
     return read_required(r, root, "name", read_space_name, &s->name) &&
            read_optional(r, root, "description", read_string, &s->description) &&
-           read_names(r, root) && read_compilation(r, root) && read_buffers(r, root) &&
-           read_table_files(r) && read_required(r, root, "launches", read_steps, &s->steps) &&
-           read_reference(r, root) && read_choices(r, root) &&
-           read_optional(r, root, "work", read_work, s) && finish_sources(r);
+           read_optional(r, root, "captured", read_captured, s) && read_names(r, root) &&
+           read_compilation(r, root) && read_buffers(r, root) && read_table_files(r) &&
+           read_required(r, root, "launches", read_steps, &s->steps) && read_reference(r, root) &&
+           read_choices(r, root) && read_optional(r, root, "work", read_work, s) &&
+           finish_sources(r);
 }
 
 bool space_from_document(const space_document *doc, backend_id backend, kerf_objective objective,

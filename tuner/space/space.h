@@ -10,6 +10,7 @@
 
 enum {
     SPACE_MAX_BYTES = 4000000,
+    MAX_TABLE_BYTES = 128000000, /* of all its tables' files */
     MAX_SIZES = KERF_MAX_SIZES,
     MAX_CONSTANTS = 64,
     MAX_SCALARS = 64,
@@ -23,6 +24,9 @@ enum {
     MAX_BANDS = 1024,
     MAX_LIST_ITEMS = 4096, /* steps, arguments, constraints, presets, a suite's problems */
 };
+
+/* The folder in a capture that holds copies of the user's files, each under its whole path. */
+#define CAPTURE_COPIES "files"
 
 /* Where expressions find each kind of name. */
 enum {
@@ -87,6 +91,11 @@ typedef struct tolerance {
 
 typedef enum buffer_role { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH, ROLE_TABLE } buffer_role;
 
+/* Eight bytes of a table that are to hold the address of an element of a buffer. */
+typedef struct table_pointer {
+    size_t at, buffer, offset_bytes;
+} table_pointer;
+
 typedef struct buffer {
     const char *name;
     /* `type_name` is a parameter or constant that names the type, or NULL. With one, `type` is
@@ -99,6 +108,8 @@ typedef struct buffer {
     fill fill;
     const char *symbol;   /* or NULL */
     const fill *expected; /* or NULL */
+    table_pointer *pointers;
+    size_t pointer_count;
     tolerance tolerance;
     bool banded; /* its first axis is the pipeline's split */
 } buffer;
@@ -163,8 +174,9 @@ typedef struct step {
     expr_list block, grid;
     expr_list cluster; /* may be empty */
     bool cooperative;
-    const expr *shared; /* or NULL */
-    argument args;      /* a struct whose fields are the arguments */
+    const expr *driver_block; /* where true, OpenCL chooses the block; or NULL */
+    const expr *shared;       /* or NULL */
+    argument args;            /* a struct whose fields are the arguments */
 
     size_t buffer, other; /* filled; copied from and to; swapped (equal for no swap) */
     const expr *value;    /* a fill's value; a repeat's count */
@@ -202,6 +214,8 @@ typedef struct space {
     const char *name, *description;
     const char *origin; /* for messages: its path, or its name */
     const char *folder; /* where its data files are: "" or ending in a slash */
+    bool captured;
+    const char *launched_in; /* of a capture: the program's file that has its launch, or "" */
     backend_id backend;
     kerf_objective objective;
     short_text fingerprint;

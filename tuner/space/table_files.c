@@ -1,22 +1,16 @@
 #include "tuner/space/table_files.h"
 
 #include "base/file.h"
+#include "base/hex.h"
 #include "tuner/space/document.h"
 #include "tuner/space/fill.h"
 
-enum { MAX_TABLE_BYTES = 128000000 };
-static const char DIGITS[] = "0123456789abcdef";
-
 static bool take_from_bundle(reader *r, const char *hexadecimal, fill *f) {
-    size_t length = strlen(hexadecimal);
-    if (length % 2 || strspn(hexadecimal, DIGITS) != length)
+    text bytes = {0};
+    if (!hex_read(hexadecimal, strlen(hexadecimal), &bytes))
         return fail_input(r->err, "the stored copy of %s is damaged", f->path);
-    unsigned char *data = reader_alloc(r, length / 2, 1);
-    for (size_t i = 0; data && i < length; i++)
-        data[i / 2] = (unsigned char)(16 * data[i / 2] + (strchr(DIGITS, hexadecimal[i]) - DIGITS));
-    f->data = (const char *)data;
-    f->data_bytes = length / 2;
-    return data;
+    f->data_bytes = bytes.length;
+    return (f->data = text_finish(&bytes, &r->space->memory)) || fail_memory(r->err);
 }
 
 static bool take_from_disk(reader *r, size_t room, fill *f) {
@@ -54,10 +48,7 @@ void table_files_write(const space *s, text *out) {
         if (!b->fill.data)
             continue;
         text_printf(out, "%s\"%s\":\"", any ? "," : ",\"tables\":{", b->name);
-        for (size_t i = 0; i < b->fill.data_bytes; i++) {
-            unsigned char byte = (unsigned char)b->fill.data[i];
-            text_append(out, (char[]){DIGITS[byte / 16], DIGITS[byte % 16]}, 2);
-        }
+        hex_write(out, b->fill.data, b->fill.data_bytes);
         text_add(out, "\"");
         any = true;
     }

@@ -73,8 +73,6 @@ bool finals_start(finals *f, turn *t, const ranking *ranked) {
     if (!is_needed(f, t, ranked))
         return false;
     choose_field(f, t, ranked);
-    if (f->count == 0)
-        return false;
     double slowest_ms = f->field[f->count - 1]->row.time_ms;
     measure_request request = {.mode = MEASURE_RACE,
                                .count = f->count,
@@ -98,7 +96,7 @@ bool finals_are_tied(const trial *a, const trial *b) {
 
 /* Stricter than a tie, since it gives a little time away. */
 static bool is_as_good_as(const trial *own, const trial *best) {
-    if (!trial_is_finalist(own))
+    if (!own || !trial_is_finalist(own))
         return false;
     double least = best->row.time_ms, spread = fmax(best->row.spread_ms, own->row.spread_ms);
     return own->row.time_ms - least <= fmin(0.02 * least, fmax(0.005 * least, spread / 2));
@@ -115,10 +113,10 @@ static void settle_ties(finals *f, turn *t) {
     if (!best)
         return;
     trial *winner = best;
-    if (f->incumbent && is_as_good_as(f->incumbent, best) &&
+    if (is_as_good_as(f->incumbent, best) &&
         !(usual && usual->row.time_ms < f->incumbent->row.time_ms))
         winner = f->incumbent;
-    else if (usual && is_as_good_as(usual, best))
+    else if (is_as_good_as(usual, best))
         winner = usual;
     winner->row.rank_ms = nextafter(best->row.time_ms, 0);
     for (size_t i = 0; i < f->count; i++) {

@@ -21,6 +21,8 @@ void reference_start(screening *s) {
     if (t->is_first && t->opened.answer == ANSWER_DEFAULT)
         turn_note(
             t, "the space has no reference, so the default configuration's output counts as right");
+    if (t->is_first && t->space->captured)
+        turn_note(t, "this is a capture, so its winner is verified for the captured data alone");
     s->reference = REFERENCE_BUILDING;
     s->reference_ticket = turn_build(t, ACTION_BUILD_REFERENCE, t->own_case.reference_config);
     for (size_t i = 0; i < t->settings->device_count; i++)

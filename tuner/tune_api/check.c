@@ -24,8 +24,9 @@ static void write_request(const kerf_check_options *options, text *out) {
     write_string(out, "device", request->device);
     write_string(out, "backend", request->backend);
     write_string(out, "arch", options->arch);
-    text_printf(out, "\"objective\": %d, \"count_only\": %s, \"size\": [", request->objective,
-                options->count_only ? "true" : "false");
+    text_printf(out, "\"objective\": %d, \"count_only\": %s, \"default_only\": %s, \"size\": [",
+                request->objective, options->count_only ? "true" : "false",
+                options->default_only ? "true" : "false");
     for (size_t i = 0; i < axes; i++)
         text_printf(out, "%s%lld", i ? ", " : "", (long long)request->size[i]);
     text_add(out, "], \"settings\": [");

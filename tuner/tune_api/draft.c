@@ -15,19 +15,11 @@ typedef struct drafting {
     text space, json;
 } drafting;
 
-static bool check_strings(const char *field, const char *const *strings, size_t count,
-                          kerf_error *err) {
-    for (size_t i = 0; i < count; i++)
-        if (!strings || !strings[i])
-            return fail_input(err, "item %zu of `%s` is NULL", i, field);
-    return true;
-}
-
 static bool check_source(const kerf_source *source, kerf_error *err) {
     return OPTIONS_CHECK(source, err) &&
            (source->part_count || fail_input(err, "`parts` names no file and holds no code")) &&
-           check_strings("parts", source->parts, source->part_count, err) &&
-           check_strings("include", source->include, source->include_count, err);
+           options_check_strings("parts", source->parts, source->part_count, err) &&
+           options_check_strings("include", source->include, source->include_count, err);
 }
 
 static void write_signature(workspace *w, void *context) {

@@ -60,20 +60,23 @@ static bool is_the_kernel(const machine *m, const node *callee) {
            span_mentions(m->frame->function->body, m->kernel->name->text);
 }
 
+void launch_note_templates(machine *m, span_list arguments) {
+    for (size_t i = 0; i < arguments.count && i < m->kernel->templates.count; i++) {
+        datum given = m->kernel->templates.items[i].is_type
+                          ? datum_unknown(m, type_in_frame(m, arguments.items[i]))
+                          : datum_of(evaluate_span(m, arguments.items[i]));
+        LIST_ADD(m->w, m->launch.templates, given);
+    }
+    m->launch.template_words = arguments;
+}
+
 static void note_launch(machine *m, const node *callee, const datum *settings,
                         size_t setting_count) {
     host_launch *l = &m->launch;
     l->grid = settings[0];
     l->block = settings[1];
     l->shared_bytes = setting_count > 2 ? settings[2].number : term_number(m->g, 0);
-    for (size_t i = 0; i < callee->templates.count && i < m->kernel->templates.count; i++) {
-        span words = callee->templates.items[i];
-        datum given = m->kernel->templates.items[i].is_type
-                          ? datum_unknown(m, type_in_frame(m, words))
-                          : datum_of(evaluate_span(m, words));
-        LIST_ADD(m->w, l->templates, given);
-    }
-    l->template_words = callee->templates;
+    launch_note_templates(m, callee->templates);
     l->place = callee->source.first;
 }
 

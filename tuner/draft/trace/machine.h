@@ -146,6 +146,7 @@ typedef struct machine {
     size_t stamp;
     int depth;
     bool in_kernel;
+    bool follows_pointers; /* a capture can pass pointers to pointers */
 
     entity_list route; /* in host code: the functions from main() to the launch */
     host_launch launch;
@@ -202,6 +203,7 @@ typedef LIST_OF(struct_field) field_list;
 field_list type_fields(machine *m, data_type type);
 /* 0 if it is not known. */
 size_t type_size(machine *m, data_type type);
+size_t type_alignment(machine *m, data_type type);
 data_type type_in_frame(machine *m, span words);
 
 /* ---- Running ---- */
@@ -239,5 +241,6 @@ bool execute_statement(machine *m, const node *statement);
 void declare_name(machine *m, const declaration *d);
 void execute_kernel_loop(machine *m, const node *loop);
 bool execute_host_branch(machine *m, const node *branch);
+void launch_note_templates(machine *m, span_list arguments);
 /* Sets m->launch, if the source launches the kernel. */
 void trace_host(machine *m);

@@ -239,3 +239,7 @@ static layout layout_of(machine *m, data_type type, int depth) {
 size_t type_size(machine *m, data_type type) {
     return layout_of(m, type, 0).bytes;
 }
+
+size_t type_alignment(machine *m, data_type type) {
+    return layout_of(m, type, 0).alignment;
+}

@@ -1,6 +1,7 @@
 /* The winner's values in the source's own definitions, as a diff. */
 #include "tuner/formats/export/diff.h"
 #include "tuner/formats/export/job.h"
+#include "tuner/formats/export/patch_launch.h"
 #include "tuner/formats/export/patch_winner.h"
 #include "tuner/plan/schedule.h"
 #include "tuner/space/definitions.h"
@@ -41,10 +42,18 @@ static bool is_patchable(const kernel_source *source, const definition *d, const
            (d->is_replaced || (d->is_fallback && is_own_default(source, d)));
 }
 
+static bool add_item(patch *p, replacement r) {
+    p->items = arena_grow(&p->memory, p->items, p->count, sizeof r);
+    if (!p->items || !r.path || !r.text)
+        return fail_memory(p->err);
+    p->items[p->count++] = r;
+    return true;
+}
+
 static bool add_replacement(patch *p, const definition *d, const char *digits) {
     char named[PATH_MAX], path[PATH_MAX];
     snprintf(named, sizeof named, "%s%s", *d->file == '/' ? "" : p->winner->space->folder, d->file);
-    if (!realpath(named, path))
+    if (!patch_find_original(p->winner->space, named, path))
         return fail_input(p->err, "cannot read %s: %m", named);
     text contents = {0};
     replacement r = {.path = arena_string(&p->memory, path),
@@ -57,13 +66,7 @@ static bool add_replacement(patch *p, const definition *d, const char *digits) {
              "%s:%zu: the definition of %s is not on that line, as after a #line directive; change it to %s by hand",
              named, d->at.line, d->name, digits));
     text_free(&contents);
-    if (!ok)
-        return false;
-    p->items = arena_grow(&p->memory, p->items, p->count, sizeof r);
-    if (!p->items || !r.path || !r.text)
-        return fail_memory(p->err);
-    p->items[p->count++] = r;
-    return true;
+    return ok && add_item(p, r);
 }
 
 static bool add_definitions(patch *p, const char *name, int slot, presence least) {
@@ -95,6 +98,8 @@ static void note_by_hand(patch *p, const char *name, int slot) {
                 name, digits, name, digits, s->sources[i]->name);
             return;
         }
+    if (s->captured) /* it belongs to the launch */
+        return;
     selection_note(
         p->chosen,
         "%s is not in the source; use %s for it by hand, where your program builds or launches the kernel",
@@ -120,6 +125,20 @@ static bool add_settings(patch *p) {
             return false;
     for (size_t i = 0; i < s->constants.count; i++)
         if (!add_setting(p, s->constants.items[i].name, SLOT_CONSTANTS + (int)i))
+            return false;
+    return true;
+}
+
+static bool add_launch(patch *p) {
+    launch_patch own;
+    if (!patch_launch(p->winner, &p->memory, &own, p->err))
+        return false;
+    if (p->count)
+        selection_note(p->chosen, "other kernels that use these definitions were not checked");
+    if (own.by_hand)
+        selection_note(p->chosen, "%s", own.by_hand);
+    for (size_t i = 0; i < own.count; i++)
+        if (!add_item(p, own.items[i]))
             return false;
     return true;
 }
@@ -163,7 +182,7 @@ bool export_patch(const export_job *job, kerf_error *err) {
     patch p = {.chosen = job->found->chosen, .winner = &winner, .err = err};
     p.chosen->is_lookup = true;
     bool ok = check_options(job, err) && patch_find_winner(job->found, &opened, &winner, err) &&
-              add_settings(&p) && write_patch(&p, job);
+              add_settings(&p) && (!opened->captured || add_launch(&p)) && write_patch(&p, job);
     arena_free(&p.memory);
     space_close(opened);
     return ok;

@@ -143,8 +143,8 @@ static bool note_choice(selection *chosen, bool is_only, const problem *p,
                         const served_config *served, kerf_error *err) {
     text note = {0};
     config_describe(p->space, served->config, &note);
-    text_printf(&note, ": the winner on %s (%s) for ", p->device.name,
-                BACKEND_NAMES[p->device.backend]);
+    text_printf(&note, ": the winner on %s (%s) for %s", p->device.name,
+                BACKEND_NAMES[p->device.backend], p->space->captured ? "the captured data" : "");
     problem_describe(p, &note);
     if (chosen->filter->size_count == 0 && !is_only)
         text_add(&note, ", the space's own size (`sizes` picks another)");

@@ -1,0 +1,29 @@
+"""Programs to capture, built in a test's own folder."""
+
+import json
+import shutil
+import subprocess
+
+from harness import ROOT
+
+PROGRAMS = ROOT / "tests" / "programs"
+MIX = "float blend(float a, float b, float t) { return a + t * (b - a); }\n"
+
+
+def copy_sources(folder):
+    shutil.copytree(PROGRAMS, folder / "src")
+    (folder / "src" / "include").mkdir()
+    (folder / "src" / "include" / "mix.h").write_text(MIX)
+
+
+def build_opencl(folder, name):
+    command = ["cc", f"src/{name}.c", "-o", name, "-lOpenCL", "-pthread"]
+    subprocess.run(command, cwd=folder, check=True)
+
+
+def read_space(kerf, name):
+    return json.loads((kerf.folder / "taken" / f"{name}.json").read_text())
+
+
+def left_in(folder):
+    return sorted(path.name for path in folder.iterdir())
