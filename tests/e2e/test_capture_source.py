@@ -98,7 +98,6 @@ BY_HAND = [
     "int t = 256; if (n < 9) t = 32; scale<<<(n + t - 1) / t, t>>>(x, n);",
     "int t = 256; choose(&t); scale<<<(n + t - 1) / t, t>>>(x, n);",
     "int t = 256; scale<<<(n + t - 1) / t, t>>>(x, n); other<<<1, t>>>();",
-    "int t = 256; scale<<<n / t, t>>>(x, n);",
 ]
 
 
@@ -133,3 +132,10 @@ def test_the_patch_changes_a_block_that_one_place_sets(kerf, capture, body):
     assert (kerf.folder / "src/a.cu").read_bytes().decode() == program_with(
         body.replace("«256»", "64")
     )
+
+
+def test_a_grid_that_is_rounded_down_is_left_to_the_user(kerf, capture):
+    program = program_with("int t = 256; scale<<<n / t, t>>>(x, n);")
+    capture({"src/a.cu": program}, ["_Z5scalePfi", "5", "256", "0", "w5120", "i1280"])
+    store_winner(kerf, {"THREADS_X": 512})
+    assert "the grid (3)" in kerf("export", "taken/scale.json", "--format", "patch").stderr

@@ -107,11 +107,11 @@ static void choose_buffer(capture *c, uint32_t index) {
                              claim_name(c, *r->symbol ? name_demangle(c->w, r->symbol) : uses.name),
                          .role = r->change_count ? "inout" : "in",
                          .type = uses.offsets % 4 ? TYPE_U8 : TYPE_U32};
-    bool has_type = uses.has_element && !uses.is_mixed && uses.element != TYPE_BOOL &&
-                    uses.offsets % type_bytes(uses.element) == 0;
+    bool has_type =
+        uses.has_element && !uses.is_mixed && uses.offsets % type_bytes(uses.element) == 0;
     if (r->image.height || has_type)
         b.type = r->image.height ? r->image.type : uses.element;
-    else if (r->change_count && !*r->symbol && uses.element != TYPE_BOOL)
+    else if (r->change_count && !*r->symbol)
         CAPTURE_NOTE(c, "%s has no one known type, so it is compared bit for bit", b.name);
     if (*r->symbol || (holds_pointers(c, index) && !uses.holds_only_numbers)) {
         check_table(c, r, b.name);

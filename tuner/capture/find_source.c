@@ -102,11 +102,20 @@ static void read_code(workspace *w, void *context) {
         code->reading = reading_as_built(w, c->backend, defines, read->text, c->name.qualified);
 }
 
+/* A package such as CuPy brings copies of the toolkit's C++ libraries, which are huge. */
+static bool is_toolkits(workspace *w, const char *folder) {
+    static const char *const signs[] = {"cuda/std/version", "cub/version.cuh", "thrust/version.h"};
+    for (size_t i = 0; i < COUNT_OF(signs); i++)
+        if (file_exists(work_printf(w, "%s/%s", folder, signs[i])))
+            return true;
+    return source_folder_is_toolkits(folder);
+}
+
 /* The compiler has the last word, so a source that kerf's own reader cannot follow still serves. */
 static bool try_reading(const capture *c, kernel_code *code) {
     string_list folders = {0};
     for (size_t i = 0; i < code->flags.folders.count; i++)
-        if (!source_folder_is_toolkits(code->flags.folders.items[i]))
+        if (!is_toolkits(c->w, code->flags.folders.items[i]))
             LIST_ADD(c->w, folders, code->flags.folders.items[i]);
     code->flags.folders = folders;
     work_try(c->w, read_code, &(code_job){c, code});

@@ -40,6 +40,8 @@ static void compare_buffer(machine *m, comparison *c, const token *place, const 
                            data_type type, const argument *given) {
     const problem *p = &c->recipe->problem;
     const buffer *b = &p->space->buffers[given->buffer];
+    if (p->space->captured) /* its buffers are whole allocations, which may hold several types */
+        return;
     element_type held = problem_buffer_type(p, b);
     agreement verdict = compare_types(b, held, type);
     const char *message = work_printf(

@@ -151,7 +151,8 @@ static bool write_patch(patch *p, const export_job *job) {
     if (ok && diff.length == 0)
         selection_note(p->chosen, "the patch is empty: %s",
                        p->count ? "the source's definitions have these values already"
-                                : "the source defines none of these");
+                       : p->winner->space->captured ? "it has nothing that kerf can change"
+                                                    : "the source defines none of these");
     else if (ok && !file_same(base, "."))
         selection_note(p->chosen, "apply the patch in %s", base);
     ok = ok && export_flush(job, &diff, p->err);
