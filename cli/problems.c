@@ -22,6 +22,23 @@ const flag FLAG_RUN_TIMEOUT = {
 const flag FLAG_WARM_CACHE = {.name = "warm-cache",
                               .help = "do not empty the GPU's L2 cache before each timed run"};
 
+const flag FLAG_RANGE = {.name = "range",
+                         .value = "A..B",
+                         .help = "a few configurations for every size, as in 64x64..7680x4320"};
+
+static bool read_range(const char *typed, arena *memory, const kerf_size **out, kerf_error *err) {
+    const char *dots = strstr(typed, "..");
+    if (!dots || dots == typed || !dots[2])
+        return fail_input(
+            err, "--range %s: expected the least and the greatest size, such as 64x64..7680x4320",
+            typed);
+    kerf_size *ends = must(arena_array(memory, 2, sizeof *ends));
+    *out = ends;
+    return (size_read(must(arena_copy(memory, typed, (size_t)(dots - typed))), &ends[0], err) &&
+            size_read(dots + 2, &ends[1], err)) ||
+           fail_at(err, "--range %s", typed);
+}
+
 static void append(problem_list *list, const kerf_problem *own) {
     list->items = must(arena_grow(&list->memory, list->items, list->count, sizeof *own));
     list->items[list->count++] = *own;
@@ -53,6 +70,9 @@ bool problems_read(const args *given, bool both_objectives, problem_list *out, k
     if (!args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err) ||
         !settings_read_all(given, &FLAG_SET, &out->memory, &own.request.settings,
                            &own.request.setting_count, err))
+        return false;
+    const char *range = args_text(given, &FLAG_RANGE);
+    if (range && !read_range(range, &out->memory, &own.range, err))
         return false;
     own.request.objective = (kerf_objective)objective;
     for (size_t i = 0; i < given->operand_count || i == 0; i++) {

@@ -4,7 +4,8 @@
 #include "base/json.h"
 #include "cli/args.h"
 
-extern const flag FLAG_IMAGE, FLAG_SUITE, FLAG_COMPILE_TIMEOUT, FLAG_RUN_TIMEOUT, FLAG_WARM_CACHE;
+extern const flag FLAG_IMAGE, FLAG_SUITE, FLAG_RANGE, FLAG_COMPILE_TIMEOUT, FLAG_RUN_TIMEOUT,
+    FLAG_WARM_CACHE;
 #define PROBLEM_FLAGS                                                                              \
     &FLAG_SIZE, &FLAG_IMAGE, &FLAG_SUITE, &FLAG_SET, &FLAG_OBJECTIVE, &FLAG_DEVICE, &FLAG_BACKEND
 

@@ -78,11 +78,13 @@ const command tune_command = {
         "command goes on from where it stopped. --device all uses every GPU at once.",
     .examples = "kerf tune\n"
                 "kerf tune gaussian --image photo.png --size 3840x2160 --budget 20s\n"
+                "kerf tune gaussian --range 64x64..7680x4320\n"
                 "kerf tune bilateral --objective end-to-end --set RADIUS=7\n"
                 "kerf tune conv2d --suite yolov4-tiny --budget 3m\n"
                 "kerf tune stencil.json --strategy exhaustive --shard auto --db part-%s.db",
-    .flags = (const flag *const[]){PROBLEM_FLAGS, &FLAG_BUDGET, &FLAG_TRIALS, &FLAG_STRATEGY,
-                                   &FLAG_SEED, &FLAG_JOBS, &FLAG_COMPILE_TIMEOUT, &FLAG_RUN_TIMEOUT,
-                                   &FLAG_WARM_CACHE, &FLAG_SHARD, &FLAG_DB, &FLAG_JSON, NULL},
+    .flags = (const flag *const[]){PROBLEM_FLAGS, &FLAG_RANGE, &FLAG_BUDGET, &FLAG_TRIALS,
+                                   &FLAG_STRATEGY, &FLAG_SEED, &FLAG_JOBS, &FLAG_COMPILE_TIMEOUT,
+                                   &FLAG_RUN_TIMEOUT, &FLAG_WARM_CACHE, &FLAG_SHARD, &FLAG_DB,
+                                   &FLAG_JSON, NULL},
     .run = run_tune,
 };

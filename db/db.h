@@ -160,8 +160,9 @@ bool db_retire_space(db *handle, const char *name, backend_id backend, kerf_erro
 bool db_withdraw_space(db *handle, const db_space *space, const db_space *previous,
                        kerf_error *err);
 
-/* Files bytes under a key of a stored version, with which they are merged and pruned. The key must
- * determine the bytes. Only the name, back end and fingerprint of `owner` are read. */
+/* Files bytes under a key of a stored version, with which they are merged and pruned. They replace
+ * any that were there, but a merge keeps its own. Only the name, back end and fingerprint of
+ * `owner` are read. */
 bool db_put_blob(db *handle, const db_space *owner, const char *key, const void *data, size_t bytes,
                  kerf_error *err);
 

@@ -191,7 +191,7 @@ bool db_withdraw_space(db *handle, const db_space *space, const db_space *previo
 /* ---- Blobs ---- */
 
 static bool insert_blob(db *handle, const db_space *owner, const char *key, const void *data,
-                        size_t bytes, kerf_error *err) {
+                        size_t bytes, bool replaces, kerf_error *err) {
     query find = start_on_version(handle, "SELECT " THE_SPACE, owner, err);
     int64_t space_id;
     if (!query_integer(&find, &space_id))
@@ -199,7 +199,10 @@ static bool insert_blob(db *handle, const db_space *owner, const char *key, cons
     if (!space_id)
         return fail_input(err, "%s does not hold this version of the space %s", handle->path,
                           owner->name);
-    query q = query_start(handle, "INSERT OR IGNORE INTO blobs VALUES(?, ?, ?)", err);
+    query q = query_start(handle,
+                          replaces ? "INSERT OR REPLACE INTO blobs VALUES(?, ?, ?)"
+                                   : "INSERT OR IGNORE INTO blobs VALUES(?, ?, ?)",
+                          err);
     bind_integer(&q, space_id);
     bind_text(&q, key);
     bind_blob(&q, data, bytes);
@@ -209,7 +212,7 @@ static bool insert_blob(db *handle, const db_space *owner, const char *key, cons
 bool db_put_blob(db *handle, const db_space *owner, const char *key, const void *data, size_t bytes,
                  kerf_error *err) {
     return db_begin(handle, err) &&
-           db_end(handle, insert_blob(handle, owner, key, data, bytes, err), err);
+           db_end(handle, insert_blob(handle, owner, key, data, bytes, true, err), err);
 }
 
 bool db_get_blob(db *handle, const db_space *owner, const char *key, text *out, bool *found,
@@ -240,7 +243,7 @@ bool merge_blobs(db *target, db *source, kerf_error *err) {
         const char *key = column_text(&q);
         size_t bytes;
         const void *data = column_blob(&q, &bytes);
-        ok = !q.failed && insert_blob(target, &owner, key, data, bytes, err);
+        ok = !q.failed && insert_blob(target, &owner, key, data, bytes, false, err);
     }
     return query_end(&q) && ok;
 }

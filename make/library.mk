@@ -7,9 +7,9 @@ bench-library: $(BUILD)/kerf $(BUILD)/bench/library_lookup
 	    LD_LIBRARY_PATH=$(BUILD)$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH} $(BUILD)/bench/library_plan; \
 	else echo 'No CUDA device, so plans are not timed.'; fi
 
-$(BUILD)/bench/library_lookup: tests/bench/library_lookup.c $(BUILD)/internals.a
+$(BUILD)/bench/library_lookup: tests/bench/library_lookup.c $(BUILD)/obj/cli/table.o $(BUILD)/internals.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -o $@
+	$(COMPILE) $(LDFLAGS) $< $(filter %.o,$^) $(BUILD)/internals.a $(WORKER_LIBS) -o $@
 
 $(BUILD)/bench/library_plan: tests/bench/library_plan.cu $(BUILD)/libkerf.so
 	@mkdir -p $(@D)

@@ -5,6 +5,6 @@ bench-store: $(BUILD)/kerf $(BUILD)/bench/store
 	cd $(BUILD)/bench/store-files && ../store ../../kerf
 	rm -rf $(BUILD)/bench/store-files
 
-$(BUILD)/bench/store: tests/bench/store.c $(BUILD)/internals.a
+$(BUILD)/bench/store: tests/bench/store.c $(BUILD)/obj/cli/table.o $(BUILD)/internals.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -o $@
+	$(COMPILE) $(LDFLAGS) $< $(filter %.o,$^) $(BUILD)/internals.a $(WORKER_LIBS) -o $@

@@ -63,13 +63,13 @@ class PlanError(Exception):
 class Plan:
     """A kerf_plan, from the database and the compile cache that the environment names."""
 
-    def __init__(self, space, *size, device="opencl", objective=0, **settings):
+    def __init__(self, space, *size, device="opencl", objective=0, flags=0, **settings):
         self.library = ctypes.CDLL(str(BUILD / "libkerf.so"))
         self.handle = ctypes.c_void_p()
         listed = [Setting(name.encode(), 0, str(v).encode()) for name, v in settings.items()]
         array = (Setting * len(listed))(*listed)
         request = Request(str(space).encode(), size or (N,), array, len(listed), device.encode())
-        request.objective = objective
+        request.objective, request.flags = objective, flags
         self.call("kerf_plan_create", None, ctypes.byref(request), ctypes.byref(self.handle))
 
     def __del__(self):
@@ -79,6 +79,13 @@ class Plan:
         err = ctypes.create_string_buffer(1024)
         if getattr(self.library, name)(*args, err):
             raise PlanError(ctypes.string_at(ctypes.addressof(err) + 4).decode())
+
+    def answer(self):
+        self.library.kerf_plan_answer.restype = ctypes.c_void_p
+        answer = ctypes.c_void_p(self.library.kerf_plan_answer(self.handle))
+        text = ctypes.create_string_buffer(1 << 16)
+        self.library.kerf_answer_json(answer, text, ctypes.c_size_t(len(text)))
+        return json.loads(text.value)
 
     def set(self, name, number):
         self.call("kerf_plan_set_scalar", self.handle, name.encode(), ctypes.c_double(number))

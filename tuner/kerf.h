@@ -78,7 +78,11 @@ typedef enum kerf_objective {
 
 enum {
     KERF_REQUIRE_EXACT = 1, /* KERF_NOT_FOUND unless this device and size have a current result */
-    KERF_ALLOW_HINTS = 2    /* lookups only: prefer a stale or imported result to the default */
+    KERF_ALLOW_HINTS = 2,   /* lookups only: prefer a stale or imported result to the default */
+    /* Plans only: unless this device and size were tuned, time up to 8 stored winners on scratch
+     * data, and take the quickest whose output is the default's. It starts no compile after 2 s,
+     * and the choice is kept in the cache folder. */
+    KERF_MEASURE = 4
 };
 
 /* Sets a size, constant or scalar, or pins a parameter. */

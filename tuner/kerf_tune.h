@@ -58,6 +58,11 @@ typedef struct kerf_reference_call {
     size_t value_count;
 } kerf_reference_call;
 
+/* Lengths in the order of the space's "size". The first 0 ends them. */
+typedef struct kerf_size {
+    int64_t lengths[KERF_MAX_SIZES];
+} kerf_size;
+
 /* One problem, or with `suite` or no space, several. */
 typedef struct kerf_problem {
     /* The space, size, settings and objective. A space may also be JSON text, and NULL means every
@@ -66,7 +71,10 @@ typedef struct kerf_problem {
     kerf_request request;
     int both_objectives; /* not 0: also the other objective, where the space has a pipeline */
     const char *suite;   /* the name of one of the space's suites, in place of the size */
-    const char *image;   /* a file that gives the pixels, and the size unless the request has one */
+    /* kerf_tune() only, in place of the size: the least and the greatest. It finds a few
+     * configurations, and a rule that chooses among them at every size between. */
+    const kerf_size *range;
+    const char *image; /* a file that gives the pixels, and the size unless the request has one */
 
     /* The data set. An input that is not here is filled as the space says. */
     const kerf_array *inputs;
@@ -272,11 +280,6 @@ KERF_API kerf_status kerf_capture(const kerf_capture_options *options, char **js
                                   kerf_error *err);
 
 /* ---- Exports and reports ---- */
-
-/* Lengths in the order of the space's "size". The first 0 ends them. */
-typedef struct kerf_size {
-    int64_t lengths[KERF_MAX_SIZES];
-} kerf_size;
 
 /* Picks out stored results. A field left out does not narrow them. */
 typedef struct kerf_filter {

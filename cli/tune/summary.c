@@ -91,6 +91,28 @@ static void print_remarks(const cJSON *results) {
     }
 }
 
+static void print_rule(const cJSON *result) {
+    const cJSON *rule = json_get(result, "rule"), *part, *setting;
+    text range = {0};
+    describe_sizes(json_get(rule, "range"), &range);
+    printf("\n%s, for %s (timed at %zu more sizes):\n", json_string(result, "space", ""),
+           text_string(&range), count_of(result, "surveyed_sizes"));
+    text_free(&range);
+    table t = {0};
+    table_row(&t, "sizes\tconfiguration");
+    cJSON_ArrayForEach(part, json_get(rule, "parts")) {
+        text config = {0};
+        cJSON_ArrayForEach(setting, json_get(part, "config")) {
+            text_printf(&config, "%s%s=%s", config.length ? " " : "", setting->string,
+                        cJSON_IsString(setting) ? setting->valuestring
+                                                : number_text(setting->valuedouble).string);
+        }
+        table_row(&t, "%s\t%s", json_string(part, "sizes", ""), text_string(&config));
+        text_free(&config);
+    }
+    table_print(&t, "ll", stdout);
+}
+
 static double sum_seconds(const cJSON *results, const char *part) {
     double sum = 0;
     const cJSON *result;
@@ -127,6 +149,10 @@ void summary_print(const cJSON *reply) {
         cJSON_ArrayForEach(result, results) add_row(&t, result);
         table_print(&t, "lrrrrll", stdout);
         print_remarks(results);
+        cJSON_ArrayForEach(result, results) {
+            if (json_get(result, "rule"))
+                print_rule(result);
+        }
         if (converged)
             puts("\nThe search stopped early where more trials were unlikely to help; --trials N "
                  "goes on regardless.");

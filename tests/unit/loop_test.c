@@ -299,10 +299,49 @@ static void a_hopeless_problem_leaves_its_time_to_the_rest(void **state) {
     assert_true(out->goals[1].result.spent.total > 2 * out->goals[0].result.spent.total);
 }
 
+static void odd_suits_large_sizes(const situation *at, measurement *m) {
+    m->time_ms *= (at->n > 1500000) == at->a % 2 ? 1 : 2;
+}
+
+/* Only a survey races at another size than the tuned one. */
+static void odd_is_wrong_in_a_survey(const situation *at, measurement *m) {
+    odd_suits_large_sizes(at, m);
+    if (at->a % 2 && at->n % 8 == 3 && at->mode == MEASURE_RACE)
+        m->status = TRIAL_WRONG;
+}
+
+static const size_range RANGE = {{500000}, {4000000}};
+
+static void a_range_ends_with_a_rule_within_its_budget(void **state) {
+    (void)state;
+    const outcome *out = virtual_tune((scenario){.behave = odd_suits_large_sizes,
+                                                 .budget_s = 20,
+                                                 .compile_s = 0.5,
+                                                 .problems = 2,
+                                                 .range = &RANGE});
+    assert_true(out->ended_at < 20.5);
+    assert_int_equal(out->rule.node_count, 3);
+    assert_in_range(out->rule.nodes->number, 1400000, 1600000);
+}
+
+static void a_failure_in_the_survey_is_a_veto_and_leaves_the_rule(void **state) {
+    (void)state;
+    const outcome *out = virtual_tune((scenario){.behave = odd_is_wrong_in_a_survey,
+                                                 .budget_s = 20,
+                                                 .compile_s = 0.5,
+                                                 .problems = 2,
+                                                 .range = &RANGE});
+    assert_int_equal(out->vetoes, 1);
+    assert_int_equal(out->rule.node_count, 1);
+    assert_int_equal(out->rule.nodes->number, 0);
+}
+
 #define virtual_test(name) cmocka_unit_test_setup_teardown(name, virtual_set_up, virtual_tear_down)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        virtual_test(a_range_ends_with_a_rule_within_its_budget),
+        virtual_test(a_failure_in_the_survey_is_a_veto_and_leaves_the_rule),
         virtual_test(the_quickest_wins_with_its_evidence),
         virtual_test(a_slow_compiler_is_kept_busy),
         virtual_test(a_compiler_slower_than_the_budget_is_named_as_the_budget),

@@ -3,6 +3,7 @@
 #include "base/rng.h"
 #include "tuner/backend/selection.h"
 #include "tuner/compile/compiler.h"
+#include "tuner/compile/preamble.h"
 #include "tuner/compile/transfer.h"
 #include "tuner/plan/recipe.h"
 #include "tuner/space/definitions.h"
@@ -273,6 +274,28 @@ static void devices_are_chosen_from_a_list(void **state) {
     assert_non_null(strstr(err.message, "cuda: no driver"));
 }
 
+static void assert_preamble(const char *code, const char *expected) {
+    text found = {0};
+    preamble_write(
+        &(program){.source = code,
+                   .prologue = "#define KERF_VALUE_tile 4\n#define tile 4\n#define NDEBUG 1\n"},
+        &found);
+    assert_string_equal(text_string(&found), expected);
+    text_free(&found);
+}
+
+static void only_headers_that_mean_the_same_when_read_first_are_precompiled(void **state) {
+    (void)state;
+    assert_preamble(
+        "#ifndef A_H\n#define A_H\n#define tile KERF_VALUE_tile\n#define ROWS 2\n#include <cub/cub.cuh>\n#endif\n"
+        "#ifndef __CUDACC_RTC__\n#include <thrust/sort.h>\n#endif\n#include <stdio.h>\n#include <mma.h>\n",
+        "#define NDEBUG 1\n#include <cub/cub.cuh>\n#include <mma.h>\n");
+    assert_preamble("#define CUB_WRAPPED_NAMESPACE mine\n#include <cub/cub.cuh>\n", "");
+    assert_preamble("#define half my_half\n#include <cuda_fp16.h>\n", "");
+    assert_preamble("#if tile > 2\n#include <cuda_fp16.h>\n#endif\n#include <mma.h>\n", "");
+    assert_preamble("namespace mine {\n#include <cub/cub.cuh>\n}\n", "");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_way_to_reach_a_header_makes_it_part_of_the_space),
@@ -283,6 +306,7 @@ int main(void) {
         cmocka_unit_test(small_floats_match_their_formats),
         cmocka_unit_test(a_log_tells_the_surroundings_from_the_program),
         cmocka_unit_test(a_binary_is_read_back_whole_or_not_at_all),
+        cmocka_unit_test(only_headers_that_mean_the_same_when_read_first_are_precompiled),
         cmocka_unit_test(devices_are_chosen_from_a_list),
     };
     return cmocka_run_group_tests(tests, enter_folder, remove_folder);

@@ -217,6 +217,9 @@ static void act(void *context, const action *what) {
         assert_ok(rows_put_veto(&world.rows, what->veto.config, what->veto.on, what->veto.checker,
                                 what->veto.failure, &err));
         break;
+    case ACTION_STORE_RULE:
+        out->rule = *what->rule;
+        break;
     case ACTION_RANK:
         world.must_rank = true;
         break;
@@ -325,7 +328,7 @@ static void send_what_is_due(void) {
 static void make_goal(goal *out, size_t index) {
     device_model device = model_assumed(BACKEND_OPENCL, "Made up");
     device.compute_units = 8;
-    *out = (goal){.label = "s", .name = "", .weight = 1};
+    *out = (goal){.label = "s", .name = "", .weight = 1, .range = world.scenario.range};
     problem_init(&out->problem, tuned_space, &device);
     assert_ok(problem_set(&out->problem, "n", value_int(TUNED_N * (int64_t)(index + 1)), &err) &&
               problem_finish(&out->problem, &err));

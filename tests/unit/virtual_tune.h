@@ -24,6 +24,7 @@ typedef struct scenario {
     double cancel_at;          /* 0: never */
     size_t jobs, problems;     /* 0: 4 and 1. Problem i has n = 2^20 * (i + 1). */
     size_t trial_limit;        /* 0: none */
+    const size_range *range;   /* that the problems serve, or NULL */
     search_strategy strategy;
     uint64_t seed;
 } scenario;
@@ -34,6 +35,7 @@ typedef struct outcome {
     double ended_at;
     double compiling_s; /* summed over the jobs */
     size_t builds, vetoes, turns;
+    size_rule rule; /* only its nodes last */
     char notes[4000];
 } outcome;
 

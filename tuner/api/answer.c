@@ -115,11 +115,12 @@ static const char *explain(kerf_answer *a, const choice *chosen, const char *tro
              a->match == KERF_MATCH_OTHER_DEVICE ? " on the most similar device, " : " on ");
     text_add(&reason, a->device);
     if (a->tuned_size.count > 0)
-        text_add(&reason, is_nearest ? " at the nearest size, " : " at ");
+        text_add(&reason, is_nearest && !chosen->by_rule ? " at the nearest size, " : " at ");
     for (size_t i = 0; i < a->tuned_size.count; i++) {
         text_add(&reason, i ? "x" : "");
         text_add(&reason, a->tuned_size.items[i].text);
     }
+    text_add(&reason, chosen->by_rule ? ", and chosen by the rule for its range" : "");
     return text_finish(&reason, &a->memory);
 }
 

@@ -1,6 +1,7 @@
 /* kerf_plan: a lookup, a context and a plan, owned together. */
 #include "base/call.h"
 #include "tuner/api/answer.h"
+#include "tuner/api/race.h"
 #include "tuner/api/request.h"
 #include "tuner/plan/plan.h"
 #include "tuner/plan/stored_binaries.h"
@@ -19,6 +20,7 @@ struct kerf_plan {
     gpu_context ctx;
     recipe recipe;
     plan *plan;
+    race_field field;            /* with KERF_MEASURE */
     const binary_finder *stored; /* only while it is being made */
     bool has_callers_context;
     size_t externals[MAX_BUFFERS], external_count;
@@ -82,6 +84,10 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
         !answer_for_plan(h, view, &p->problem, p->device.driver, request->flags, p->config,
                          &p->answer, err))
         return false;
+    if (request->flags & KERF_MEASURE && kerf_answer_match(p->answer) != KERF_MATCH_EXACT &&
+        kerf_answer_match(p->answer) != KERF_MATCH_DEFAULT &&
+        !choose_to_race(&view->stored, &p->problem, &p->field, err))
+        return false;
     return copy_space(view->space, &p->space, err) &&
            request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
 }
@@ -132,6 +138,38 @@ static bool fall_back_to_default(kerf_db *h, kerf_plan *p, kerf_error *err) {
            build(p, err);
 }
 
+/* With every parameter pinned, a lookup gives that configuration and what is known of it. */
+static bool look_up_pinned(kerf_db *h, const kerf_request *request, void *out, kerf_error *err) {
+    kerf_plan *p = out;
+    held_space *held;
+    held_view *view;
+    kerf_answer *answer;
+    problem pinned = p->problem;
+    if (!handle_find_space(h, request->space, &held, err) ||
+        !handle_find_view(h, held, p->device.model.backend, request->objective, &view, err))
+        return false;
+    if (strcmp(view->space->fingerprint.string, p->space->fingerprint.string) != 0)
+        return fail_input(err, "%s changed while its plan was being made", p->space->name);
+    pinned.space = view->space;
+    memcpy(pinned.pins, p->config, p->space->parameter_count * sizeof *p->config);
+    if (!answer_for_plan(h, view, &pinned, p->device.driver, 0, p->config, &answer, err))
+        return false;
+    kerf_answer_free(p->answer);
+    p->answer = answer;
+    answer->reason = arena_printf(&answer->memory, "the quickest of %zu when timed here; %s",
+                                  p->field.count, answer->reason);
+    return answer->reason || fail_memory(err);
+}
+
+/* A race that cannot be run leaves the lookup's answer in place. */
+static bool measure(kerf_db *h, kerf_plan *p, const kerf_request *request, kerf_error *err) {
+    size_t winner;
+    if (!race_configs(&p->ctx, &p->problem, &p->field, p->stored, &winner, err))
+        return err->code != KERF_DEVICE_LOST;
+    memcpy(p->config, p->field.configs[winner], sizeof p->config);
+    return with_handle(h, request, look_up_pinned, p, err);
+}
+
 static bool make_runnable(kerf_db *h, kerf_plan *p, const kerf_request *request, kerf_error *err) {
     if (request->cl_context && !BACKEND_TRAITS[p->device.model.backend].takes_callers_context)
         return fail_input(
@@ -144,8 +182,9 @@ static bool make_runnable(kerf_db *h, kerf_plan *p, const kerf_request *request,
     const binary_finder stored = {&search, find_stored};
     p->stored = &stored;
     bool entered = enter(p);
-    bool ok = build(p, err) ||
-              (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(h, p, err));
+    bool ok = measure(h, p, request, err) &&
+              (build(p, err) ||
+               (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(h, p, err)));
     leave(p, entered);
     p->stored = NULL;
     for (size_t i = 0; i < p->space->buffer_count; i++)

@@ -11,7 +11,7 @@ bool request_check(const kerf_request *request, kerf_error *err) {
         return fail_input(err, "the request names no space");
     if ((unsigned)request->objective >= OBJECTIVE_COUNT)
         return fail_input(err, "the request's objective is unknown");
-    bool newer = request->flags & ~(unsigned)(KERF_REQUIRE_EXACT | KERF_ALLOW_HINTS);
+    bool newer = request->flags & ~(unsigned)(KERF_REQUIRE_EXACT | KERF_ALLOW_HINTS | KERF_MEASURE);
     for (size_t i = 0; i < COUNT_OF(request->reserved); i++)
         newer |= request->reserved[i] != NULL;
     if (newer)

@@ -15,7 +15,7 @@ string_list words_split(workspace *w, const char *line) {
         char quote = 0;
         for (; *line && (quote || !isspace((unsigned char)*line)); line++) {
             if (quote ? *line == quote : *line == '"' || *line == '\'')
-                quote = quote ? 0 : *line;
+                quote = (char)(quote ? 0 : *line);
             else
                 text_append(&word, *line == '\\' && quote != '\'' && line[1] ? ++line : line, 1);
         }

@@ -248,7 +248,7 @@ static const char *words_json(const capture *c, const taken_argument *a) {
         at += pointer ? sizeof(uint64_t) : type_bytes(word);
     }
     if (a->bytes == sizeof(uint64_t) && pointer_json(c, a->at))
-        return *fields.items;
+        return pointer_json(c, a->at);
     return work_printf(c->w, "{\"struct\": [%s]}", work_join(c->w, fields, ", "));
 }
 

@@ -21,7 +21,8 @@ static void choose_stem(capture *c) {
     enum { MOST_LENGTH = 100 };
     char *plain = (char *)work_printf(c->w, "%.*s", MOST_LENGTH, c->name.plain);
     for (char *at = plain; *at; at++)
-        *at = code_in_word(*at) ? *at : '_';
+        if (!code_in_word(*at))
+            *at = '_';
     c->stem = plain;
     for (int i = 2;
          access(final_path(c, ""), F_OK) == 0 || access(final_path(c, ".json"), F_OK) == 0; i++)

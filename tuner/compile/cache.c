@@ -97,6 +97,8 @@ static entry_use *list_entries(arena *memory, DIR *folder, size_t *count) {
     entry_use *entries = NULL;
     for (const struct dirent *file; (file = readdir(folder));) {
         struct stat status;
+        if (strstr(file->d_name, CACHE_SCRATCH))
+            unlinkat(dirfd(folder), file->d_name, 0);
         if (!strstr(file->d_name, EXTENSION) ||
             fstatat(dirfd(folder), file->d_name, &status, 0) != 0)
             continue;

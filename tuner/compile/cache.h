@@ -6,6 +6,9 @@
 #include "base/file.h"
 #include "tuner/backend/backend.h"
 
+/* The ending of a file in the folder that is of use only to the process writing it. */
+#define CACHE_SCRATCH ".scratch"
+
 /* What a program compiles to on a device, whichever compiler version is installed. */
 uint64_t cache_key(const device_info *device, const program *source);
 
@@ -16,7 +19,8 @@ bool cache_folder(bool create, char out[PATH_MAX], kerf_error *err);
 bool cache_get(uint64_t key, const char *compilers, binary *out);
 /* An entry that cannot be written costs only time. */
 void cache_put(uint64_t key, const binary *code);
-/* Removes the least recently used entries beyond $KERF_CACHE_MB megabytes (default: 1024). */
+/* Removes scratch files, and the least recently used entries beyond $KERF_CACHE_MB megabytes
+ * (default: 1024). */
 void cache_trim(void);
 
 /* compile_program(), and then cache_put(). */

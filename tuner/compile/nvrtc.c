@@ -1,8 +1,11 @@
 /* NVRTC: CUDA source to CUBIN. It needs no GPU and no driver. */
 #include "base/embedded.h"
 #include "base/file.h"
+#include "base/hash.h"
 #include "tuner/backend/driver.h"
 #include "tuner/compile/compiler.h"
+#include "tuner/compile/preamble.h"
+#include "tuner/compile/precompiled.h"
 
 #include <dlfcn.h>
 #include <glob.h>
@@ -234,15 +237,24 @@ static bool collect(arena *memory, const nvrtc *rtc, void *unit, const string_li
     return !(out->code.failed || out->entries.failed) || fail_memory(err);
 }
 
+/* `header` may be NULL. */
 static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
-                       const program *source, binary *out, kerf_error *err) {
+                       const program *source, const char *preamble, const precompiled *header,
+                       binary *out, kerf_error *err) {
     string_list options = {0}, header_names = {0}, headers = {0}, names = {0};
     list_options(memory, &options, rtc, ctx, source);
+    if (header) {
+        add(memory, &options,
+            arena_printf(memory, "--%s-pch=%s", header->is_made ? "use" : "create", header->path));
+        add(memory, &options, "--pch-messages=false");
+    }
     list_headers(memory, &header_names, &headers);
     add_lines(memory, &names, source->kernels);
     size_t kernel_count = names.count, bytes;
     add_lines(memory, &names, source->symbols);
-    const char *whole = arena_printf(memory, "%s%s", source->prologue, source->source);
+    const char *whole =
+        arena_printf(memory, "%s%s%s%s", preamble, header ? "#pragma nv_hdrstop\n" : "",
+                     source->prologue, source->source);
     void *unit;
     /* Under a folder that does not exist, so that no #include finds a file in the current one. */
     if (!whole || options.failed || header_names.failed || headers.failed || names.failed ||
@@ -265,10 +277,40 @@ static bool compile_in(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
     return ok;
 }
 
+/* A plan reads the preamble first too, so that it compiles the very text that was timed. Where that
+ * fails, the source as it stands gives the verdict, with errors at the user's own lines. */
+static bool compile_with_preamble(arena *memory, const nvrtc *rtc, const gpu_context *ctx,
+                                  const program *source, binary *out, kerf_error *err) {
+    enum { FIRST_WITH_PRECOMPILED_HEADERS = 12080 };
+    text lines = {0};
+    preamble_write(source, &lines);
+    const char *preamble = text_finish(&lines, memory);
+    if (!preamble)
+        return fail_memory(err);
+    precompiled *header = NULL;
+    if (*preamble) {
+        uint64_t key =
+            hash_string(hash_string(hash_string((uintptr_t)rtc, preamble), source->options),
+                        ctx->device.model.arch);
+        header = rtc->version >= FIRST_WITH_PRECOMPILED_HEADERS ? precompiled_find(key) : NULL;
+        bool is_known_good = header && header->is_made;
+        bool ok = compile_in(memory, rtc, ctx, source, preamble, header, out, err);
+        if (ok && header && !is_known_good)
+            precompiled_settle(header, true);
+        if (ok || is_known_good)
+            return ok;
+        binary_free(out);
+    }
+    bool ok = compile_in(memory, rtc, ctx, source, "", NULL, out, err);
+    if (ok && header)
+        precompiled_settle(header, false);
+    return ok;
+}
+
 static bool nvrtc_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
     const nvrtc *rtc = choose(&ctx->device, err);
     arena memory = {0};
-    bool ok = rtc && compile_in(&memory, rtc, ctx, source, out, err);
+    bool ok = rtc && compile_with_preamble(&memory, rtc, ctx, source, out, err);
     arena_free(&memory);
     return ok;
 }

@@ -84,7 +84,7 @@ static datum bind_pointer(machine *m, input *in) {
     if (in->type.pointers > 1 && !m->follows_pointers)
         refuse(
             m, in,
-            "a draft cannot fill in pointers to pointers; take them from the program with `kerf capture`");
+            "a draft cannot fill in a pointer to pointers; take it from the program with `kerf capture`");
     data_type element = in->type.pointers > 1 ? type_of_number(TYPE_U64) : in->type;
     element.pointers = 0;
     in->memory =

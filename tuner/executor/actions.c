@@ -106,6 +106,16 @@ static bool store_binaries(group_run *g, kerf_error *err) {
             winner_store_binaries(handle, device, &own->problem, g->open.view.default_config, err));
 }
 
+static bool store_rule(group_run *g, goal *last, const size_rule *rule, kerf_error *err) {
+    const problem *p = &last->problem;
+    rule_key key = rule_key_of(p->space, &p->device, g->open.rows.row.constants);
+    text described = {0};
+    rule_describe(rule, &p->space->sizes, &described);
+    return ((last->result.rule = text_finish(&described, g->shared->settings->results_memory)) ||
+            fail_memory(err)) &&
+           rule_store(g->shared->database.handle, &key, &p->space->sizes, rule, err);
+}
+
 static bool finish_rows(group_run *g, bool nothing_is_right, kerf_error *err) {
     problem_rows *rows = &g->open.rows;
     db *handle = g->shared->database.handle;
@@ -169,6 +179,10 @@ static void carry_out(group_run *g, const action *what) {
                            rows_put_veto(&g->open.rows, what->veto.config, what->veto.on,
                                          what->veto.checker, what->veto.failure, &err),
                            &err);
+        break;
+    case ACTION_STORE_RULE:
+        if (!g->database_failed)
+            check_database(g, store_rule(g, what->goal, what->rule, &err), &err);
         break;
     case ACTION_RANK:
         g->must_rank = true;

@@ -83,6 +83,34 @@ static bool try_to_list(domain *d, size_t most) {
     return true;
 }
 
+static uint64_t parameters_read(const expr *e) {
+    return e ? expr_slots_read(e, SLOT_PARAMETERS, MAX_PARAMETERS) : 0;
+}
+
+static uint64_t parameters_compiled(const space *s, const step_list *steps) {
+    uint64_t used = 0;
+    for (const step *own = steps->items; own < steps->items + steps->count; own++) {
+        used |= parameters_read(own->when) | parameters_compiled(s, &own->body);
+        for (size_t i = 0; i < own->defines.count; i++)
+            used |= parameters_read(own->defines.items[i].formula);
+        for (size_t i = 0; own->kind == STEP_LAUNCH && i < s->parameter_count; i++)
+            if (own->source->pastes_tokens || find_word(own->source->text, s->parameters[i].name) ||
+                find_word(own->kernel, s->parameters[i].name))
+                used |= (uint64_t)1 << i;
+    }
+    return used;
+}
+
+static uint64_t find_launch_only(const problem *p) {
+    const space *s = p->space;
+    uint64_t compiled = parameters_compiled(s, &s->steps), varying = 0;
+    for (size_t i = 0; i < s->options.count; i++)
+        compiled |= parameters_read(s->options.items[i]);
+    for (size_t i = 0; i < s->parameter_count; i++)
+        varying |= (uint64_t)(s->parameters[i].value_count > 1) << i;
+    return varying & ~compiled;
+}
+
 bool domain_init(domain *d, const problem *p, domain_filter filter) {
     const space *s = p->space;
     filter.shard_count = filter.shard_count ? filter.shard_count : 1;
@@ -101,6 +129,7 @@ bool domain_init(domain *d, const problem *p, domain_filter filter) {
     }
     d->view = (search_domain){.parameter_count = s->parameter_count,
                               .parameters = parameters,
+                              .launch_only = find_launch_only(p),
                               .context = d,
                               .allows = allows,
                               .sample = sample,

@@ -12,6 +12,9 @@
 
 static const double COMMIT_EVERY_S = 0.2, LONGEST_UNCOMMITTED_S = 2, ASK_TO_CANCEL_EVERY_S = 0.02;
 
+/* The last commit of a turn must fit into its budget, however quick its trials are. */
+enum { MOST_UNCOMMITTED = 8192 };
+
 /* What the loop does between its actions is nearly all the search's thinking. */
 static bool send(group_run *g, event e) {
     goal *own = g->open.goal;
@@ -109,6 +112,8 @@ static void show_progress(const group_run *g) {
 /* A commit waits for the disk, so trials go in batches, and slow disks get larger ones. */
 static void commit_if_due(group_run *g) {
     double start = clock_now();
+    if (g->open.rows.batch_count >= MOST_UNCOMMITTED)
+        group_commit(g, false);
     if (!g->open.goal || start < g->open.commit_at)
         return;
     group_commit(g, false);

@@ -27,7 +27,8 @@ typedef struct verify_finding {
 
 typedef struct executor_settings {
     const char *db_path;
-    loop_settings loop; /* but for what the executor knows itself: the devices, and how to act */
+    arena *results_memory; /* for what the goals' results point to */
+    loop_settings loop;    /* but for what the executor knows itself: the devices, and how to act */
     timeouts timeouts;
     bool warm_cache;
     size_t shard, shard_count; /* of each goal's configurations; a count of 1 for all */

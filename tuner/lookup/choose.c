@@ -59,6 +59,36 @@ static void accept(const contender *best, kerf_standing standing, const offer *o
     memcpy(out->config, offered->passed->config, sizeof out->config);
 }
 
+static contender take_best(const problem *p, contender *contenders, size_t *count) {
+    contender *best = contenders;
+    for (contender *other = contenders + 1; other < contenders + *count; other++)
+        best = goes_before(p, other, best) ? other : best;
+    contender taken = *best;
+    *best = contenders[--*count];
+    return taken;
+}
+
+static bool ask_rule(const question *asked, const tuned_problems *stored, contender nearest,
+                     choice *out, kerf_error *err) {
+    const problem *p = &asked->problem;
+    const size_rule *rule;
+    if (!stored_rule(asked->results, nearest.source->device, asked->constants, &rule, err))
+        return false;
+    if (!rule || !size_range_holds(&rule->range, p))
+        return true;
+    int64_t lengths[MAX_SIZES];
+    for (size_t axis = 0; axis < p->space->sizes.count; axis++)
+        lengths[axis] = problem_size(p, axis);
+    const rule_choice *wanted = &rule->choices[rule_choose(rule, lengths, p->space->sizes.count)];
+    offer offered = {0};
+    nearest.source = stored_find_choice(stored, nearest.source->device, wanted);
+    if (nearest.source && !offer_choice(asked, nearest.source, wanted, &offered, err))
+        return false;
+    if ((out->by_rule = offered.passed))
+        accept(&nearest, KERF_CURRENT, &offered, out);
+    return true;
+}
+
 static bool ask_in_order(const question *asked, const tuned_problems *stored,
                          kerf_standing standing, choice *out, kerf_error *err) {
     contender *contenders = malloc((stored->count + 1) * sizeof *contenders);
@@ -67,16 +97,17 @@ static bool ask_in_order(const question *asked, const tuned_problems *stored,
     size_t count = gather(&asked->problem, stored, standing, contenders);
     bool ok = true;
     while (ok && !out->passed && count > 0) {
-        contender *best = contenders;
-        for (contender *other = contenders + 1; other < contenders + count; other++)
-            best = goes_before(&asked->problem, other, best) ? other : best;
+        contender best = take_best(&asked->problem, contenders, &count);
+        if (standing == KERF_CURRENT && best.distance > 0)
+            ok = ask_rule(asked, stored, best, out, err);
+        if (!ok || out->passed)
+            break;
         offer offered;
-        ok = offer_find(asked, best->source, standing, &offered, err);
+        ok = offer_find(asked, best.source, standing, &offered, err);
         if (offered.passed)
-            accept(best, standing, &offered, out);
+            accept(&best, standing, &offered, out);
         out->has_stale |= offered.met_other_basis;
-        out->has_refused |= best->source->has_winner && !offered.met_other_basis;
-        *best = contenders[--count];
+        out->has_refused |= best.source->has_winner && !offered.met_other_basis;
     }
     free(contenders);
     return ok;
@@ -134,6 +165,60 @@ bool choose(stored_results *results, const problem *p, const char *driver, choic
     bool ok = ((!constants.failed && !size.failed) || fail_memory(err)) &&
               (scope == CHOOSE_DEFAULT || ask_stored(&asked, scope, out, err)) &&
               (out->passed || take_default(&asked, out, err));
+    text_free(&constants);
+    text_free(&size);
+    return ok;
+}
+
+static bool enter_race(const question *asked, const passed_config *passed, race_field *out,
+                       kerf_error *err) {
+    const space *s = asked->problem.space;
+    const known_failures *failures;
+    if (!passed || !passed->any_size || !size_range_holds(passed->verified_range, &asked->problem))
+        return true;
+    if (!stored_failures(asked->results, s->fingerprint.string, NULL, asked->constants,
+                         passed->json, &failures, err))
+        return false;
+    bool may_enter = failures->count == 0;
+    for (size_t i = 0; i < out->count; i++)
+        may_enter &=
+            memcmp(out->configs[i], passed->config, s->parameter_count * sizeof(value_index)) != 0;
+    if (may_enter)
+        memcpy(out->configs[out->count++], passed->config, sizeof passed->config);
+    return true;
+}
+
+static bool enter_winners(const question *asked, race_field *out, kerf_error *err) {
+    tuned_problems *stored;
+    if (!stored_problems(asked->results, asked->constants, NULL, NULL, &stored, err))
+        return false;
+    contender *contenders = malloc((stored->count + 1) * sizeof *contenders);
+    if (!contenders)
+        return fail_memory(err);
+    size_t count = gather(&asked->problem, stored, KERF_CURRENT, contenders);
+    bool ok = true;
+    while (ok && count > 0 && out->count < MAX_RACED) {
+        offer offered;
+        ok = offer_find(asked, take_best(&asked->problem, contenders, &count).source, KERF_CURRENT,
+                        &offered, err) &&
+             enter_race(asked, offered.passed, out, err);
+        recipe_free(&offered.outline);
+    }
+    free(contenders);
+    return ok;
+}
+
+bool choose_to_race(stored_results *results, const problem *p, race_field *out, kerf_error *err) {
+    text constants = {0}, size = {0};
+    problem_write_constants(p, &constants);
+    problem_write_size(p, &size);
+    question asked = {results, *p, constants.data, size.data, NULL};
+    choice served = {0};
+    *out = (race_field){0};
+    bool ok = ((!constants.failed && !size.failed) || fail_memory(err)) &&
+              ask_stored(&asked, CHOOSE_CURRENT, &served, err) &&
+              enter_race(&asked, served.passed, out, err) && enter_winners(&asked, out, err);
+    recipe_free(&served.outline);
     text_free(&constants);
     text_free(&size);
     return ok;

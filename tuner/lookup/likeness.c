@@ -36,18 +36,23 @@ static bool read_length(const cJSON *item, int64_t *out) {
     return valid;
 }
 
+bool size_range_read_object(const named_values *names, const cJSON *range, size_range *out) {
+    bool valid = true;
+    *out = (size_range){0};
+    for (size_t i = 0; i < names->count; i++) {
+        const cJSON *ends = json_get(range, names->items[i].name);
+        valid &= read_length(cJSON_GetArrayItem(ends, 0), &out->least[i]) &&
+                 read_length(cJSON_GetArrayItem(ends, 1), &out->greatest[i]);
+    }
+    return valid;
+}
+
 bool size_range_read_json(const space *s, const char *json, size_range *out, bool *valid,
                           kerf_error *err) {
     cJSON *root = json_parse(json, strlen(json), err);
     if (!root && err->code == KERF_NO_MEMORY)
         return false;
-    *out = (size_range){0};
-    *valid = true;
-    for (size_t i = 0; i < s->sizes.count; i++) {
-        const cJSON *ends = json_get(root, s->sizes.items[i].name);
-        *valid &= read_length(cJSON_GetArrayItem(ends, 0), &out->least[i]) &&
-                  read_length(cJSON_GetArrayItem(ends, 1), &out->greatest[i]);
-    }
+    *valid = size_range_read_object(&s->sizes, root, out);
     cJSON_Delete(root);
     return true;
 }

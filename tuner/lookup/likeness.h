@@ -15,7 +15,9 @@ typedef struct size_range {
     int64_t least[MAX_SIZES], greatest[MAX_SIZES];
 } size_range;
 
-/* Reads {"n":[1,8192]}, which is *valid if it has every size. Fails only for want of memory. */
+/* Reads {"n":[1,8192]}. False unless it has every size. */
+bool size_range_read_object(const named_values *names, const cJSON *range, size_range *out);
+/* The same from text, with that result in *valid. Fails only for want of memory. */
 bool size_range_read_json(const space *s, const char *json, size_range *out, bool *valid,
                           kerf_error *err);
 /* False for NULL. */

@@ -121,6 +121,20 @@ bool offer_find(const question *asked, tuned_problem *source, kerf_standing stan
     return true;
 }
 
+bool offer_choice(const question *asked, tuned_problem *source, const rule_choice *wanted,
+                  offer *out, kerf_error *err) {
+    *out = (offer){0};
+    if (!stored_far_reaching(asked->results, source, err))
+        return false;
+    for (size_t i = 0; i < source->far_reaching.count; i++) {
+        passed_config *passed = source->far_reaching.items[i];
+        if (strcmp(passed->json, wanted->config) == 0 && passed->any_size &&
+            size_range_holds(passed->verified_range, &asked->problem))
+            return consider(&(candidate){asked, source, passed, KERF_CURRENT}, out, err);
+    }
+    return true;
+}
+
 /* ---- The default ---- */
 
 static bool has_own_pass(const question *asked, const char *config, bool *out, kerf_error *err) {

@@ -32,6 +32,10 @@ typedef struct offer {
 bool offer_find(const question *asked, tuned_problem *source, kerf_standing standing, offer *out,
                 kerf_error *err);
 
+/* Likewise for what a rule has chosen, and only within that one's verified range. */
+bool offer_choice(const question *asked, tuned_problem *source, const rule_choice *wanted,
+                  offer *out, kerf_error *err);
+
 /* How a configuration that no stored pass speaks for at this size is known to fail, or NULL.
  * Another device's failure counts where a result would be borrowed from it. */
 bool offer_find_failure(const question *asked, const value_index *config, const char **out,

@@ -9,7 +9,15 @@
 enum { MOST_RANKED = 4096 };
 
 /* What the keys of `kept` start from. */
-enum { KEPT_DEVICE = 1, KEPT_TEXT, KEPT_RANGE, KEPT_PROBLEMS, KEPT_IS_TUNED, KEPT_FAILURES };
+enum {
+    KEPT_DEVICE = 1,
+    KEPT_TEXT,
+    KEPT_RANGE,
+    KEPT_PROBLEMS,
+    KEPT_IS_TUNED,
+    KEPT_FAILURES,
+    KEPT_RULE
+};
 
 /* The context of the visitors. */
 typedef struct reader {
@@ -282,4 +290,32 @@ bool stored_failures(stored_results *results, const char *fingerprint, const dev
         return false;
     *out = keep(&r, key, &list, sizeof list);
     return finish(&r, err);
+}
+
+/* ---- Rules ---- */
+
+bool stored_rule(stored_results *results, const device_model *device, const char *constants,
+                 const size_rule **out, kerf_error *err) {
+    uint64_t key = hash_model(hash_string(KEPT_RULE, constants), device);
+    const size_rule *const *known = map_get(&results->kept, key);
+    *out = known ? *known : NULL;
+    if (known || !results->database)
+        return true;
+    rule_key filed = rule_key_of(results->space, device, constants);
+    if (!rule_load(results->database, &filed, &results->space->sizes, &results->memory, out, err))
+        return false;
+    reader r = {.results = results};
+    keep(&r, key, out, sizeof *out);
+    return finish(&r, err);
+}
+
+tuned_problem *stored_find_choice(const tuned_problems *stored, const device_model *device,
+                                  const rule_choice *wanted) {
+    for (size_t i = 0; i < stored->count; i++) {
+        tuned_problem *own = stored->items[i];
+        if (own->standing == KERF_CURRENT && strcmp(own->size, wanted->size) == 0 &&
+            model_same(own->device, device))
+            return own;
+    }
+    return NULL;
 }

@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "db/lookup.h"
-#include "tuner/lookup/likeness.h"
+#include "tuner/lookup/size_rule.h"
 
 /* A veto. */
 typedef struct known_failure {
@@ -95,3 +95,10 @@ bool stored_far_reaching(stored_results *results, tuned_problem *owner, kerf_err
 bool stored_failures(stored_results *results, const char *fingerprint, const device_model *device,
                      const char *constants, const char *config, const known_failures **out,
                      kerf_error *err);
+
+/* The device's rule for a range of sizes, or NULL. */
+bool stored_rule(stored_results *results, const device_model *device, const char *constants,
+                 const size_rule **out, kerf_error *err);
+/* The current problem among `stored` that a rule's choice was tuned at, or NULL. */
+tuned_problem *stored_find_choice(const tuned_problems *stored, const device_model *device,
+                                  const rule_choice *wanted);

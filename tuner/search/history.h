@@ -16,7 +16,7 @@ typedef struct history {
     const search_domain *domain;
     attempt **attempts;
     size_t count, told_count;
-    map by_config;
+    map by_config, by_program;
     arena memory;
 } history;
 
@@ -28,6 +28,8 @@ uint64_t domain_hash(const search_domain *domain, const value_index *config);
 
 /* NULL if it is new. */
 attempt *history_find(const history *past, const value_index *config);
+/* Whether an attempt has the same compiled code, and differs only in its launch. */
+bool history_has_program(const history *past, const value_index *config);
 /* Adds a new one. It stays where it is until history_free(). NULL when memory runs out. */
 attempt *history_add(history *past, const value_index *config);
 void history_free(history *past);

@@ -18,6 +18,7 @@ typedef struct search_domain {
     /* Every valid configuration, one after another; NULL where there are too many to list. */
     const value_index *listed;
     size_t listed_count;
+    uint64_t launch_only; /* bit i: parameter i changes no compiled code */
     void *context;
     bool (*allows)(void *context, const value_index *config);
     /* The next two are called only where `listed` is NULL. */

@@ -24,6 +24,8 @@ enum {
 static const float COLD_DOUBT = 1.3f;
 /* A compile counts as slow beyond this many times the usual one, or the leader's if longer. */
 static const float SLOW_COMPILE = 1.5f;
+/* A trial that needs no compile goes before one that promises up to this many times as much. */
+static const float WORTH_OF_NO_COMPILE = 4;
 /* The quality that scores 0, and that of a failure, which says little about speed nearby. */
 static const float GOOD_QUALITY = 0.9f, FAILED_QUALITY = 0.3f;
 static const float TAKEN = -1; /* the merit of a candidate that has been tried */
@@ -244,7 +246,9 @@ static size_t best_candidate(surrogate *m, niche where, float scale) {
             continue;
         float deviation = scale * sqrtf(fmaxf(g->variance[j], 1e-6f));
         float merit = expected_improvement(m->means[j] - record, deviation);
-        if (m->costs[j] > 0)
+        if (history_has_program(m->past, m->configs[j]))
+            merit *= WORTH_OF_NO_COMPILE;
+        else if (m->costs[j] > 0)
             merit *= expf(-m->costs[j]);
         if (where.value == NO_VALUE)
             m->merits[j] = merit;

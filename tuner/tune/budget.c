@@ -6,8 +6,12 @@ static const double SECONDS_A_PROBLEM = 30, SECONDS_FOR_EVERYTHING = 300;
 /* With several goals, this share is spread evenly. The rest goes where it gains most. */
 static const double FIRST_PASS_SHARE = 0.6, SHORTEST_SECOND_TURN_S = 2;
 static const double LEAST_MEASURING_S = 0.8;
+static const double SURVEY_SHARE = 0.25; /* of a range's time */
 
-double budget_default(size_t count, bool for_everything) {
+double budget_default(const goal *goals, size_t goal_count, bool for_everything) {
+    size_t count = 0;
+    for (size_t i = 0; i < goal_count; i++)
+        count += !goals[i].range || goal_ends_range(goals, goal_count, i);
     return fmin(SECONDS_A_PROBLEM * (double)count,
                 for_everything ? SECONDS_FOR_EVERYTHING : INFINITY);
 }
@@ -37,8 +41,12 @@ budget budget_make(double started_at, double seconds, const goal *goals, size_t 
                    double *claims, bool may_return) {
     bool two_passes =
         may_return && goal_count > 1 && seconds > 2 * SHORTEST_SECOND_TURN_S * (double)goal_count;
+    double surveying = 0;
+    for (size_t i = 0; i < goal_count; i++)
+        surveying += goals[i].range ? SURVEY_SHARE / (double)goal_count : 0;
     budget b = {.started_at = started_at,
-                .end = started_at + seconds,
+                .end = started_at + (1 - surveying) * seconds,
+                .surveys_end = started_at + seconds,
                 .last_call = started_at + seconds + fmax(1.4, 0.07 * seconds),
                 .goals = goals,
                 .goal_count = goal_count,
@@ -81,6 +89,25 @@ bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadlin
             return true;
     }
     return false;
+}
+
+bool budget_next_survey(budget *b, double now, size_t *goal_index, double *deadline) {
+    const double always_worth_s = 3;
+    size_t left = 0;
+    for (size_t i = b->goal_count; i-- > b->next_survey;)
+        if (goal_ends_range(b->goals, b->goal_count, i) &&
+            b->goals[i].result.stop != STOP_NOT_STARTED && b->goals[i].result.stop != STOP_FAILED) {
+            *goal_index = i;
+            left++;
+        }
+    if (left == 0 || now > b->last_call - 0.5)
+        return false;
+    b->next_survey = *goal_index + 1;
+    double searched = 0; /* a budget may be far from used */
+    for (const goal *g = b->goals; g < b->goals + b->goal_count; g++)
+        searched += g->range == b->goals[*goal_index].range ? g->result.spent.total : 0;
+    *deadline = now + fmin((b->surveys_end - now) / (double)left, always_worth_s + searched / 2);
+    return true;
 }
 
 /* Setting a large problem up can take its whole turn, which would leave the default as its winner

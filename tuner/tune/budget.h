@@ -4,19 +4,20 @@
 
 #include "tuner/tune/result.h"
 
-/* For `count` problems that were named, or for every built-in. */
-double budget_default(size_t count, bool for_everything);
+/* For goals that were named, of which a range counts as one, or for every built-in. */
+double budget_default(const goal *goals, size_t goal_count, bool for_everything);
 
 /* ---- Among problems ---- */
 
 typedef struct budget {
-    double started_at, end;
-    double last_call; /* a little past the end: whatever still runs then is abandoned */
+    double started_at, end; /* of the searches */
+    double surveys_end;     /* of the ranges' last turns, which come after all those */
+    double last_call;       /* a little past the end: whatever still runs then is abandoned */
     const goal *goals;
     size_t goal_count;
     double *claims; /* of each goal on the present pass */
     int pass, pass_count;
-    size_t next_goal;
+    size_t next_goal, next_survey;
 } budget;
 
 /* With `may_return`, part of the time is kept for second turns. `claims` has room for each goal. */
@@ -24,6 +25,8 @@ budget budget_make(double started_at, double seconds, const goal *goals, size_t 
                    double *claims, bool may_return);
 /* Whose turn is next, and when it should end. False when there is none. */
 bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadline);
+/* Likewise for the surveys, once there are no more turns. */
+bool budget_next_survey(budget *b, double now, size_t *goal_index, double *deadline);
 
 /* ---- Within a turn ---- */
 

@@ -167,6 +167,7 @@ typedef enum action_kind {
     ACTION_ABANDON_RUNS,    /* those for `device`, running or not; ANY_DEVICE: for every device */
     ACTION_STORE,
     ACTION_VETO,
+    ACTION_STORE_RULE,
     ACTION_RANK, /* commits what was stored; EVENT_RANKED */
     ACTION_REPORT_EVIDENCE,
     ACTION_NOTE,
@@ -194,6 +195,7 @@ typedef struct action {
             const measurement *failure;
         } veto;
         const evidence_report *evidence;
+        const size_rule *rule;
         const char *note;
         bool nothing_is_right; /* ACTION_CLOSE */
     };

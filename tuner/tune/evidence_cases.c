@@ -68,10 +68,16 @@ static bool make_negative_case(const evidence *v, test_case *out) {
     return true;
 }
 
+static int64_t longest_wanted(const evidence *v, size_t axis) {
+    const size_range *range = v->turn->goal->range;
+    int64_t usual = probe_longest_in_suites(v->turn->space, axis);
+    return range && range->greatest[axis] > usual ? range->greatest[axis] : usual;
+}
+
 static bool covers_the_suites(const evidence *v) {
     const problem *tuned = &v->turn->goal->problem;
     for (size_t axis = 0; axis < tuned->space->sizes.count; axis++)
-        if (evidence_span(v, axis).most < probe_longest_in_suites(tuned->space, axis))
+        if (evidence_span(v, axis).most < longest_wanted(v, axis))
             return false;
     return true;
 }
@@ -93,7 +99,9 @@ static bool make_long_axis_case(const evidence *v, test_case *out) {
     double growth = fmin(fmax(budget_growth(v->largest_seconds, t->now, end), always_affordable),
                          t->opened.largest_bytes / probe_bytes(tuned));
     problem sized;
-    return probe_long_axis(tuned, v->config, v->index, growth, &sized) && at_size(v, &sized, out);
+    return probe_long_axis(tuned, v->config, v->index, longest_wanted(v, v->index), growth,
+                           &sized) &&
+           at_size(v, &sized, out);
 }
 
 static bool make_larger_case(const evidence *v, test_case *out) {

@@ -106,10 +106,12 @@ static bool is_as_good_as(const trial *own, const trial *best) {
  * incumbent stays, and with none, the default does. */
 static void settle_ties(finals *f, turn *t) {
     trial *best = NULL, *usual = trials_find(&t->trials, t->opened.default_config);
+    double least_ms = INFINITY;
     for (size_t i = 0; i < f->count; i++)
-        if (trial_is_finalist(f->field[i]) &&
-            (!best || f->field[i]->row.time_ms < best->row.time_ms))
+        if (trial_is_finalist(f->field[i]) && f->field[i]->row.time_ms < least_ms) {
             best = f->field[i];
+            least_ms = best->row.time_ms;
+        }
     if (!best)
         return;
     trial *winner = best;

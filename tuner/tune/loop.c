@@ -1,5 +1,6 @@
 /* Gives the problems their turns, and takes each turn through its stages. */
 #include "tuner/tune/screening.h"
+#include "tuner/tune/survey.h"
 #include "tuner/tune/winners.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ typedef enum stage {
     STAGE_FINALS,
     STAGE_CHECKING,
     STAGE_VERIFYING,
+    STAGE_SURVEYING,
     STAGE_CLOSING,
     STAGE_DONE
 } stage;
@@ -30,8 +32,9 @@ struct loop {
     screening screening;
     finals finals;
     winners winners;
+    survey survey;
     size_t next_target;
-    bool finals_were_cut, anything_is_right;
+    bool is_survey, finals_were_cut, anything_is_right;
     double stage_started_at, screened_at;
 
     double claims[];
@@ -77,10 +80,11 @@ static void enter_stage(loop *l, stage next) {
 }
 
 static void start_turn(loop *l, double now) {
-    size_t index;
-    double deadline;
+    size_t index = 0;
+    double deadline = now;
+    l->is_survey = l->is_survey || !budget_next_turn(&l->budget, now, &index, &deadline);
     if (l->failed || l->lasting.cancelled ||
-        !budget_next_turn(&l->budget, now, &index, &deadline)) {
+        (l->is_survey && !budget_next_survey(&l->budget, now, &index, &deadline))) {
         l->stage = STAGE_DONE;
         return;
     }
@@ -186,6 +190,14 @@ static void verify_next_target(loop *l) {
     enter_stage(l, STAGE_VERIFYING);
 }
 
+static void end_survey_if_done(loop *l) {
+    if (!survey_is_done(&l->survey))
+        return;
+    survey_conclude(&l->survey);
+    l->anything_is_right = true;
+    start_closing(l);
+}
+
 static void take_opened(loop *l, const opened_problem *opened) {
     turn *t = &l->turn;
     t->opened = *opened;
@@ -198,6 +210,12 @@ static void take_opened(loop *l, const opened_problem *opened) {
     if (l->settings.verify_only) {
         t->give_up_at = t->budget.last_call;
         verify_next_target(l);
+        return;
+    }
+    if (l->is_survey) {
+        t->give_up_at = t->budget.last_call;
+        survey_start(&l->survey, t, l->goals);
+        enter_stage(l, STAGE_SURVEYING);
         return;
     }
     screening_start(&l->screening, t);
@@ -285,6 +303,10 @@ static bool advance(loop *l, const event *e) {
     case STAGE_CHECKING:
     case STAGE_VERIFYING:
         check(l, e);
+        break;
+    case STAGE_SURVEYING:
+        survey_handle(&l->survey, e);
+        end_survey_if_done(l);
         break;
     case STAGE_CLOSING:
         if (t->runs_out == 0 && t->checker_runs_out == 0)

@@ -162,10 +162,9 @@ static bool stretch(const problem *tuned, const value_index *config, size_t axis
     return move(tuned, config, lengths, out) && problem_size(out, axis) > problem_size(tuned, axis);
 }
 
-bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, double growth,
-                     problem *out) {
+bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, int64_t length,
+                     double growth, problem *out) {
     const int64_t past_16_bits = 1 << 16, own = problem_size(tuned, axis), others[] = {35, 3};
-    int64_t length = probe_longest_in_suites(tuned->space, axis);
     length = length > past_16_bits ? length : past_16_bits;
     for (; length > 2 * own; length /= 2)
         for (size_t i = 0; i < COUNT_OF(others); i++)

@@ -14,9 +14,10 @@ int64_t probe_longest_in_suites(const space *s, size_t axis);
 /* A few blocks, for a tool that runs kernels very slowly. */
 bool probe_for_checker(const problem *tuned, const value_index *config, problem *out);
 
-/* One axis longer than tuned, and the others short. It aims at `growth` times the tuned volume. */
-bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, double growth,
-                     problem *out);
+/* One axis longer than tuned, and than `length` if it can be, and the others short. It aims at
+ * `growth` times the tuned volume. */
+bool probe_long_axis(const problem *tuned, const value_index *config, size_t axis, int64_t length,
+                     double growth, problem *out);
 /* Every axis longer than in `from`, for up to `growth` times its volume. */
 bool probe_larger(const problem *from, const value_index *config, double growth, problem *out);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/db.h"
+#include "tuner/lookup/size_rule.h"
 #include "tuner/measure/results.h"
 
 typedef enum stop_reason {
@@ -46,6 +47,8 @@ typedef struct tune_result {
     char unjudged_cause[sizeof((measurement *)0)->message];
     double configurations; /* perhaps an estimate */
     double late_gain;      /* the share of time saved in the second half of the search */
+    size_t surveyed_sizes; /* at which a range's winners were timed, after its last goal */
+    const char *rule;      /* what came of that, from rule_describe(); or NULL */
     time_spent spent;
 } tune_result;
 
@@ -62,5 +65,11 @@ typedef struct goal {
     const char *label; /* "gaussian 1920x1080" */
     const char *name;  /* in its suite, or "" */
     double weight;
+    const size_range *range; /* shared by the neighbouring goals that serve one; else NULL */
     tune_result result;
 } goal;
+
+static inline bool goal_ends_range(const goal *goals, size_t count, size_t index) {
+    return goals[index].range &&
+           (index + 1 == count || goals[index + 1].range != goals[index].range);
+}

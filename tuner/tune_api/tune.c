@@ -3,10 +3,12 @@
 #include "tuner/tune_api/tuning_call.h"
 #include "tuner/workload/goal_json.h"
 
-static size_t most_goals(const workload *w) {
-    size_t most = 0;
+#include <math.h>
+
+static double usual_budget(const workload *w) {
+    double most = 0;
     for (const device_group *g = w->groups; g < w->groups + w->group_count; g++)
-        most = g->goal_count > most ? g->goal_count : most;
+        most = fmax(most, budget_default(g->goals, g->goal_count, w->is_everything));
     return most;
 }
 
@@ -55,7 +57,7 @@ static bool tune(tuning_call *call, char **json, kerf_error *err) {
     workload *w = &call->work;
     loop_settings *settings = &call->settings.loop;
     if (!settings->budget_s)
-        settings->budget_s = budget_default(most_goals(w), w->is_everything);
+        settings->budget_s = usual_budget(w);
     bool ok = executor_run(w->groups, w->group_count, w->catalog, &call->settings, err);
     note_unfinished(w);
     text results = {0};

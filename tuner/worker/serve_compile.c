@@ -3,6 +3,7 @@
 #include "base/must.h"
 #include "tuner/compile/cache.h"
 #include "tuner/compile/compile.h"
+#include "tuner/compile/precompiled.h"
 #include "tuner/compile/surroundings.h"
 #include "tuner/measure/helpers.h"
 #include "tuner/worker/worker.h"
@@ -59,6 +60,7 @@ static bool build(device_info *device, const program *source, binary *code, comp
     if (device->compiles_per_block)
         ask_for_block_sizes(source->blocks);
     keep_freed_memory();
+    precompiled_allow();
     if (!open_to_compile(&ctx, device, &reply->err))
         return false;
     double start = clock_now();

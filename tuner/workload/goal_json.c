@@ -87,5 +87,9 @@ void goal_write_result(const goal *g, text *out) {
     write_trials(&g->result, out);
     write_string_member(out, "ended_by", STOP_REASON_NAMES[g->result.stop]);
     write_seconds(&g->result.spent, out);
+    if (g->result.rule) {
+        write_json_member(out, "rule", g->result.rule);
+        write_number_member(out, "surveyed_sizes", (double)g->result.surveyed_sizes);
+    }
     text_add(out, "}");
 }

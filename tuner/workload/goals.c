@@ -177,8 +177,69 @@ static bool find_suite(const goal_maker *maker, const suite **out, kerf_error *e
     return false;
 }
 
+static bool add_picked_size(goal_maker *maker, const size_range *range, size_t index, problem p,
+                            kerf_error *err) {
+    named_value lengths[MAX_SIZES];
+    if (!range_pick_size(range, index, &p))
+        return true;
+    for (size_t axis = 0; axis < p.space->sizes.count; axis++)
+        lengths[axis] =
+            (named_value){p.space->sizes.items[axis].name, p.slots[SLOT_SIZES + axis], NULL};
+    return add_goal(maker, &(suite_entry){"", {lengths, p.space->sizes.count}, 1}, err);
+}
+
+/* The goals from `first` on serve the range, with more up to as many as a rule chooses among. Those
+ * of a suite are aligned, so then only odd sizes are added. */
+static bool add_range(goal_maker *maker, size_range range, problem p, size_t first,
+                      kerf_error *err) {
+    device_group *group = maker->group;
+    bool only_odd = group->goal_count > first;
+    for (size_t i = only_odd; i < MAX_RULE_CHOICES && group->goal_count < first + MAX_RULE_CHOICES;
+         i += 1 + only_odd)
+        if (!add_picked_size(maker, &range, i, p, err))
+            return false;
+    const size_range *kept = arena_copy(&maker->work->memory, &range, sizeof range);
+    for (size_t i = first; i < group->goal_count; i++)
+        group->goals[i].range = kept;
+    return kept || fail_memory(err);
+}
+
+static bool add_asked_range(goal_maker *maker, kerf_error *err) {
+    const kerf_problem *asked = maker->asked;
+    const device_info *device = maker->group->devices[0];
+    size_t first = maker->group->goal_count;
+    size_range range;
+    problem p;
+    if (asked->suite || count_lengths(&asked->request) || asked->input_count ||
+        asked->expected_count)
+        return fail_input(err, "a `range` stands in place of a `size`, a `suite` and given arrays");
+    problem_init(&p, maker->space, &device->model);
+    if (!apply_settings(&asked->request, &p, err) ||
+        !range_read(asked->range, device, p, &range, err) ||
+        !add_range(maker, range, p, first, err))
+        return false;
+    return maker->group->goal_count > first ||
+           fail_input(err, "`range`: %s allows none of the sizes that were tried in it",
+                      p.space->name);
+}
+
+static bool add_usual_range(goal_maker *maker, size_t first, kerf_error *err) {
+    const device_group *group = maker->group;
+    size_range range;
+    if (maker->asked->request.space || maker->stored || group->goal_count == first ||
+        !range_is_usual(maker->space, &range))
+        return true;
+    const problem *largest = &group->goals[group->goal_count - 1].problem;
+    for (size_t axis = 0; axis < maker->space->sizes.count; axis++)
+        range.greatest[axis] = problem_size(largest, axis); /* the device may not hold them all */
+    return add_range(maker, range, *largest, first, err);
+}
+
 bool goals_add(goal_maker *maker, kerf_error *err) {
     const kerf_problem *asked = maker->asked;
+    size_t first = maker->group->goal_count;
+    if (asked->range)
+        return add_asked_range(maker, err);
     if (maker->stored && !asked->suite && !maker->picture && !count_lengths(&asked->request)) {
         stored_finder f = {.maker = maker, .ok = true, .err = err};
         if (!db_each_problem(maker->stored, maker->space->name, add_stored, &f, err) || !f.ok)
@@ -192,5 +253,5 @@ bool goals_add(goal_maker *maker, kerf_error *err) {
     for (size_t i = 0; chosen && i < chosen->count; i++)
         if (!add_goal(maker, &chosen->entries[i], err))
             return false;
-    return chosen || add_goal(maker, NULL, err);
+    return chosen ? add_usual_range(maker, first, err) : add_goal(maker, NULL, err);
 }

@@ -84,6 +84,9 @@ void shard_divide(shard own, workload *w, executor_settings *settings) {
     bool enough = true;
     for (size_t i = 0; i < w->group_count; i++)
         enough &= w->groups[i].goal_count >= own.count;
+    for (size_t i = 0; own.count > 1 && i < w->group_count; i++)
+        for (size_t j = 0; j < w->groups[i].goal_count; j++)
+            w->groups[i].goals[j].range = NULL; /* a rule needs all of a range's winners */
     settings->shard = enough ? 0 : own.index;
     settings->shard_count = enough ? 1 : own.count;
     for (device_group *g = w->groups; enough && g < w->groups + w->group_count; g++) {

@@ -63,3 +63,13 @@ bool goals_add(goal_maker *maker, kerf_error *err);
 
 /* fit.c: whether the device has the memory that tuning takes. KERF_NO_MEMORY if not. */
 bool check_fit(const device_info *device, const problem *p, kerf_error *err);
+
+/* ranges.c. `p` gives the settings. Fails if it is empty, reversed or too large for the device. */
+bool range_read(const kerf_size ends[2], const device_info *device, problem p, size_range *out,
+                kerf_error *err);
+/* Whether a tune of every built-in covers a range for this space, which is so for image filters.
+ * Sets its least end. */
+bool range_is_usual(const space *s, size_range *out);
+/* Gives `p` size `index` of the MAX_RULE_CHOICES to search at; the odd ones are odd sizes. False if
+ * the space rules it out. */
+bool range_pick_size(const size_range *range, size_t index, problem *p);

@@ -5,6 +5,7 @@ import ctypes as c
 import torch
 
 REQUIRE_EXACT = 1
+MEASURE = 4
 
 
 class Error(c.Structure):
@@ -34,7 +35,9 @@ class Request(c.Structure):
 class Plan:
     """The winner for exactly these settings on the first CUDA device. Lives until exit."""
 
-    def __init__(self, library, db_path, space, settings, end_to_end=False, exact=True):
+    def __init__(
+        self, library, db_path, space, settings, end_to_end=False, exact=True, measure=False
+    ):
         self.library = c.CDLL(str(library))
         listed = [
             Setting(name.encode(), text=value.encode())
@@ -48,7 +51,7 @@ class Plan:
             setting_count=len(listed),
             device=b"cuda:0",
             objective=end_to_end,
-            flags=REQUIRE_EXACT if exact else 0,
+            flags=REQUIRE_EXACT * exact | MEASURE * measure,
         )
         db, self.plan = c.c_void_p(), c.c_void_p()
         self.call("kerf_open", bytes(db_path), c.byref(db))
@@ -56,8 +59,13 @@ class Plan:
         self.library.kerf_close(db)
         self.library.kerf_plan_answer.restype = c.c_void_p
         self.library.kerf_answer_time_ms.restype = c.c_double
-        answer = c.c_void_p(self.library.kerf_plan_answer(self.plan))
-        self.stored_ms = self.library.kerf_answer_time_ms(answer)
+        self.answer = c.c_void_p(self.library.kerf_plan_answer(self.plan))
+        self.stored_ms = self.library.kerf_answer_time_ms(self.answer)
+
+    def answer_json(self):
+        text = c.create_string_buffer(1 << 16)
+        self.library.kerf_answer_json(self.answer, text, c.c_size_t(len(text)))
+        return text.value
 
     def call(self, function, *args):
         error = Error()

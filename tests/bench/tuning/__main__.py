@@ -3,7 +3,7 @@
 race     trials a second, and time to a good winner, against Kernel Tuner
 compile  trials a second on kernels that are slow to compile, against another build of kerf
 second   a second size from the first one's results, against an exhaustive search
-served   what lookups serve for untuned sizes, against tuning at those sizes
+range    what a range's rule and KERF_MEASURE give at untuned sizes, against tuning at those
 memory   host and device memory over a long run, and the start in a huge space"""
 
 import argparse
@@ -17,15 +17,16 @@ from pathlib import Path
 from compiling import compiling
 from memory import memory
 from race import race
+from ranges import ranges
 from session import Session
-from sizes import second, served
+from sizes import second
 
 # With the Python packages that each needs.
 PARTS = {
     "race": (race, ["torch", "kernel_tuner"]),
     "compile": (compiling, []),
     "second": (second, ["torch"]),
-    "served": (served, ["torch"]),
+    "range": (ranges, ["torch"]),
     "memory": (memory, ["pynvml"]),
 }
 
@@ -48,6 +49,7 @@ def parse_options():
     )
     add("--build", Path("build"), "the folder of kerf and libkerf.so", type=Path)
     add("--baseline", None, "compile: the folder of another build of kerf", type=Path)
+    add("--kernels", None, "compile: which, of those in its table", type=str, nargs="+")
     add("--compile-trials", 200, "compile: configurations of each row sum")
     add("--seeds", 3, "race, compile, second: runs of each search")
     add("--same-trials", 100, "race, compile: configurations that both tuners measure")
@@ -56,8 +58,10 @@ def parse_options():
     add("--peer-backend", "NVCUDA", "race: Kernel Tuner's back end", choices=["NVCUDA", "CUPY"])
     add("--first-seconds", 12.0, "second: the first size's budget")
     add("--second-seconds", 1.5, "second: the second size's budget")
-    add("--usual-seconds", 30.0, "served: the budget for a filter's five usual sizes together")
-    add("--other-seconds", 60.0, "served: the budget for its ten other sizes together")
+    add("--filters", ["gaussian", "bilateral"], "range: which", type=str, nargs="+")
+    add("--range-seconds", 30.0, "range: the budget for the range")
+    add("--range-sizes", 20, "range: how many sizes to draw")
+    add("--other-seconds", 120.0, "range: the budget for tuning at all of those")
     add("--long-trials", 16000, "memory: the length of the run")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

@@ -71,6 +71,7 @@ def compiling(session):
     ]
     for name in [*LEAST_GAINS, "host_code"]:
         subjects.append((name, write_row_sums(session, name), options.compile_trials))
+    subjects = [own for own in subjects if own[0] in (options.kernels or own)]
     print_table(
         "Trials a second on random configurations, for each seed",
         ["kernel", "trials", "this build", "baseline", "gain", "target"],

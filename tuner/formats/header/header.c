@@ -56,7 +56,7 @@ static const char NAME_MATCHING[] =
 /* The distance is size_distance() before its logarithm, which keeps the order and needs no libm. */
 static const char CHOOSING[] =
     "    int asker = unknown, best_merit = 0, best_likeness = 0, best_tier = 0, config = -1;\n"
-    "    int best_in_range = 0;\n"
+    "    int best_in_range = 0, best_source = -1;\n"
     "    double best_ratio = 0;\n"
     "    for (int i = 0; i != unknown; i++) {\n"
     "        int merit = 2 * @_name_match(devices[i].name, name);\n"
@@ -87,11 +87,32 @@ static const char CHOOSING[] =
     "        if (config < 0 || likeness > best_likeness || (tier == best_tier && nearer)) {\n"
     "            config = offers[i].config;\n"
     "            best_likeness = likeness;\n"
+    "            best_source = source;\n"
     "            best_tier = tier;\n"
     "            best_in_range = in_range;\n"
     "            best_ratio = ratio;\n"
     "            *match = source != asker ? 2 : ratio > 1;\n"
     "            *evidence = verified >= 0 && @_within(ranges[verified], sizes, axes);\n"
+    "        }\n"
+    "    }\n"
+    "    for (int i = 0; best_ratio > 1 && rules[i].asker >= 0; i++) {\n"
+    "        if (rules[i].asker != asker || rules[i].source != best_source ||\n"
+    "            rules[i].constants != constants || !@_within(ranges[rules[i].range], sizes, axes))\n"
+    "            continue;\n"
+    "        int at = rules[i].first;\n"
+    "        double product = 1;\n"
+    "        for (int axis = 0; axis != axes; axis++)\n"
+    "            product *= (double)sizes[axis];\n"
+    "        while (nodes[at].test) {\n"
+    "            long long length = sizes[nodes[at].axis], number = nodes[at].number;\n"
+    "            int yes = nodes[at].test == 1   ? length < number\n"
+    "                      : nodes[at].test == 2 ? product < (double)number\n"
+    "                                            : length % number == 0;\n"
+    "            at = rules[i].first + (yes ? nodes[at].yes : nodes[at].no);\n"
+    "        }\n"
+    "        if (nodes[at].number >= 0 && @_within(ranges[nodes[at].only], sizes, axes)) {\n"
+    "            config = (int)nodes[at].number;\n"
+    "            *evidence = best_source == asker;\n"
     "        }\n"
     "    }\n"
     "    if (config >= 0)\n"
@@ -222,6 +243,25 @@ static void write_offers(header_writer *w) {
                 t->device_count - 1, axes);
 }
 
+static void write_rules(header_writer *w) {
+    const header_table *t = w->table;
+    text_add(
+        &w->out,
+        "    /* For a range of sizes, a decision tree. Where its test is 0, a node's number is a config. */\n"
+        "    static const struct { int asker, source, constants, range, first; } rules[] = {\n");
+    for (const header_rule *r = t->rules; r < t->rules + t->rule_count; r++)
+        text_printf(&w->out, "        {%zu, %zu, %zu, %d, %zu},\n", r->asker, r->source,
+                    r->constants, r->range, r->first_node);
+    text_add(
+        &w->out,
+        "        {-1, 0, 0, 0, 0}\n    };\n"
+        "    static const struct { long long number; int test, axis, yes, no, only; } nodes[] = {\n");
+    for (const header_node *n = t->nodes; n < t->nodes + t->node_count; n++)
+        text_printf(&w->out, "        {%lld, %d, %d, %d, %d, %d},\n", (long long)n->node.number,
+                    n->node.test, n->node.axis, n->node.yes, n->node.no, n->only);
+    text_add(&w->out, "        {-1, 0, 0, 0, 0, 0}\n    };\n");
+}
+
 /* The sizes and then the constants, each after a comma. */
 static void write_arguments(header_writer *w, bool with_types) {
     const space *s = w->space;
@@ -327,6 +367,7 @@ static bool write_header(const export_job *job, header_table *table, kerf_error 
     write_configs(&w);
     write_devices(&w);
     write_ranges(&w);
+    write_rules(&w);
     write_offers(&w);
     write_template(&w, CHOOSING);
     write_entry_points(&w);

@@ -278,6 +278,51 @@ static bool add_offers_of(builder *b, const candidate *c, size_t tier, bool *cov
     return true;
 }
 
+/* ---- One device's rule ---- */
+
+static bool settle_leaf(builder *b, const tuned_problems *stored, const device_model *device,
+                        const rule_choice *wanted, header_node *leaf) {
+    tuned_problem *source = stored_find_choice(stored, device, wanted);
+    question asked = b->asked;
+    kerf_error ignored;
+    offer found = {0};
+    leaf->node.number = -1;
+    if (!source || !map_get(&b->selected, (uint64_t)source->id))
+        return true;
+    for (size_t i = 0; i < b->table->space->sizes.count; i++)
+        asked.problem.slots[SLOT_SIZES + i] = value_from_number(source->sizes[i]);
+    asked.size = NULL;
+    bool ok = !problem_finish(&asked.problem, &ignored) ||
+              offer_choice(&asked, source, wanted, &found, b->err);
+    recipe_free(&found.outline);
+    if (found.passed) {
+        leaf->node.number = index_of_config(b, found.passed->config);
+        leaf->only = index_of_range(b, found.passed->verified_range);
+    }
+    return ok;
+}
+
+static bool add_rule(builder *b, const tuned_problems *stored, size_t source) {
+    header_table *t = b->table;
+    const device_model *device = &t->devices[source].model;
+    const size_rule *rule;
+    if (!stored_rule(&t->stored, device, b->asked.constants, &rule, b->err))
+        return false;
+    if (!rule)
+        return true;
+    header_rule row = {b->asker, source, b->constants, index_of_range(b, &rule->range),
+                       t->node_count};
+    t->rules = append(b, t->rules, &t->rule_count, &row, sizeof row);
+    for (const rule_node *n = rule->nodes; n < rule->nodes + rule->node_count; n++) {
+        header_node own = {*n, NO_RANGE};
+        if (n->test == RULE_LEAF &&
+            !settle_leaf(b, stored, device, &rule->choices[n->number], &own))
+            return false;
+        t->nodes = append(b, t->nodes, &t->node_count, &own, sizeof own);
+    }
+    return true;
+}
+
 /* ---- One device's answers ---- */
 
 static int in_order_of_lookup(const void *first, const void *second, void *context) {
@@ -328,7 +373,8 @@ static bool add_offers(builder *b) {
         if (is_next_device && covered && is_known)
             break;
         tier += is_next_device;
-        ok = add_offers_of(b, &candidates[i], tier, &covered);
+        ok = add_offers_of(b, &candidates[i], tier, &covered) &&
+             ((i > 0 && !is_next_device) || add_rule(b, stored, candidates[i].source));
     }
     free(candidates);
     return ok;

@@ -25,6 +25,18 @@ typedef struct header_offer {
     int verified;
 } header_offer;
 
+typedef struct header_rule {
+    size_t asker, source, constants;
+    int range;
+    size_t first_node; /* the others' places count from it */
+} header_rule;
+
+/* A leaf's `number` is its configuration, or -1. */
+typedef struct header_node {
+    rule_node node;
+    int only; /* of a leaf: its verified range */
+} header_node;
+
 typedef struct header_constants {
     const value *values;
     const char *json; /* as the database spells them; NULL if it holds nothing for them */
@@ -49,6 +61,10 @@ typedef struct header_table {
     size_t range_count;
     header_offer *offers;
     size_t offer_count;
+    header_rule *rules;
+    size_t rule_count;
+    header_node *nodes;
+    size_t node_count;
     header_default *defaults; /* [asker * constants_count + constants] */
     bool default_depends_on_size;
     const char *default_failure; /* one of them, or NULL */
