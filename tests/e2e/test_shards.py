@@ -7,6 +7,7 @@ import pytest
 from known_answers import variant
 from shards import EXHAUSTIVE, STRIDED, assert_shards_make_one_run, parts, trials
 
+SLURM_JOB = {"SLURM_JOB_ID": "7", "SLURM_PROCID": "2", "SLURM_NTASKS": "4"}
 AUTO = ["--shard", "auto", "--db", "part-%s.db"]
 
 
@@ -55,6 +56,7 @@ def array(task, first, last, step, count):
     [
         (array(3, 1, 4, 1, 4), 2),
         (array(20, 0, 30, 10, 4), 2),
+        (SLURM_JOB | {"SLURM_STEP_ID": "0"}, 2),
         ({"PMI_RANK": "1", "PMI_SIZE": "2"}, 1),
         ({**array(1, 0, 1, 1, 2), "OMPI_COMM_WORLD_RANK": "1", "OMPI_COMM_WORLD_SIZE": "2"}, 3),
     ],
@@ -68,6 +70,8 @@ def test_auto_counts_from_zero(kerf, place, index):
     ("shard", "place", "remedy"),
     [
         ("auto", {}, "sbatch --array, srun or mpirun"),
+        ("auto", SLURM_JOB, "sbatch --array, srun or mpirun"),
+        ("auto", SLURM_JOB | {"SLURM_STEP_ID": "4294967290"}, "sbatch --array, srun or mpirun"),
         ("auto", array(5, 0, 5, 1, 3), "evenly spaced"),
         ("4/4", {}, "I from 0 to N-1"),
         ("1", {}, "such as 0/4"),

@@ -55,7 +55,12 @@ static bool next(void *context, value_index *config) {
 }
 
 static const search_domain *grid_init(grid *g, size_t parameter_count, bool listed) {
-    *g = (grid){.domain = {parameter_count, g->parameters, NULL, 0, g, allows, sample, next},
+    *g = (grid){.domain = {.parameter_count = parameter_count,
+                           .parameters = g->parameters,
+                           .context = g,
+                           .allows = allows,
+                           .sample = sample,
+                           .next = next},
                 .size = UINT64_C(1) << (3 * parameter_count)};
     for (size_t p = 0; p < parameter_count; p++)
         g->parameters[p] = (search_parameter){VALUES, NUMBERS};

@@ -22,6 +22,7 @@ struct kerf_plan {
     plan *plan;
     race_field field;            /* with KERF_MEASURE */
     const binary_finder *stored; /* only while it is being made */
+    int64_t thread_limit;        /* of a kernel that refused its block */
     bool has_callers_context;
     size_t externals[MAX_BUFFERS], external_count;
     host_memory pinned[MAX_BUFFERS];
@@ -120,22 +121,37 @@ static bool find_stored(void *owner, const program *source, binary *out) {
 }
 
 static bool build(kerf_plan *p, kerf_error *err) {
+    plan_params params = {.stored = p->stored, .thread_limit = &p->thread_limit};
+    p->thread_limit = 0;
     return recipe_make(&p->problem, p->config, &p->recipe, err) &&
-           plan_create(&p->ctx, &p->recipe, &(plan_params){.stored = p->stored}, &p->plan, err);
+           plan_create(&p->ctx, &p->recipe, &params, &p->plan, err);
 }
 
-/* Another device's winner may need more registers than this one has, or another compiler. */
-static bool fall_back_to_default(kerf_db *h, kerf_plan *p, kerf_error *err) {
-    if (kerf_answer_match(p->answer) == KERF_MATCH_DEFAULT ||
-        (err->code != KERF_LAUNCH_FAILED && err->code != KERF_COMPILE_FAILED))
-        return false;
+static bool build_default(kerf_db *h, kerf_plan *p, const char *refused, kerf_error *err) {
     kerf_error refusal = *err;
-    error_prefix(&refusal, "this device refuses the stored one");
+    error_prefix(&refusal, "this device refuses %s", refused);
     kerf_answer_free(p->answer);
     p->answer = NULL;
     recipe_free(&p->recipe);
+    p->thread_limit = 0;
     return answer_default_for_plan(h, &p->problem, refusal.message, p->config, &p->answer, err) &&
            build(p, err);
+}
+
+/* Another device's winner may need more registers than this one has, or another compiler. And a
+ * kernel may allow smaller blocks than its device does, which shows only once it is compiled. */
+static bool fall_back_to_default(kerf_db *h, kerf_plan *p, kerf_error *err) {
+    bool ok = kerf_answer_match(p->answer) != KERF_MATCH_DEFAULT &&
+              (err->code == KERF_LAUNCH_FAILED || err->code == KERF_COMPILE_FAILED) &&
+              build_default(h, p, "the stored one", err);
+    kerf_error first = *err;
+    while (!ok && p->thread_limit && p->thread_limit < p->problem.device.max_threads) {
+        problem_limit_threads(&p->problem, p->thread_limit);
+        ok = build_default(h, p, "the usual one", err);
+    }
+    if (!ok)
+        *err = first;
+    return ok;
 }
 
 /* With every parameter pinned, a lookup gives that configuration and what is known of it. */

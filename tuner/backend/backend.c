@@ -30,6 +30,10 @@ bool error_is_watchdog(const kerf_error *err) {
     return err->code == KERF_DEVICE_LOST && strstr(err->message, WATCHDOG_MESSAGE);
 }
 
+bool error_is_taken(const kerf_error *err) {
+    return err->code == KERF_NO_DEVICE && strstr(err->message, TAKEN_MESSAGE);
+}
+
 void binary_free(binary *code) {
     text_free(&code->code);
     text_free(&code->entries);

@@ -22,6 +22,9 @@ typedef struct device_info {
     uint64_t memory_bytes, max_allocation, cache_bytes;
     uint64_t view_alignment; /* in bytes, of a view's offset; 0 for any */
     bool compiles_per_block; /* the driver makes separate code for each block size */
+    bool shares_host_memory; /* a CPU, or a GPU with no memory of its own */
+    bool is_exclusive;       /* one process at a time may open it */
+    bool is_behind_mps;      /* its clients share one context, and so each other's faults */
     void *handle;            /* OpenCL's cl_device_id */
 } device_info;
 
@@ -145,6 +148,10 @@ typedef struct backend {
     void (*release_view)(void *view); /* optional */
     bool (*allocate_host)(gpu_context *ctx, size_t bytes, host_memory *out, kerf_error *err);
     void (*release_host)(gpu_context *ctx, host_memory memory);
+    /* Optional: device memory that is the host's own, until `release`. False if the device would
+     * copy it, or cannot use it. `publish` queues what lets the host see the kernels' writes. */
+    bool (*borrow_host)(gpu_context *ctx, void *data, size_t bytes, void **memory);
+    bool (*publish)(void *queue, void *memory, size_t bytes, kerf_error *err);
 
     bool (*create_image)(gpu_context *ctx, const image_format *format, device_image *out,
                          kerf_error *err);
@@ -190,6 +197,8 @@ void context_close(gpu_context *ctx);
 bool context_open_to_compile(gpu_context *ctx, const device_info *device, kerf_error *err);
 /* Whether a KERF_DEVICE_LOST came from the driver ending a kernel that ran too long. */
 bool error_is_watchdog(const kerf_error *err);
+/* Whether a device would not open only because it is in use. */
+bool error_is_taken(const kerf_error *err);
 void binary_free(binary *code);
 /* The variant of a kernel that PoCL would compile for this launch, in its own notation. */
 short_text launch_shape(const launch *how);

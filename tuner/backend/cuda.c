@@ -116,6 +116,10 @@ static bool describe(int ordinal, device_info *info, kerf_error *err) {
     }
     info->memory_bytes = info->max_allocation = memory;
     info->cache_bytes = (uint64_t)attribute(device, KCU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+    info->shares_host_memory = attribute(device, KCU_DEVICE_ATTRIBUTE_INTEGRATED);
+    info->is_behind_mps = attribute(device, KCU_DEVICE_ATTRIBUTE_MPS_ENABLED);
+    int mode = attribute(device, KCU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+    info->is_exclusive = mode == KCU_COMPUTEMODE_EXCLUSIVE_PROCESS && !info->is_behind_mps;
     driver_format_uuid(uuid, info->uuid);
     name_driver(info);
     return true;
@@ -146,10 +150,13 @@ static bool cuda_open(gpu_context *ctx, kerf_error *err) {
     state->retained = current_device != device;
     ctx->handle = current;
     ctx->state = state;
-    if (!state->retained ||
-        cuda_check(cu.cuDevicePrimaryCtxRetain(&ctx->handle, device), "creating a context", err))
+    int status = state->retained ? cu.cuDevicePrimaryCtxRetain(&ctx->handle, device) : 0;
+    if (cuda_check(status, "creating a context", err))
         return true;
     free(state);
+    /* An MPS server is not ready while it recovers from a client's fault. */
+    if (status == KCUDA_ERROR_DEVICE_UNAVAILABLE || status == KCUDA_ERROR_MPS_SERVER_NOT_READY)
+        error_set(err, KERF_NO_DEVICE, TAKEN_MESSAGE " (CUDA error %d)", status);
     return false;
 }
 

@@ -111,6 +111,8 @@ typedef struct cuda_copy_2d {
 #define CUDA_CONSTANTS(X)                                                                          \
     X(CUDA_ERROR_INVALID_VALUE, 1)                                                                 \
     X(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
+    X(CUDA_ERROR_DEVICE_UNAVAILABLE, 46)                                                           \
+    X(CUDA_ERROR_MPS_SERVER_NOT_READY, 807)                                                        \
     X(CUDA_ERROR_INVALID_IMAGE, 200)                                                               \
     X(CUDA_ERROR_NO_BINARY_FOR_GPU, 209)                                                           \
     X(CUDA_ERROR_INVALID_HANDLE, 400)                                                              \
@@ -130,10 +132,14 @@ typedef struct cuda_copy_2d {
     X(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, 5)                                                       \
     X(CU_DEVICE_ATTRIBUTE_WARP_SIZE, 10)                                                           \
     X(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
+    X(CU_DEVICE_ATTRIBUTE_INTEGRATED, 18)                                                          \
+    X(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, 20)                                                        \
     X(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, 38)                                                       \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                            \
     X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
     X(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
+    X(CU_DEVICE_ATTRIBUTE_MPS_ENABLED, 133)                                                        \
+    X(CU_COMPUTEMODE_EXCLUSIVE_PROCESS, 3)                                                         \
     X(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 0)                                                  \
     X(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                      \
     X(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, 3)                                                       \

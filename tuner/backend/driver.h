@@ -4,6 +4,7 @@
 #include "tuner/backend/backend.h"
 
 #define WATCHDOG_MESSAGE "the driver's watchdog ended a kernel that ran too long"
+#define TAKEN_MESSAGE "it allows one process at a time, and another one has it"
 
 extern const backend CUDA_BACKEND, OPENCL_BACKEND;
 

@@ -28,6 +28,8 @@ static bool opencl_open(gpu_context *ctx, kerf_error *err) {
     if (opencl_check(status, "creating a context", err))
         return true;
     free(ctx->state);
+    if (!ctx->handle && (status == CL_DEVICE_NOT_AVAILABLE || status == CL_INVALID_DEVICE))
+        error_set(err, KERF_NO_DEVICE, TAKEN_MESSAGE " (OpenCL error %d)", status);
     return false;
 }
 
@@ -158,6 +160,16 @@ static void opencl_release_host(gpu_context *ctx, host_memory memory) {
     cl.clReleaseMemObject(memory.handle);
 }
 
+/* Kernels may count on a buffer's usual alignment. */
+static bool opencl_borrow_host(gpu_context *ctx, void *data, size_t bytes, void **memory) {
+    const device_info *device = &ctx->device;
+    if (!device->shares_host_memory || !device->view_alignment ||
+        (uintptr_t)data % device->view_alignment)
+        return false;
+    *memory = cl.clCreateBuffer(ctx->handle, CL_MEM_USE_HOST_PTR, bytes, data, NULL);
+    return *memory != NULL;
+}
+
 cl_event *opencl_next_event(gpu_context *ctx) {
     opencl_state *state = ctx->state;
     if (!state->timing || !state->first)
@@ -227,6 +239,15 @@ static bool opencl_download(void *queue, void *to, void *from, size_t offset, si
         cl.clEnqueueReadBuffer(queue, from, CL_FALSE, offset, bytes, to, 0, NULL, NULL), err);
 }
 
+static bool opencl_publish(void *queue, void *memory, size_t bytes, kerf_error *err) {
+    cl_int status;
+    void *mapped = cl.clEnqueueMapBuffer(queue, memory, CL_FALSE, CL_MAP_READ, 0, bytes, 0, NULL,
+                                         NULL, &status);
+    if (status == CL_SUCCESS)
+        status = cl.clEnqueueUnmapMemObject(queue, memory, mapped, 0, NULL, NULL);
+    return check_results(status, err);
+}
+
 static void opencl_submit(void *queue) {
     cl.clFlush(queue);
 }
@@ -261,7 +282,7 @@ static bool opencl_stop_timer(gpu_context *ctx, void *queue, double *ms, kerf_er
         (!state->first || (read_clock(state->first, CL_PROFILING_COMMAND_START, &start, err) &&
                            read_clock(state->last ? state->last : state->first,
                                       CL_PROFILING_COMMAND_END, &end, err)));
-    *ms = 1e-6 * (double)(end > start ? end - start : 1);
+    *ms = 1e-6 * (double)(end > start ? end - start : 0);
     if (state->first)
         cl.clReleaseEvent(state->first);
     if (state->last)
@@ -288,6 +309,8 @@ const backend OPENCL_BACKEND = {
     .release_view = opencl_release,
     .allocate_host = opencl_allocate_host,
     .release_host = opencl_release_host,
+    .borrow_host = opencl_borrow_host,
+    .publish = opencl_publish,
     .create_image = opencl_create_image,
     .release_image = opencl_release_image,
     .create_sampler = opencl_create_sampler,

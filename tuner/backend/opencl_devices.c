@@ -16,6 +16,8 @@ enum {
     UUID = 0x106A
 };
 
+enum { VENDOR_INTEL = 0x8086 };
+
 struct opencl_table cl;
 static kerf_error start_error;
 
@@ -99,11 +101,26 @@ static void describe_limits(cl_device_id device, device_info *info) {
     info->memory_bytes = (uint64_t)number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation = (uint64_t)number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     info->view_alignment = (uint64_t)number(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+    info->shares_host_memory = model->is_cpu || number(device, CL_DEVICE_HOST_UNIFIED_MEMORY);
     /* Drivers report a first-level cache here, NVIDIA's among them, so assume a large last level.
-     */
+     * Intel's reports the last, and counts units that are far smaller than others'. */
+    bool is_last_level = model->is_cpu || number(device, CL_DEVICE_VENDOR_ID) == VENDOR_INTEL;
     uint64_t reported = (uint64_t)number(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
-    uint64_t assumed = model->is_cpu ? 0 : (uint64_t)model->compute_units * (768 << 10);
+    uint64_t assumed = is_last_level ? 0 : (uint64_t)model->compute_units * (768 << 10);
     info->cache_bytes = reported > assumed ? reported : assumed;
+}
+
+/* Older Adrenos share one name, and give the model in their version: "OpenCL 2.0 Adreno(TM) 640".
+ */
+static void name_device(cl_device_id device, char *name, size_t capacity) {
+    static const char family[] = "Adreno(TM)";
+    char version[128];
+    string(device, CL_DEVICE_NAME, name, capacity);
+    string(device, CL_DEVICE_VERSION, version, sizeof version);
+    const char *model = strstr(version, family);
+    size_t length = strlen(name);
+    if (model && !strpbrk(name, "0123456789"))
+        snprintf(name + length, capacity - length, "%s", model + strlen(family));
 }
 
 bool opencl_describe(void *handle, device_info *out, kerf_error *err) {
@@ -115,7 +132,7 @@ bool opencl_describe(void *handle, device_info *out, kerf_error *err) {
         return false;
     *out = (device_info){.model.backend = BACKEND_OPENCL, .ordinal = -1, .handle = handle};
     device_model *model = &out->model;
-    string(device, CL_DEVICE_NAME, model->name, sizeof model->name);
+    name_device(device, model->name, sizeof model->name);
     string(device, CL_DEVICE_VENDOR, model->arch, sizeof model->arch);
     if (number(device, NV_MAJOR))
         snprintf(model->arch, sizeof model->arch, "sm_%d%d", (int)number(device, NV_MAJOR),

@@ -1,41 +1,10 @@
 /* NVRTC: CUDA source to CUBIN. It needs no GPU and no driver. */
 #include "base/embedded.h"
-#include "base/file.h"
 #include "base/hash.h"
-#include "tuner/backend/driver.h"
 #include "tuner/compile/compiler.h"
+#include "tuner/compile/nvrtc_library.h"
 #include "tuner/compile/preamble.h"
 #include "tuner/compile/precompiled.h"
-
-#include <dlfcn.h>
-#include <glob.h>
-#include <pthread.h>
-#include <stdlib.h>
-
-#define NVRTC_FUNCTIONS(X)                                                                         \
-    X(nvrtcVersion, (int *, int *))                                                                \
-    X(nvrtcGetNumSupportedArchs, (int *))                                                          \
-    X(nvrtcGetSupportedArchs, (int *))                                                             \
-    X(nvrtcCreateProgram,                                                                          \
-      (void **, const char *, const char *, int, const char *const *, const char *const *))        \
-    X(nvrtcDestroyProgram, (void **))                                                              \
-    X(nvrtcAddNameExpression, (void *, const char *))                                              \
-    X(nvrtcCompileProgram, (void *, int, const char *const *))                                     \
-    X(nvrtcGetLoweredName, (void *, const char *, const char **))                                  \
-    X(nvrtcGetProgramLogSize, (void *, size_t *))                                                  \
-    X(nvrtcGetProgramLog, (void *, char *))                                                        \
-    X(nvrtcGetPTXSize, (void *, size_t *))                                                         \
-    X(nvrtcGetPTX, (void *, char *))                                                               \
-    X(nvrtcGetCUBINSize, (void *, size_t *))                                                       \
-    X(nvrtcGetCUBIN, (void *, char *))
-
-#define POINTER(name, parameters) int(*name) parameters; // NOLINT(bugprone-macro-parentheses)
-typedef struct nvrtc {
-    NVRTC_FUNCTIONS(POINTER)
-    bool tried;
-    int version;           /* as in 13000; 0 if it did not load */
-    char folder[PATH_MAX]; /* of the library */
-} nvrtc;
 
 typedef struct string_list {
     const char **items;
@@ -43,82 +12,8 @@ typedef struct string_list {
     bool failed;
 } string_list;
 
-static const char *const SONAMES[] = {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
-enum { NEWEST_MAJOR = 13 };
-
-static void *open_library(const char *soname) {
-    const char *roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
-    void *library = dlopen(soname, RTLD_LAZY | RTLD_LOCAL);
-    for (size_t i = 0; !library && i < 2 * COUNT_OF(roots); i++) {
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s/%s", roots[i / 2] ? roots[i / 2] : "/nonexistent",
-                 i % 2 ? "lib" : "lib64", soname);
-        library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-    }
-    return library;
-}
-
-static void load(nvrtc *rtc, const char *soname) {
-#define SYMBOL(name, parameters) {#name, offsetof(nvrtc, name), false},
-    static const driver_symbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
-    void *library = open_library(soname);
-    kerf_error ignored;
-    int major, minor;
-    Dl_info found;
-    if (!library || !driver_bind(library, symbols, COUNT_OF(symbols), rtc, &ignored) ||
-        rtc->nvrtcVersion(&major, &minor) != 0 || !dladdr(dlsym(library, "nvrtcVersion"), &found) ||
-        !realpath(found.dli_fname, rtc->folder))
-        return;
-    *strrchr(rtc->folder, '/') = '\0';
-    rtc->version = 1000 * major + 10 * minor;
-    /* NVRTC opens this by name, and would not find it outside the loader's path. */
-    char builtins[PATH_MAX];
-    snprintf(builtins, sizeof builtins, "%s/libnvrtc-builtins.so.%d.%d", rtc->folder, major, minor);
-    dlopen(builtins, RTLD_LAZY | RTLD_LOCAL);
-}
-
-static bool supports(const nvrtc *rtc, const char *arch) {
-    int count = 0, archs[128];
-    if (rtc->nvrtcGetNumSupportedArchs(&count) != 0 || count > (int)COUNT_OF(archs) ||
-        rtc->nvrtcGetSupportedArchs(archs) != 0 || strncmp(arch, "sm_", 3) != 0)
-        return false;
-    while (count--)
-        if (archs[count] == strtol(arch + 3, NULL, 10))
-            return true;
-    return false;
-}
-
-/* The newest NVRTC whose code the driver can load. A driver version of 0 stands for any. */
-static const nvrtc *choose(const device_info *device, kerf_error *err) {
-    static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
-    static nvrtc loaded[COUNT_OF(SONAMES)];
-    int driver_major = device->driver_version ? device->driver_version / 1000 : NEWEST_MAJOR;
-    bool any = false;
-    for (int i = driver_major < NEWEST_MAJOR ? NEWEST_MAJOR - driver_major : 0;
-         i < (int)COUNT_OF(SONAMES); i++) {
-        pthread_mutex_lock(&loading);
-        if (!loaded[i].tried)
-            load(&loaded[i], SONAMES[i]);
-        loaded[i].tried = true;
-        pthread_mutex_unlock(&loading);
-        any |= loaded[i].version != 0;
-        if (loaded[i].version && supports(&loaded[i], device->model.arch))
-            return &loaded[i];
-    }
-    if (any)
-        error_set(err, KERF_NO_COMPILER,
-                  "the installed NVRTC does not support %s; install a CUDA toolkit that does",
-                  device->model.arch);
-    else
-        error_set(
-            err, KERF_NO_COMPILER,
-            "NVRTC (libnvrtc.so.%d or older) was not found; install the CUDA toolkit, or point CUDA_HOME at it",
-            driver_major);
-    return NULL;
-}
-
 static bool nvrtc_identify(const device_info *device, char out[128], kerf_error *err) {
-    const nvrtc *rtc = choose(device, err);
+    const nvrtc *rtc = nvrtc_choose(device, err);
     if (rtc)
         snprintf(out, 128, "NVRTC %d.%d", rtc->version / 1000, rtc->version % 1000 / 10);
     return rtc;
@@ -140,16 +35,13 @@ static void add_lines(arena *memory, string_list *list, const char *lines) {
     }
 }
 
-/* The toolkit's headers, for cuda_fp16.h and the like. A pip install keeps them in a sibling. */
 static void add_toolkit_headers(arena *memory, string_list *options, const nvrtc *rtc) {
-    const char *pattern = arena_printf(
-        memory, "%s/{../include,../../cuda_runtime/include,../../cuda_cccl/include}{,/cccl}",
-        rtc->folder);
-    glob_t found = {0};
-    if (pattern && glob(pattern, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found) == 0)
-        for (size_t i = 0; i < found.gl_pathc; i++)
-            add(memory, options, arena_printf(memory, "-I%s", found.gl_pathv[i]));
-    globfree(&found);
+    text lines = {0};
+    nvrtc_write_header_options(rtc, &lines);
+    options->failed |= lines.failed;
+    if (!lines.failed)
+        add_lines(memory, options, text_string(&lines));
+    text_free(&lines);
 }
 
 static void list_options(arena *memory, string_list *options, const nvrtc *rtc,
@@ -308,7 +200,7 @@ static bool compile_with_preamble(arena *memory, const nvrtc *rtc, const gpu_con
 }
 
 static bool nvrtc_compile(gpu_context *ctx, const program *source, binary *out, kerf_error *err) {
-    const nvrtc *rtc = choose(&ctx->device, err);
+    const nvrtc *rtc = nvrtc_choose(&ctx->device, err);
     arena memory = {0};
     bool ok = rtc && compile_with_preamble(&memory, rtc, ctx, source, out, err);
     arena_free(&memory);

@@ -67,8 +67,11 @@ bool builds_add_reference(build_list *list, uint64_t ticket, const problem *p,
     else if (s->reference == REFERENCE_LAUNCHES)
         made = recipe_make_reference(p, config, &own->recipe, &own->refusal);
     own->refusal.code = made ? KERF_OK : KERF_NOT_FOUND;
-    bool ok = submit_programs(list, own, s->buffer_count + 1) &&
-              keep(own, pool_submit_helper(list->pool, list->device, INSPECTING_HELPER));
+    bool ok = submit_programs(list, own, s->buffer_count + 1);
+    /* There the run worker has its context first, and compiles the helpers sooner itself. */
+    if (BACKEND_TRAITS[s->backend].driver_compiles && !p->device.is_cpu)
+        return ok || give_up(own);
+    ok = ok && keep(own, pool_submit_helper(list->pool, list->device, INSPECTING_HELPER));
     for (const buffer *b = s->buffers; ok && b < s->buffers + s->buffer_count; b++)
         if (buffer_is_output(b))
             ok = keep(own,

@@ -26,6 +26,10 @@ static open_message describe_opening(const checked_runner *c) {
 }
 
 run_outcome checked_open(checked_runner *c, run_checker kind, const space *s, kerf_error *err) {
+    if (c->settings.device.is_exclusive) {
+        error_set(err, KERF_NO_DEVICE, "the device allows only one process at a time");
+        return RUN_FAILED;
+    }
     if (c->space != s || c->kind != kind) {
         checked_close(c);
         if (!checker_open(&c->tool, kind == CHECKER_RACES ? CHECK_RACES : CHECK_MEMORY, s,

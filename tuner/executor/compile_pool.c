@@ -11,6 +11,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+enum { FIRST_CONTEXTS = 2 };
+
 typedef struct compile_job {
     build build;
     const device_info *device;
@@ -26,7 +28,7 @@ typedef struct slot {
     compile_pool *pool;
     pthread_t thread;
     compile_job *running;
-    bool has_process;
+    bool has_process, has_context;
     uint64_t shapes; /* those that its process was first given */
 } slot;
 
@@ -46,7 +48,8 @@ struct compile_pool {
     map jobs;
     compile_job *first, **last;
     size_t running;
-    bool paused, closing;
+    size_t contexts, contexts_coming;
+    bool paused, closing, gives_up_contexts;
     device_totals totals[MAX_DEVICES];
     size_t slot_count;
     slot slots[];
@@ -67,7 +70,9 @@ static call_result compile(slot *own, child *worker, compile_job *job, compile_r
     call_result result = child_start(worker, cancel, &reply->err);
     if (result != CALL_ANSWERED)
         return result;
-    if (is_new) /* below the run worker and the controller, which every trial waits for */
+    /* Below the run worker and the controller, which every trial waits for. On a CPU device they
+     * take turns anyway, and other programs would starve it. */
+    if (is_new && !job->device->model.is_cpu)
         setpriority(PRIO_PROCESS, (id_t)worker->pid, getpriority(PRIO_PROCESS, 0) + 5);
     compile_request request = {*job->device, job->helper};
     message_start(&worker->message, REQUEST_COMPILE, &request, sizeof request);
@@ -121,7 +126,7 @@ static void enqueue(compile_pool *pool, compile_job *job) {
     job->next = NULL;
     *pool->last = job;
     pool->last = &job->next;
-    pthread_cond_signal(&pool->has_work);
+    pthread_cond_broadcast(&pool->has_work); /* some of those that wait may not start yet */
 }
 
 static bool others_have_processes(const compile_pool *pool, const slot *own) {
@@ -149,33 +154,71 @@ static bool finish(slot *own, compile_job *job, call_result result, compile_repl
     return !is_one_too_many;
 }
 
+static bool needs_context(const compile_job *job) {
+    return BACKEND_TRAITS[job->device->model.backend].driver_compiles && !job->device->model.is_cpu;
+}
+
+/* A GPU's driver makes contexts one after another, and the run worker's must not queue behind them
+ * all. So each worker that has got one lets two more start. */
+static bool may_start(const slot *own) {
+    const compile_pool *pool = own->pool;
+    return pool->first && !pool->paused &&
+           (own->has_context || !needs_context(pool->first) ||
+            pool->contexts_coming < FIRST_CONTEXTS + pool->contexts);
+}
+
+static void close_context_if_asked(slot *own, child *worker) {
+    if (!own->has_context || !own->pool->gives_up_contexts)
+        return;
+    child_kill(worker);
+    own->has_context = own->has_process = false;
+}
+
+/* Unlocks the pool while it compiles. Returns false if this slot should take no more work. */
+static bool do_first_job(slot *own, child *worker) {
+    compile_pool *pool = own->pool;
+    compile_job *job = own->running = pool->first;
+    if (!(pool->first = job->next))
+        pool->last = &pool->first;
+    bool is_wanted = !(pool->gives_up_contexts && needs_context(job));
+    bool opens_context = is_wanted && needs_context(job) && !own->has_context;
+    compile_reply reply = {.err.code = KERF_NO_DEVICE};
+    call_result result = CALL_ANSWERED;
+    pool->running++;
+    pool->contexts_coming += opens_context;
+    own->has_process = true;
+    pthread_mutex_unlock(&pool->lock);
+    double start = clock_now();
+    if (is_wanted)
+        result = compile(own, worker, job, &reply);
+    if (result == CALL_HINDERED) /* perhaps killed while it was idle */
+        result = compile(own, worker, job, &reply);
+    pthread_mutex_lock(&pool->lock);
+    totals_of(pool, job->device)->seconds += clock_now() - start;
+    pool->running--;
+    pool->contexts_coming -= opens_context;
+    pool->contexts += opens_context;
+    pool->gives_up_contexts |= error_is_taken(&reply.err);
+    own->has_context |= opens_context;
+    own->has_process = worker->pid != 0;
+    own->running = NULL;
+    if (opens_context)
+        pthread_cond_broadcast(&pool->has_work);
+    return finish(own, job, result, &reply);
+}
+
 static void *serve(void *context) {
     slot *own = context;
     compile_pool *pool = own->pool;
     child worker = {.path = pool->worker_path};
     pthread_mutex_lock(&pool->lock);
     for (bool goes_on = true; goes_on && !pool->closing;) {
-        if (!pool->first || pool->paused) {
+        close_context_if_asked(own, &worker);
+        if (!may_start(own)) {
             pthread_cond_wait(&pool->has_work, &pool->lock);
             continue;
         }
-        compile_job *job = own->running = pool->first;
-        if (!(pool->first = job->next))
-            pool->last = &pool->first;
-        pool->running++;
-        own->has_process = true;
-        pthread_mutex_unlock(&pool->lock);
-        compile_reply reply;
-        double start = clock_now();
-        call_result result = compile(own, &worker, job, &reply);
-        if (result == CALL_HINDERED) /* perhaps killed while it was idle */
-            result = compile(own, &worker, job, &reply);
-        pthread_mutex_lock(&pool->lock);
-        totals_of(pool, job->device)->seconds += clock_now() - start;
-        own->has_process = worker.pid != 0;
-        goes_on = finish(own, job, result, &reply);
-        own->running = NULL;
-        pool->running--;
+        goes_on = do_first_job(own, &worker);
         pthread_cond_broadcast(&pool->has_news);
         wakeup_signal(pool->on_done);
     }
@@ -295,6 +338,13 @@ void pool_cancel(compile_pool *pool, const device_info *device, bool running_too
     for (size_t i = 0; i < pool->slot_count; i++)
         if (running_too && is_for(pool->slots[i].running, device))
             pool->slots[i].running->cancelled = true;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_give_up_contexts(compile_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    pool->gives_up_contexts = true;
+    pthread_cond_broadcast(&pool->has_work);
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -43,6 +43,10 @@ void pool_cancel(compile_pool *pool, const device_info *device, bool running_too
 /* What was compiled for this device since the last call. */
 compile_totals pool_take_totals(compile_pool *pool, const device_info *device);
 
+/* For a device that allows one context. Where the driver compiles, the workers close theirs, and
+ * from now on leave the compiling to the run worker. */
+void pool_give_up_contexts(compile_pool *pool);
+
 /* Keeps the cores free for timing on a CPU: waits for running compiles, and starts none until
  * pool_resume(). One holder at a time. False if it was cancelled first. */
 bool pool_pause(compile_pool *pool, cancel_check cancel);

@@ -22,21 +22,27 @@ static int open_shared(const char *name, const char *purpose) {
 
 device_lock device_lock_open(const device_info *device) {
     if (device->model.is_cpu)
-        return (device_lock){.queue = -1, .turn = -1};
+        return NO_DEVICE_LOCK;
     short_text by_place = hash_text(hash_string((uint64_t)device->ordinal, device->model.name));
     const char *name = *device->uuid ? device->uuid : by_place.string;
-    return (device_lock){.queue = open_shared(name, "queue"), .turn = open_shared(name, "turn")};
+    return (device_lock){.queue = open_shared(name, "queue"),
+                         .turn = open_shared(name, "turn"),
+                         .context = open_shared(name, "context")};
 }
 
 void device_lock_close(device_lock *lock) {
-    if (lock->queue >= 0)
-        close(lock->queue);
-    if (lock->turn >= 0)
-        close(lock->turn);
+    const int descriptors[] = {lock->queue, lock->turn, lock->context};
+    for (size_t i = 0; i < COUNT_OF(descriptors); i++)
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
+}
+
+static bool try_to_take(int descriptor) {
+    return descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
 }
 
 static bool take(device_lock *lock, int descriptor, cancel_check cancel) {
-    while (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    while (!try_to_take(descriptor)) {
         lock->contended = true;
         if (cancel_is_due(cancel))
             return false;
@@ -59,4 +65,18 @@ bool device_lock_take(device_lock *lock, cancel_check cancel) {
 
 void device_lock_release(device_lock *lock) {
     release(lock->turn);
+}
+
+bool device_lock_ask_for_context(device_lock *lock, cancel_check cancel) {
+    return take(lock, lock->context, cancel);
+}
+
+void device_lock_stop_asking(device_lock *lock) {
+    release(lock->context);
+}
+
+bool device_lock_is_context_wanted(device_lock *lock) {
+    bool is_free = try_to_take(lock->context);
+    release(lock->context);
+    return !is_free;
 }

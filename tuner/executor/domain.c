@@ -51,6 +51,10 @@ static bool allows(void *context, const value_index *config) {
     return domain_has(context, config);
 }
 
+static bool prefers(void *context, const value_index *config) {
+    return problem_prefers(&((domain *)context)->problem, config);
+}
+
 static bool sample(void *context, rng *random, value_index *config) {
     return domain_sample(context, random, config);
 }
@@ -132,6 +136,7 @@ bool domain_init(domain *d, const problem *p, domain_filter filter) {
                               .launch_only = find_launch_only(p),
                               .context = d,
                               .allows = allows,
+                              .prefers = s->preferences.count ? prefers : NULL,
                               .sample = sample,
                               .next = next};
     d->size = walk_count_all(d->walk, 0.01).configurations / (double)filter.shard_count;

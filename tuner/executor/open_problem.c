@@ -94,6 +94,11 @@ bool problem_open(group_run *g, goal *which, bool *ends_run, kerf_error *err) {
     db_judge judge;
     *open = (open_problem){.goal = which};
     *ends_run = false;
+    if (g->group->devices[0]->is_behind_mps)
+        group_note_once(g, "MPS",
+                        "warning: %s is shared through MPS, so a configuration that faults also "
+                        "ends the work of its other clients, and theirs disturbs the times",
+                        p->device.name);
     if (!find_defaults(p, view, err) || !open_data(g, &judge, err))
         return false;
     *ends_run = true;

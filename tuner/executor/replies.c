@@ -28,7 +28,8 @@ static bool is_device(const device_info *d, backend_id which) {
     return model->backend == which && has_limits && IS_STRING(model->name) &&
            IS_STRING(model->arch) && IS_STRING(d->driver) && IS_STRING(d->uuid) &&
            !strchr(d->uuid, '/') && is_bool(&model->is_cpu) && is_bool(&model->has_f64) &&
-           is_bool(&d->compiles_per_block);
+           is_bool(&d->compiles_per_block) && is_bool(&d->shares_host_memory) &&
+           is_bool(&d->is_exclusive) && is_bool(&d->is_behind_mps);
 }
 
 bool reply_take_devices(message *m, backend_id which, devices_reply *out) {
@@ -52,7 +53,7 @@ bool reply_take_compile(message *m, compile_reply *out) {
 bool reply_take_prepare(message *m, prepare_reply *out) {
     const reference_notes *notes = &out->notes;
     return message_take(m, out, sizeof *out) && is_error(&out->err) && is_bool(&notes->stored) &&
-           (unsigned)notes->inputs <= INPUTS_WITH_TIES;
+           is_bool(&notes->by_host_clock) && (unsigned)notes->inputs <= INPUTS_WITH_TIES;
 }
 
 static bool is_measurement(const measurement *own, measure_mode mode) {
@@ -60,7 +61,7 @@ static bool is_measurement(const measurement *own, measure_mode mode) {
         !is_bool(&own->transient) || !is_bool(&own->space_is_bad) || !is_bool(&own->near_miss))
         return false;
     bool is_timed = own->status == TRIAL_OK && mode != MEASURE_VERIFY;
-    return !is_timed || (is_amount(own->time_ms) && is_amount(own->spread_ms));
+    return !is_timed || (is_amount(own->time_ms) && own->time_ms > 0 && is_amount(own->spread_ms));
 }
 
 bool reply_take_measurements(message *m, const measure_request *request, measurement *out) {

@@ -208,6 +208,7 @@ static bool start_thread(run_queue *queue, device_catalog *catalog, kerf_error *
     else
         runner_init(&own->runner, &(open_message){.request = request},
                     catalog_take_worker(catalog, request.device.model.backend));
+    own->runner.pool = settings->pool;
     if (thread_start(&own->thread, serve, own, err)) {
         queue->thread_count++;
         return true;

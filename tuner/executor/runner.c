@@ -1,15 +1,20 @@
 #include "tuner/executor/runner.h"
 
+#include "base/clock.h"
 #include "base/hash.h"
 #include "tuner/executor/replies.h"
 
 #include <math.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PAGE_BYTES = 4096, MOST_ATTEMPTS = 3 };
 
+/* On a device that allows one context: how long a turn is, and how long to wait for one. */
+static const double CONTEXT_TURN_S = 3, CONTEXT_WAIT_S = 30;
+
 void runner_init(runner *r, const open_message *settings, child worker) {
-    *r = (runner){.settings = *settings, .worker = worker, .lock = {.queue = -1, .turn = -1}};
+    *r = (runner){.settings = *settings, .worker = worker, .lock = NO_DEVICE_LOCK};
     /* A checker runs at small sizes and times nothing, so it waits for no turn. */
     if (!settings->request.under_checker)
         r->lock = device_lock_open(&settings->request.device);
@@ -50,9 +55,7 @@ static run_outcome outcome_of(call_result result, const kerf_error *err) {
     return result == CALL_ANSWERED && err->code == KERF_OK ? RUN_DONE : RUN_FAILED;
 }
 
-run_outcome runner_open(runner *r, kerf_error *err) {
-    if (r->is_open && r->worker.pid)
-        return RUN_DONE;
+static run_outcome open_once(runner *r, kerf_error *err) {
     r->is_open = r->is_prepared = false;
     r->measured = 0;
     call_result result = CALL_HINDERED;
@@ -65,8 +68,40 @@ run_outcome runner_open(runner *r, kerf_error *err) {
         result = take_error(r, reply_take_error(&r->worker.message, &reply), &reply, err);
     run_outcome outcome = outcome_of(result, err);
     r->is_open = outcome == RUN_DONE;
+    r->opened_at = clock_now();
     if (!r->is_open)
         child_kill(&r->worker);
+    return outcome;
+}
+
+/* Whoever has the context may be another kerf, or one of this one's compile workers. */
+static run_outcome wait_for_context(runner *r, kerf_error *err) {
+    double end = clock_now() + CONTEXT_WAIT_S;
+    run_outcome outcome;
+    if (r->pool)
+        pool_give_up_contexts(r->pool);
+    do {
+        usleep(100000);
+        outcome = open_once(r, err);
+    } while (outcome == RUN_FAILED && error_is_taken(err) && clock_now() < end);
+    return outcome;
+}
+
+run_outcome runner_open(runner *r, kerf_error *err) {
+    bool is_open = r->is_open && r->worker.pid;
+    if (is_open &&
+        (clock_now() < r->opened_at + CONTEXT_TURN_S || !device_lock_is_context_wanted(&r->lock)))
+        return RUN_DONE;
+    if (is_open)
+        child_kill(&r->worker);
+    run_outcome outcome = is_open ? RUN_FAILED : open_once(r, err);
+    bool must_wait = is_open || (outcome == RUN_FAILED && error_is_taken(err));
+    if (!must_wait || r->settings.request.under_checker)
+        return outcome;
+    if (!device_lock_ask_for_context(&r->lock, r->cancel))
+        return RUN_ABANDONED;
+    outcome = wait_for_context(r, err);
+    device_lock_stop_asking(&r->lock);
     return outcome;
 }
 

@@ -3,6 +3,7 @@
  * take the device's lock, and serve one thread at a time. */
 #pragma once
 
+#include "tuner/executor/compile_pool.h"
 #include "tuner/executor/data_set.h"
 #include "tuner/executor/device_lock.h"
 #include "tuner/tune/events.h"
@@ -12,8 +13,10 @@ typedef struct runner {
     child worker;
     device_lock lock;
     cancel_check cancel; /* the caller's to set */
+    compile_pool *pool;  /* likewise, if its workers may hold contexts on the device */
 
     bool is_open, is_prepared;
+    double opened_at;
     uint64_t case_hash; /* of what the store holds, or 0 */
     reference_notes notes;
     size_t measured;  /* requests that this process has served */

@@ -4,20 +4,16 @@
 
 #include <stdlib.h>
 
-static size_t with_guards(size_t bytes) {
-    return (bytes + 15) / 16 * 16 + 2 * (size_t)GUARD_BYTES;
-}
-
 bool guarded_poison(gpu_context *ctx, void *queue, const guarded *memory, kerf_error *err) {
     return ctx->backend->fill(ctx, queue, memory->block, memory->poison, 4,
-                              with_guards(memory->bytes), err);
+                              guarded_bytes(memory->bytes), err);
 }
 
 bool guarded_create(gpu_context *ctx, void *queue, size_t bytes, uint32_t poison, guarded *out,
                     kerf_error *err) {
     const backend *gpu = ctx->backend;
     *out = (guarded){.bytes = bytes, .capacity = bytes, .poison = poison};
-    bool ok = gpu->allocate(ctx, with_guards(bytes), &out->block, err) &&
+    bool ok = gpu->allocate(ctx, guarded_bytes(bytes), &out->block, err) &&
               gpu->view(out->block, GUARD_BYTES, bytes, &out->data, err) &&
               guarded_poison(ctx, queue, out, err) && gpu->finish(queue, err);
     if (!ok)

@@ -34,6 +34,11 @@ typedef struct guarded_loans {
     allocator allocator; /* for the plan */
 } guarded_loans;
 
+/* What is allocated for that much data. */
+static inline size_t guarded_bytes(size_t bytes) {
+    return (bytes + 15) / 16 * 16 + 2 * (size_t)GUARD_BYTES;
+}
+
 /* Allocates and poisons it, and waits. */
 bool guarded_create(gpu_context *ctx, void *queue, size_t bytes, uint32_t poison, guarded *out,
                     kerf_error *err);

@@ -205,8 +205,9 @@ bool helpers_chill(helpers *h, kerf_error *err) {
     const device_info *device = &h->ctx->device;
     if (device->model.is_cpu || device->cache_bytes == 0)
         return true;
-    if (!h->sweep.block &&
-        !guarded_create(h->ctx, h->queue, 2 * device->cache_bytes, POISON_INTEGER, &h->sweep, err))
+    size_t bytes =
+        (size_t)fmin(2 * (double)device->cache_bytes, (double)device->max_allocation / 2);
+    if (!h->sweep.block && !guarded_create(h->ctx, h->queue, bytes, POISON_INTEGER, &h->sweep, err))
         return false;
     return load(h, HELPER_INSPECT, err) &&
            run_inspect(h, h->queue, &h->sweep, h->sweep.bytes, MAX_QUEUED * RESULT_WORDS, err);
@@ -257,15 +258,15 @@ static bool time_work(helpers *h, uint32_t amount, void *const *pair, double *le
         return false;
     *least_ms = INFINITY;
     for (int sample = 0; sample < 3; sample++) {
-        double ms;
+        reading seen;
         kerf_error later;
-        if (!gpu->start_timer(h->ctx, h->queue, sample > 0, err))
+        if (!stopwatch_start(&h->stopwatch, sample > 0, err))
             return false;
         bool ok = by_driver ? gpu->copy(h->ctx, h->queue, pair[0], pair[1], amount, err)
                             : run(h, h->queue, which, &args, err);
-        if (!gpu->stop_timer(h->ctx, h->queue, &ms, ok ? err : &later) || !ok)
+        if (!stopwatch_stop(&h->stopwatch, &seen, ok ? err : &later) || !ok)
             return false;
-        *least_ms = fmin(*least_ms, ms);
+        *least_ms = fmin(*least_ms, seen.ms > 0 ? seen.ms : seen.host_ms);
     }
     return true;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tuner/measure/guarded.h"
+#include "tuner/measure/stopwatch.h"
 
 typedef enum padding {
     PADDING_NONE,    /* every element is compared */
@@ -40,9 +41,16 @@ enum {
     HELPER_COUNT
 }; /* below these, each type's compare */
 
+typedef struct device_warmth {
+    double sampled_at; /* when the last timed run ended; 0 before the first */
+    bool ramps;        /* its last warm-up made it clearly quicker */
+} device_warmth;
+
 typedef struct helpers {
     gpu_context *ctx;
     void *queue;
+    stopwatch stopwatch;
+    device_warmth warmth;
     void *plan_queues[MAX_STREAMS]; /* for pipelines; they last as long as the process */
     char compiler[128];
     kernel kernels[HELPER_COUNT];

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_HELD_OPERATIONS = 200 };
+enum { MOST_HELD_OPERATIONS = 200, STEPS_IN_A_SAMPLE = 50, MOST_RUNS_IN_A_SAMPLE = 100 };
 
 static bool ask_for_line_numbers(recipe *r, kerf_error *err) {
     for (program *p = r->programs; p < r->programs + r->program_count; p++)
@@ -71,14 +71,14 @@ static bool wipe_last_run(testbed *t, loaded_config *c, bool large, kerf_error *
     return restore_inouts(t, err) && poison_scratch(t, c, large ? POISON_LARGE : POISON_FLOAT, err);
 }
 
-static bool run_between_events(testbed *t, loaded_config *c, bool hold, kerf_error *err) {
-    const backend *gpu = t->ctx->backend;
-    void *queue = t->helpers->queue;
-    if (!gpu->start_timer(t->ctx, queue, hold, err))
+static bool run_between_events(testbed *t, loaded_config *c, bool hold, reading *out,
+                               kerf_error *err) {
+    stopwatch *watch = &t->helpers->stopwatch;
+    if (!stopwatch_start(watch, hold, err))
         return false;
     kerf_error later;
-    bool ok = plan_run(c->plan, t->live, queue, err);
-    return gpu->stop_timer(t->ctx, queue, &c->last_run_ms, ok ? err : &later) && ok;
+    bool ok = plan_run(c->plan, t->live, watch->queue, err);
+    return stopwatch_stop(watch, out, ok ? err : &later) && ok;
 }
 
 /* Its time would mean nothing, and NVIDIA's OpenCL has none to give while another queue is busy. */
@@ -102,19 +102,40 @@ bool config_run(testbed *t, loaded_config *c, run_conditions conditions, kerf_er
         (conditions.disturbed && !helpers_disturb(t->helpers, conditions.with_traffic, err)))
         return false;
     announce_run(t, c);
+    reading seen = {.ms = c->last_run_ms};
     bool ok = conditions.with_traffic ? run_amid_traffic(t, c, err)
-                                      : run_between_events(t, c, false, err);
+                                      : run_between_events(t, c, false, &seen, err);
+    c->last_run_ms = seen.ms;
     worker_announce(PHASE_HOST, INFINITY);
     return ok;
 }
 
-bool config_run_timed(testbed *t, loaded_config *c, bool poisoned, kerf_error *err) {
+static bool time_one_run(testbed *t, loaded_config *c, bool poisoned, reading *out,
+                         kerf_error *err) {
+    bool hold = c->recipe.schedules[0].count <= MOST_HELD_OPERATIONS;
     worker_announce(PHASE_RUNNING, t->settings.timeouts.run_s);
     bool ok = (poisoned ? wipe_last_run(t, c, false, err) : restore_inouts(t, err)) &&
               (t->settings.warm_cache || helpers_chill(t->helpers, err)) &&
-              run_between_events(t, c, c->recipe.schedules[0].count <= MOST_HELD_OPERATIONS, err);
+              run_between_events(t, c, hold, out, err);
     worker_announce(PHASE_HOST, INFINITY);
     return ok;
+}
+
+/* A run starts anywhere within a step of the timer, so the mean of a batch is finer than a step.
+ * Each is timed alone: back to back, they would find a warm cache and each other's results. */
+bool config_run_timed(testbed *t, loaded_config *c, bool poisoned, kerf_error *err) {
+    double enough_ms = STEPS_IN_A_SAMPLE * t->helpers->stopwatch.step_ms;
+    double total_ms = 0, least_host_ms = INFINITY;
+    int runs = 0;
+    do {
+        reading seen;
+        if (!time_one_run(t, c, poisoned, &seen, err))
+            return false;
+        total_ms += seen.ms;
+        least_host_ms = fmin(least_host_ms, seen.host_ms);
+    } while (++runs < MOST_RUNS_IN_A_SAMPLE && total_ms < enough_ms);
+    c->last_run_ms = total_ms > 0 ? total_ms / runs : least_host_ms;
+    return true;
 }
 
 static void poison_pinned_outputs(const testbed *t) {

@@ -27,7 +27,7 @@ void config_unload(loaded_config *c);
  * is left of the last run. Each waits, and sets last_run_ms. */
 bool config_run(testbed *t, loaded_config *c, run_conditions conditions, kerf_error *err);
 /* For a sample of its time: with a cold cache if asked for, and without the host's delays. Without
- * `poisoned`, only the inout buffers are restored. */
+ * `poisoned`, only the inout buffers are restored. A short kernel runs several times. */
 bool config_run_timed(testbed *t, loaded_config *c, bool poisoned, kerf_error *err);
 /* From pinned memory to pinned memory, by the host's clock. Only `to_be_judged` poisons the
  * outputs, and afterwards uploads them to where they are compared. */

@@ -45,6 +45,7 @@ typedef struct reference_notes {
     float unwritten[MAX_BUFFERS]; /* that part's share of the buffer, from 0 to 1 */
     /* What was made of `signed_inputs`: the hardest kind for which the reference is defined. */
     input_kind inputs;
+    bool by_host_clock;         /* the device's timer cannot be used */
     double fill_s, reference_s; /* making the inputs, and one run of the reference */
 } reference_notes;
 

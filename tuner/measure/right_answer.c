@@ -215,7 +215,8 @@ static bool check_own_answer(testbed *t, loaded_config *c, kerf_error *err) {
 
 static bool compute(testbed *t, reference_notes *notes, kerf_error *err) {
     reference_kind kind = reference_in_use(t);
-    *notes = (reference_notes){.inputs = t->inputs, .fill_s = t->fill_s};
+    *notes = (reference_notes){
+        .inputs = t->inputs, .by_host_clock = t->helpers->stopwatch.by_host, .fill_s = t->fill_s};
     if (!testbed_upload_inputs(t, err))
         return false;
     if (kind == REFERENCE_EXPECTED || kind == REFERENCE_FUNCTION)

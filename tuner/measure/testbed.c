@@ -19,8 +19,11 @@ bool testbed_open(testbed *t, gpu_context *ctx, const worker_tools *tools,
     *t = (testbed){.ctx = ctx, .tools = tools, .settings = *settings};
     t->helpers = must(malloc(sizeof *t->helpers));
     *t->helpers = (helpers){.ctx = ctx};
-    return compiler_identify(&ctx->device, t->helpers->compiler, err) &&
-           ctx->backend->create_queue(ctx, &t->helpers->queue, err);
+    helpers *h = t->helpers;
+    if (!compiler_identify(&ctx->device, h->compiler, err) ||
+        !ctx->backend->create_queue(ctx, &h->queue, err))
+        return false;
+    return settings->under_checker || stopwatch_open(&h->stopwatch, ctx, h->queue, err);
 }
 
 static size_t whole_pages(size_t bytes) {

@@ -4,6 +4,7 @@
 #include "tuner/compile/surroundings.h"
 #include "tuner/measure/swept.h"
 #include "tuner/measure/verdict.h"
+#include "tuner/measure/warm_up.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,10 +62,11 @@ static bool sample(timed_config *own, double best_ms, measurement *out, kerf_err
     testbed *t = own->testbed;
     measurement seen;
     bool repaired = false;
-    if (!run_and_judge(own, best_ms, &seen, err) ||
+    if (!warm_up(t, &own->config, err) || !run_and_judge(own, best_ms, &seen, err) ||
         (seen.status != TRIAL_OK && !testbed_repair(t, &repaired, err)))
         return false;
     double ms = own->config.last_run_ms;
+    t->helpers->warmth.sampled_at = clock_now();
     /* The damage may be another configuration's doing. */
     if (repaired && !verdict_on_config(t, &own->config, &seen, err))
         return false;

@@ -92,12 +92,30 @@ static bool find_any(problem *p, value_index *config, kerf_error *err) {
     return found;
 }
 
+static void apply_pins(const problem *p, const value_index *from, value_index *config) {
+    for (size_t i = 0; i < p->space->parameter_count; i++)
+        config[i] = p->pins[i] == NO_VALUE ? from[i] : p->pins[i];
+}
+
+static bool find_preferred_preset(problem *p, value_index *config) {
+    const space *s = p->space;
+    kerf_error ignored;
+    for (const preset *own = s->presets; own < s->presets + s->preset_count; own++) {
+        apply_pins(p, own->config, config);
+        if (problem_prefers(p, config) && check_possible(p, config, &ignored))
+            return true;
+    }
+    return false;
+}
+
 bool recipe_default(const problem *p, value_index *config, kerf_error *err) {
     const space *s = p->space;
     neighbours n = {
         .problem = *p, .least_distance = INFINITY, .deadline = clock_now() + SEARCH_SECONDS};
-    for (size_t i = 0; i < s->parameter_count; i++)
-        config[i] = n.config[i] = p->pins[i] == NO_VALUE ? s->default_config[i] : p->pins[i];
+    apply_pins(p, s->default_config, n.config);
+    if (!problem_prefers(p, n.config) && find_preferred_preset(&n.problem, config))
+        return true;
+    apply_pins(p, s->default_config, config);
     if (check_possible(&n.problem, config, err))
         return true;
     if (err->code != KERF_LAUNCH_FAILED)

@@ -63,13 +63,15 @@ static bool prepare_streams(plan *p, kerf_error *err) {
     return p->streams_are_ready = true;
 }
 
+static bool overlap(const plan *p, void *const *buffers, size_t one, size_t other) {
+    uintptr_t a = (uintptr_t)buffers[one], b = (uintptr_t)buffers[other];
+    return a < b + whole_bytes(p, other) && b < a + whole_bytes(p, one);
+}
+
 static bool is_overwritten(const plan *p, void *const *buffers, size_t input) {
     const space *s = space_of(p);
-    uintptr_t start = (uintptr_t)buffers[input];
     for (size_t i = 0; i < s->buffer_count; i++)
-        if (buffer_is_output(&s->buffers[i]) &&
-            (uintptr_t)buffers[i] < start + whole_bytes(p, input) &&
-            start < (uintptr_t)buffers[i] + whole_bytes(p, i))
+        if (buffer_is_output(&s->buffers[i]) && overlap(p, buffers, i, input))
             return true;
     return false;
 }
@@ -84,7 +86,7 @@ static bool prepare_inputs(plan *p, void *const *buffers, const char **inputs, k
         /* An output's padding goes up too, so that it comes back as it was. */
         const buffer *b = &s->buffers[i];
         inputs[i] = buffer_is_input(b) || (buffer_is_output(b) && b->pitch) ? buffers[i] : NULL;
-        if (inputs[i] && is_shared(p, i)) {
+        if (inputs[i] && is_shared(p, i) && r->band_count > 1) {
             if (!gpu->upload(p->streams[0].queue, p->streams[0].stores[i], inputs[i],
                              whole_bytes(p, i), err) ||
                 !gpu->finish(p->streams[0].queue, err))
@@ -103,27 +105,50 @@ static bool prepare_inputs(plan *p, void *const *buffers, const char **inputs, k
     return true;
 }
 
-static bool enqueue_band(plan *p, const band *b, const stream *on, const char *const *inputs,
-                         void *const *outputs, kerf_error *err) {
+static bool overlaps_another(const plan *p, void *const *buffers, size_t index) {
+    const space *s = space_of(p);
+    for (size_t i = 0; i < s->buffer_count; i++)
+        if (i != index && buffer_is_external(&s->buffers[i]) && overlap(p, buffers, i, index))
+            return true;
+    return false;
+}
+
+/* A device that shares the host's memory can work in the caller's buffers, with no copy. */
+static void borrow_buffers(plan *p, void *const *buffers, void **borrowed) {
     const backend *gpu = p->ctx->backend;
     const space *s = space_of(p);
+    for (size_t i = 0; gpu->borrow_host && p->recipe->band_count == 1 && i < s->buffer_count; i++)
+        if (buffer_is_external(&s->buffers[i]) && !overlaps_another(p, buffers, i))
+            gpu->borrow_host(p->ctx, buffers[i], whole_bytes(p, i), &borrowed[i]);
+}
+
+static bool enqueue_band(plan *p, const band *b, const stream *own, const char *const *inputs,
+                         void *const *outputs, void *const *borrowed, kerf_error *err) {
+    const backend *gpu = p->ctx->backend;
+    const space *s = space_of(p);
+    stream on = *own;
     for (size_t i = 0; i < s->buffer_count; i++) {
         size_t row = whole_bytes(p, i) / p->recipe->rows;
-        if (inputs[i] &&
-            !gpu->upload(on->queue, on->stores[i], inputs[i] + b->first * row, b->count * row, err))
+        if (borrowed[i])
+            on.stores[i] = borrowed[i];
+        else if (inputs[i] && !gpu->upload(on.queue, on.stores[i], inputs[i] + b->first * row,
+                                           b->count * row, err))
             return false;
     }
-    if (!plan_enqueue(p, b->schedule, on, on->queue, err))
+    if (!plan_enqueue(p, b->schedule, &on, on.queue, err))
         return false;
     for (size_t i = 0; i < s->buffer_count; i++) {
         size_t row = whole_bytes(p, i) / p->recipe->rows;
-        if (buffer_is_output(&s->buffers[i]) &&
-            !gpu->download(on->queue, (char *)outputs[i] + b->own_first * row, on->stores[i],
-                           (b->own_first - b->first) * row, b->own_count * row, err))
+        if (!buffer_is_output(&s->buffers[i]))
+            continue;
+        if (borrowed[i]
+                ? !gpu->publish(on.queue, borrowed[i], whole_bytes(p, i), err)
+                : !gpu->download(on.queue, (char *)outputs[i] + b->own_first * row, on.stores[i],
+                                 (b->own_first - b->first) * row, b->own_count * row, err))
             return false;
     }
     if (gpu->submit)
-        gpu->submit(on->queue);
+        gpu->submit(on.queue);
     return true;
 }
 
@@ -133,11 +158,17 @@ bool plan_run_host(plan *p, void *const *buffers, kerf_error *err) {
     if ((!p->streams_are_ready && !prepare_streams(p, err)) ||
         !prepare_inputs(p, buffers, inputs, err))
         return false;
+    void *borrowed[MAX_BUFFERS] = {0};
+    borrow_buffers(p, buffers, borrowed);
     bool ok = true;
     for (size_t i = 0; ok && i < r->band_count; i++)
-        ok = enqueue_band(p, &r->bands[i], &p->streams[i % r->stream_count], inputs, buffers, err);
+        ok = enqueue_band(p, &r->bands[i], &p->streams[i % r->stream_count], inputs, buffers,
+                          borrowed, err);
     kerf_error later; /* after a failure too, nothing may still be using the caller's memory */
     for (size_t i = 0; i < r->stream_count; i++)
         ok = p->ctx->backend->finish(p->streams[i].queue, ok ? err : &later) && ok;
+    for (size_t i = 0; i < MAX_BUFFERS; i++)
+        if (borrowed[i])
+            p->ctx->backend->release(borrowed[i]);
     return ok;
 }

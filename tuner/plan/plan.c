@@ -67,7 +67,10 @@ static bool find_kernel(plan *p, size_t index, const binary *code, kerf_error *e
     found->shared_bytes = (found->shared_bytes > 0 ? found->shared_bytes : 0) + (int64_t)shared;
     const char *unmangled = nth_line(p->recipe->programs[index].kernels, entry);
     int length = (int)strcspn(unmangled, "\n");
-    if (found->max_threads > 0 && threads > (uint64_t)found->max_threads)
+    bool is_too_large = found->max_threads > 0 && threads > (uint64_t)found->max_threads;
+    if (is_too_large && p->params.thread_limit)
+        *p->params.thread_limit = found->max_threads;
+    if (is_too_large)
         return fail(err, KERF_LAUNCH_FAILED,
                     "%.*s: a block of %llu threads, but the kernel allows %lld", length, unmangled,
                     (unsigned long long)threads, (long long)found->max_threads);
@@ -210,6 +213,7 @@ bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **
         return false;
     }
     p->params.stored = NULL;
+    p->params.thread_limit = NULL;
     p->shaping_scalars = space_shaping_scalars(s);
     *out = p;
     return true;

@@ -28,6 +28,8 @@ typedef struct plan_params {
      * driver has few hardware queues, so the streams of many plans would wait for one another. */
     void **queues;
     const binary_finder *stored; /* NULL: none; used only by plan_create() */
+    int64_t
+        *thread_limit; /* optional: set where a kernel allows fewer threads than its block has */
 } plan_params;
 
 /* The most that any of a plan's kernels uses; -1 if unknown. */

@@ -25,7 +25,38 @@ struct search {
     size_t record_at;      /* how many results had been told by then */
     size_t answered;       /* results of its own asks */
     bool failed;
+    search *preferred; /* among those alone, until it has nothing more to offer; else NULL */
+    value_index *preferred_list;
 };
+
+static bool allows_preferred(void *context, const value_index *config) {
+    const search_domain *whole = context;
+    return whole->allows(whole->context, config) && whole->prefers(whole->context, config);
+}
+
+static bool start_among_preferred(search *s, const search_params *params) {
+    search_domain *whole = &s->domain, part = *whole;
+    size_t width = whole->parameter_count;
+    if (!whole->prefers || !whole->listed)
+        return true;
+    if (!(s->preferred_list = calloc(whole->listed_count * width + 1, sizeof(value_index))))
+        return false;
+    part.listed_count = 0;
+    for (size_t i = 0; i < whole->listed_count; i++)
+        if (whole->prefers(whole->context, whole->listed + i * width))
+            memcpy(s->preferred_list + part.listed_count++ * width, whole->listed + i * width,
+                   width * sizeof(value_index));
+    part.listed = s->preferred_list;
+    part.context = whole;
+    part.allows = allows_preferred;
+    part.prefers = NULL;
+    bool is_a_choice = part.listed_count > 0 && part.listed_count < whole->listed_count;
+    return !is_a_choice || (s->preferred = search_create(&part, params));
+}
+
+static bool is_preferred(search *s, const value_index *config) {
+    return s->preferred && allows_preferred(&s->domain, config);
+}
 
 search *search_create(const search_domain *domain, const search_params *params) {
     search *s = malloc(sizeof *s);
@@ -38,7 +69,7 @@ search *search_create(const search_domain *domain, const search_params *params) 
     if (s->strategy != SEARCH_AUTO)
         return s;
     s->model = auto_strategy_create(&s->past, params, &s->random);
-    if (s->model)
+    if (s->model && start_among_preferred(s, params))
         return s;
     search_destroy(s);
     return NULL;
@@ -47,6 +78,8 @@ search *search_create(const search_domain *domain, const search_params *params) 
 void search_destroy(search *s) {
     if (!s)
         return;
+    search_destroy(s->preferred);
+    free(s->preferred_list);
     auto_strategy_destroy(s->model);
     draw_cursor_free(&s->cursor);
     history_free(&s->past);
@@ -57,7 +90,14 @@ bool search_failed(const search *s) {
     return s->failed;
 }
 
+bool search_is_among_preferred(const search *s) {
+    const search *own = s->preferred;
+    return own && own->past.count < own->domain.listed_count && !search_converged(own, 0);
+}
+
 static choice_result choose(search *s, value_index *config) {
+    if (search_is_among_preferred(s))
+        return search_ask(s->preferred, config) ? CHOICE_MADE : CHOICE_NO_MEMORY;
     if (s->strategy == SEARCH_EXHAUSTIVE)
         return draw_in_order(&s->cursor, &s->past, config);
     choice_result result = s->model ? auto_strategy_choose(s->model, config) : CHOICE_NONE;
@@ -82,10 +122,14 @@ bool search_ask(search *s, value_index *config) {
 }
 
 bool search_claim(search *s, const value_index *config) {
+    if (is_preferred(s, config))
+        search_claim(s->preferred, config);
     return !history_find(&s->past, config) && add_attempt(s, config);
 }
 
 void search_tell(search *s, const value_index *config, search_outcome outcome) {
+    if (is_preferred(s, config))
+        search_tell(s->preferred, config, outcome);
     attempt *tried = history_find(&s->past, config);
     if (!tried)
         tried = add_attempt(s, config);

@@ -21,6 +21,8 @@ typedef struct search_domain {
     uint64_t launch_only; /* bit i: parameter i changes no compiled code */
     void *context;
     bool (*allows)(void *context, const value_index *config);
+    /* Optional, and used only with `listed`: the auto strategy tries these before all others. */
+    bool (*prefers)(void *context, const value_index *config);
     /* The next two are called only where `listed` is NULL. */
     /* A random valid configuration; false if a bounded effort found none. */
     bool (*sample)(void *context, rng *random, value_index *config);
@@ -71,6 +73,8 @@ bool search_failed(const search *s);
 /* A valid configuration that was never asked, claimed or told before; false when none is left.
  * Dozens may be outstanding at once. */
 bool search_ask(search *s, value_index *config);
+/* Whether it is still keeping to the configurations that the domain prefers. */
+bool search_is_among_preferred(const search *s);
 /* Marks one that the caller chose itself (the default, a preset) as outstanding. False if it was
  * asked, claimed or told already. */
 bool search_claim(search *s, const value_index *config);

@@ -11,11 +11,11 @@ static const char BUILTIN_FOLDER[] = "spaces/", EXTENSION[] = ".json";
 
 static bool find_backends(space_document *doc, kerf_error *err) {
     static const char *const keys[] = {
-        "name",       "description", "$schema",     "source",    "include",
-        "options",    "size",        "constants",   "scalars",   "requires",
-        "parameters", "let",         "constraints", "default",   "presets",
-        "suites",     "buffers",     "launches",    "reference", "tolerance",
-        "pipeline",   "work",        "compiler",    "captured",  NULL};
+        "name",        "description", "$schema",  "source",   "include",    "options",
+        "size",        "constants",   "scalars",  "requires", "parameters", "let",
+        "constraints", "default",     "presets",  "suites",   "buffers",    "launches",
+        "reference",   "tolerance",   "pipeline", "work",     "compiler",   "captured",
+        "prefer",      NULL};
     if (!json_check_keys(doc->root, keys, err))
         return false;
     for (backend_id backend = 0; backend < BACKEND_COUNT; backend++)

@@ -166,6 +166,24 @@ const expr *problem_broken_constraint(problem *p, const value_index *config, ker
     return NULL;
 }
 
+void problem_limit_threads(problem *p, int64_t threads) {
+    p->device.max_threads = threads;
+    p->slots[SLOT_MAX_THREADS] = value_int(threads);
+}
+
+bool problem_prefers(const problem *p, const value_index *config) {
+    const expr_list *preferences = &p->space->preferences;
+    if (preferences->count == 0)
+        return true;
+    problem bound = *p;
+    problem_bind(&bound, config);
+    kerf_error ignored;
+    bool met = true;
+    for (size_t i = 0; met && i < preferences->count; i++)
+        met = expr_test(preferences->items[i], bound.slots, &met, &ignored) && met;
+    return met;
+}
+
 bool problem_allows_any_size(const problem *p, const value_index *config) {
     const named_values *scalars = &p->space->scalars;
     problem sizeless = *p;

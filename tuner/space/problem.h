@@ -19,6 +19,8 @@ bool problem_set(problem *p, const char *name, value v, kerf_error *err);
 /* From text as it was typed, which must outlive the problem. A constant that the space gives as a
  * string keeps its spelling, so "2.0" does not become 2. */
 bool problem_set_text(problem *p, const char *name, const char *typed, kerf_error *err);
+/* Treats the device as one that allows no more than that in a block. */
+void problem_limit_threads(problem *p, int64_t threads);
 /* Works out the scalars and checks what the space requires. KERF_NO_DEVICE if it is the device that
  * falls short. Call it again after any change. */
 bool problem_finish(problem *p, kerf_error *err);
@@ -33,6 +35,8 @@ bool problem_meets_pins(const problem *p, const value_index *config);
 /* Binds `config`, and returns the first constraint that it breaks, or NULL. One that cannot be
  * evaluated is broken, and sets `err`; otherwise err->code is KERF_OK. */
 const expr *problem_broken_constraint(problem *p, const value_index *config, kerf_error *err);
+/* A preference that cannot be evaluated is not met. */
+bool problem_prefers(const problem *p, const value_index *config);
 /* Whether `config` meets the constraints at every size, since they do not read one for it. */
 bool problem_allows_any_size(const problem *p, const value_index *config);
 

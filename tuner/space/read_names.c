@@ -203,5 +203,6 @@ bool read_names(reader *r, const cJSON *root) {
            read_group(r, root, "let", MAX_LETS, read_let, &lets) &&
            read_optional(r, root, "requires", read_exprs, &s->requirements) &&
            read_optional(r, root, "constraints", read_exprs, &s->constraints) &&
+           read_optional(r, root, "prefer", read_exprs, &s->preferences) &&
            read_optional(r, root, "pipeline", read_pipeline, s);
 }

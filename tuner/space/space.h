@@ -228,6 +228,7 @@ typedef struct space {
     value_index default_config[MAX_PARAMETERS];
     bool names_type[SLOT_SCALARS]; /* by slot: a buffer or an argument takes its type from it */
     expr_list requirements, constraints;
+    expr_list preferences; /* what meets them all is the default, and is tried first */
     compiler_choice compiler;
     expr_list options; /* each gives a list of pieces to join */
     const kernel_source **sources;

@@ -16,6 +16,11 @@ double budget_default(const goal *goals, size_t goal_count, bool for_everything)
                 for_everything ? SECONDS_FOR_EVERYTHING : INFINITY);
 }
 
+/* A trial took longer than the turn, and its checks take a few times as long again. */
+double budget_to_suggest(double seconds, double turn_seconds) {
+    return 10 * ceil(fmax(4 * fmax(seconds, turn_seconds), SECONDS_A_PROBLEM) / 10);
+}
+
 /* A space's first goal compiles what its other sizes will find in the cache. */
 static double first_claim(const budget *b, size_t index) {
     bool is_first =

@@ -7,6 +7,9 @@
 /* For goals that were named, of which a range counts as one, or for every built-in. */
 double budget_default(const goal *goals, size_t goal_count, bool for_everything);
 
+/* For a budget that ended after a problem had used `turn_seconds` and finished no trial. */
+double budget_to_suggest(double seconds, double turn_seconds);
+
 /* ---- Among problems ---- */
 
 typedef struct budget {

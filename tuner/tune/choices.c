@@ -14,6 +14,17 @@ static void claim(choices *c, const value_index *config) {
         choices_repeat(c, config);
 }
 
+/* A preset that is shaped for another kind of device can wait, unless trials are counted out. */
+static void claim_presets(choices *c) {
+    const turn *t = c->turn;
+    c->has_postponed_presets =
+        t->settings->trial_limit == SIZE_MAX && search_is_among_preferred(t->opened.search);
+    for (const preset *own = t->space->presets; own < t->space->presets + t->space->preset_count;
+         own++)
+        if (!c->has_postponed_presets || problem_prefers(&t->goal->problem, own->config))
+            claim(c, own->config);
+}
+
 void choices_init(choices *c, turn *t) {
     const trial_table *table = &t->trials;
     *c = (choices){.turn = t};
@@ -26,8 +37,7 @@ void choices_init(choices *c, turn *t) {
         c->known++;
     }
     claim(c, t->opened.default_config);
-    for (size_t i = 0; i < t->space->preset_count; i++)
-        claim(c, t->space->presets[i].config);
+    claim_presets(c);
     for (size_t i = 0; i < table->count; i++)
         if (table->items[i]->in_doubt)
             claim(c, table->items[i]->config);
@@ -45,6 +55,8 @@ bool choices_next(choices *c, value_index *config) {
     turn *t = c->turn;
     if (choices_are_at_limit(c))
         return false;
+    if (c->has_postponed_presets && !search_is_among_preferred(t->opened.search))
+        claim_presets(c);
     if (choices_have_queue(c)) {
         config_copy(t->space, config, c->queue[c->taken++]);
         const trial *known = trials_find(&t->trials, config);

@@ -9,6 +9,7 @@ typedef struct choices {
     size_t queued, taken;
     size_t new_trials; /* handed out, and counting against the limit on trials */
     size_t known;      /* stored, in the domain, and not in doubt */
+    bool has_postponed_presets;
 } choices;
 
 /* Tells the search what is stored, and queues the default, the presets and the trials in doubt. */

@@ -50,6 +50,8 @@ loop *loop_create(const loop_settings *settings, goal *goals, size_t goal_count)
     l->goals = goals;
     l->budget = budget_make(settings->started_at, settings->budget_s, goals, goal_count, l->claims,
                             may_return);
+    if (settings->budget_is_soft)
+        l->budget.last_call = INFINITY;
     return l;
 }
 
@@ -132,6 +134,11 @@ static void explain_no_winner(turn *t) {
     else if (result->trials[TRIAL_OK] || (stored && stored->vetoed && stored->status == TRIAL_OK))
         error_append(&err, "; those that pass now have failed before, and stay vetoed until kerf "
                            "verify has repeated those runs");
+    else if (result->stop == STOP_BUDGET && tried == 0)
+        error_append(&err,
+                     "; the budget ended before the first trial did. Try a `budget` of %.0fs, or "
+                     "none, which waits for a winner",
+                     budget_to_suggest(t->settings->budget_s, t->now - t->budget.started_at));
     else if (result->stop != STOP_EXHAUSTED)
         error_append(&err, "; try again with a larger `%s`",
                      result->stop == STOP_TRIALS ? "trials" : "budget");

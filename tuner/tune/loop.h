@@ -8,7 +8,8 @@
 typedef struct loop_settings {
     double started_at, budget_s; /* on the events' clock */
     double unix_offset;          /* from that clock to Unix time, for the rows' timestamps */
-    size_t trial_limit;          /* for each problem; SIZE_MAX for none */
+    bool budget_is_soft; /* nobody asked for it, so each problem may take what a winner needs */
+    size_t trial_limit;  /* for each problem; SIZE_MAX for none */
     search_strategy strategy;
     uint64_t seed;
     size_t jobs, device_count;

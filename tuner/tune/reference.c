@@ -59,6 +59,10 @@ static void accept_answer(screening *s, const run_report *report) {
     if (t->is_first && t->has_stand_in)
         turn_note(
             t, "the default configuration fails, so the first that runs serves as the reference");
+    if (t->notes.by_host_clock && !t->lasting->noted_host_clock)
+        turn_note(t, "the device's timer does not agree with the host's clock, so times are by the "
+                     "host's, and include the launches' delays");
+    t->lasting->noted_host_clock |= t->notes.by_host_clock;
     if (t->is_first)
         warn_of_unwritten(t);
 }

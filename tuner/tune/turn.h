@@ -8,7 +8,7 @@
 /* What outlasts a turn. */
 typedef struct loop_memory {
     uint64_t last_ticket;
-    bool cancelled, warned_of_drift;
+    bool cancelled, warned_of_drift, noted_host_clock;
 } loop_memory;
 
 typedef struct turn {

@@ -99,8 +99,10 @@ void winners_report(turn *t, const ranking *ranked) {
     result->time_ms = winner ? winner->row.time_ms : NAN;
     result->default_ms = usual ? usual->row.time_ms : NAN;
     result->lacks_presets = turn_is_untried(t, t->opened.default_config);
-    for (size_t i = 0; i < t->space->preset_count; i++)
-        result->lacks_presets |= turn_is_untried(t, t->space->presets[i].config);
+    for (const preset *own = t->space->presets; own < t->space->presets + t->space->preset_count;
+         own++)
+        result->lacks_presets |=
+            turn_is_untried(t, own->config) && problem_prefers(&t->goal->problem, own->config);
     if (!winner)
         return;
     config_copy(t->space, result->winner, winner->config);

@@ -56,7 +56,8 @@ static void note_unfinished(const workload *w) {
 static bool tune(tuning_call *call, char **json, kerf_error *err) {
     workload *w = &call->work;
     loop_settings *settings = &call->settings.loop;
-    if (!settings->budget_s)
+    settings->budget_is_soft = !settings->budget_s;
+    if (settings->budget_is_soft)
         settings->budget_s = usual_budget(w);
     bool ok = executor_run(w->groups, w->group_count, w->catalog, &call->settings, err);
     note_unfinished(w);

@@ -1,4 +1,5 @@
 /* Whether a device can hold a problem, with the copies that verifying needs. */
+#include "tuner/measure/guarded.h"
 #include "tuner/plan/recipe.h"
 #include "tuner/workload/workload.h"
 
@@ -10,14 +11,15 @@ static bool check_bytes(const device_info *device, const space *s, const size_t 
         /* Beside each buffer: its expected contents, its contents before a run, its bands. */
         int copies =
             1 + buffer_is_output(b) + (b->role == ROLE_INOUT) + (s->objective == KERF_END_TO_END);
-        if (device->model.is_cpu) /* the host's are here too */
+        if (device->shares_host_memory) /* the host's are here too */
             copies += buffer_is_input(b) + buffer_is_output(b);
         total += copies * (double)bytes[i];
-        if (bytes[i] > device->max_allocation)
-            return fail(err, KERF_NO_MEMORY,
-                        "the buffer %s takes %s, but %s allows %s in one piece; use a smaller size",
-                        b->name, bytes_text((double)bytes[i]).string, device->model.name,
-                        bytes_text((double)device->max_allocation).string);
+        if (guarded_bytes(bytes[i]) > device->max_allocation)
+            return fail(
+                err, KERF_NO_MEMORY,
+                "the buffer %s takes %s and the guards around it, but %s allows %s in one piece; use a smaller size",
+                b->name, bytes_text((double)bytes[i]).string, device->model.name,
+                bytes_text((double)device->max_allocation).string);
     }
     if (total <= 0.95 * (double)device->memory_bytes)
         return true;

@@ -30,15 +30,16 @@ static bool find_array_place(shard *out, kerf_error *err) {
 }
 
 /* mpirun comes first: inside a Slurm job, its ranks all inherit one SLURM_PROCID. A batch script
- * has SLURM_NTASKS too, but is one process; only srun sets the step's count. */
+ * or a shell under salloc has SLURM_NTASKS too, but is one process, and in no step of srun's. */
 static shard find_rank(void) {
     static const char *const names[][2] = {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
                                            {"PMI_RANK", "PMI_SIZE"},
                                            {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
                                            {"SLURM_PROCID", "SLURM_NTASKS"}};
-    bool in_batch_script =
-        getenv("SLURM_JOB_ID") && !getenv("SLURM_STEP_ID") && getenv("ENVIRONMENT");
-    for (size_t i = 0; i < COUNT_OF(names) - in_batch_script; i++) {
+    const long first_special_step = 0xFFFFFFF0; /* such as the interactive one */
+    long own_step = variable("SLURM_STEP_ID", -1);
+    bool is_outside_steps = own_step < 0 ? getenv("SLURM_JOB_ID") != NULL : own_step >= first_special_step;
+    for (size_t i = 0; i < COUNT_OF(names) - (is_outside_steps ? 2 : 0); i++) {
         long rank = variable(names[i][0], -1), count = variable(names[i][1], 0);
         if (rank >= 0 && rank < count)
             return (shard){(size_t)rank, (size_t)count};
