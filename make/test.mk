@@ -5,7 +5,7 @@ PYTEST = KERF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 PYTHON_SOURCES = $(shell git ls-files '*.py' ':!tests')
 C_FILES = $(shell find base capture cli db docs kernels tests tuner -name '*.[ch]')
 
-.PHONY: test test-e2e test-unit test-gpu test-winners sanitized lint format
+.PHONY: test test-e2e test-unit test-gpu test-drivers test-winners sanitized lint format
 
 $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a | $(BUILD)/kerf-worker
 	@mkdir -p $(@D)
@@ -29,6 +29,11 @@ test-e2e: all python sanitized
 
 test-gpu: all python
 	$(PYTEST) tests/gpu
+
+test-drivers:
+	./setup --drivers
+	+$(MAKE_ON_ALL_CORES) all
+	KERF_BUILD=$(abspath $(BUILD)) .venv/bin/python -m pytest -q tests/drivers
 
 test-winners: all
 	$(PYTEST) tests/winners

@@ -31,10 +31,22 @@ __kernel void square(__global float *y, __global const float *x, int n, int zero
 """
 
 
+def build_run_once(kerf):
+    program = kerf.folder / "run_once"
+    run("gcc", f"-I{ROOT}", PROGRAMS / "run_once.c", f"-L{BUILD}", "-lkerf", "-o", program)
+    return program
+
+
+def run_plans(kerf, *lines):
+    """Through OpenCL, with no checker. Each line is as run_once.c takes it."""
+    options = {"env": with_libraries(kerf.env, BUILD), "text": True, "capture_output": True}
+    done = subprocess.run([build_run_once(kerf), "opencl"], input="\n".join(lines), **options)
+    assert done.stdout == "ran\n" * len(lines), done.stderr
+
+
 def run_under(kerf, checker, space, runs):
     """Each run is a dictionary of settings. Returns the process, and the checker's log."""
-    program, log = kerf.folder / "run_once", kerf.folder / "checker.log"
-    run("gcc", f"-I{ROOT}", PROGRAMS / "run_once.c", f"-L{BUILD}", "-lkerf", "-o", program)
+    program, log = build_run_once(kerf), kerf.folder / "checker.log"
     if checker == "oclgrind":
         tool = ["oclgrind", "--data-races", "--local-mem-size", "262144", "--log", log]
         command = [*tool, program, "Oclgrind"]

@@ -73,7 +73,7 @@ def box_space(folder, halo, in_place=False):
     """A vertical box filter of radius 2, with a stream pipeline."""
     plane = {"type": "i32", "shape": ["h", "w"]}
     target = "t" if in_place else "y"
-    launch = {"kernel": "box", "block": [64], "grid": ["ceil_div(w * h, 64)"]}
+    launch = {"kernel": "box", "block": [32], "grid": ["ceil_div(w * h, 32)"]}
     launch["args"] = [target, "x", "gain", {"i32": "w"}, {"i32": "h"}]
     buffers = {"x": plane | {"role": "inout" if in_place else "in"}}
     buffers[target] = plane | {"role": "scratch" if in_place else "out"}

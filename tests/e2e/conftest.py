@@ -5,6 +5,9 @@ from pathlib import Path
 import pytest
 from applications import Installed
 
+# The same device whatever else is installed.
+os.environ.setdefault("OCL_ICD_VENDORS", "pocl.icd")
+
 
 @pytest.fixture(scope="session")
 def installed():

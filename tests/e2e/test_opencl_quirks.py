@@ -1,11 +1,11 @@
 """Timers, limits and modes of other OpenCL devices, put on PoCL by a layer."""
 
+import numpy as np
 import pytest
-from applications import PROGRAMS, run, with_libraries
-from harness import BUILD, ROOT
+from checkers import run_plans
 from imaging import assert_run_matches_opencv
 from known_answers import LONG, variant
-from numeric import assert_all_right
+from numeric import assert_all_right, write_variant
 from stand_ins import GPU, quirky_opencl
 
 OPENCL = ["--device", "opencl"]
@@ -14,6 +14,7 @@ SMALL_SIZES = {
     "gaussian": "67x19",
     "bilateral": "67x19",
     "sum_squares": "70001",
+    "broadcast_sub": "67x19",
     "conv2d": "13x7x5x9",
 }
 
@@ -26,13 +27,6 @@ def plain_space(kerf, blocks=(64,), **changes):
 def logged(log, what):
     rows = [line.split(" ", 2) for line in log.read_text().splitlines()]
     return [(int(size), detail) for kind, size, detail in rows if kind == what]
-
-
-def run_plans(kerf, *lines):
-    program = kerf.folder / "run_once"
-    run("gcc", f"-I{ROOT}", PROGRAMS / "run_once.c", f"-L{BUILD}", "-lkerf", "-o", program)
-    said = run(program, "opencl", input="\n".join(lines), env=with_libraries(kerf.env, BUILD))
-    assert said == "ran\n" * len(lines)
 
 
 @pytest.mark.parametrize(
@@ -75,9 +69,20 @@ def test_the_built_ins_fit_a_small_gpu(kerf, space):
     assert_all_right(kerf, space, [SMALL_SIZES[space]], 2, *OPENCL, *settings)
 
 
-def test_a_device_without_f64_is_told_so(kerf):
+@pytest.mark.parametrize("last_places", [0, 1])
+def test_f64_is_subtracted_and_compared_exactly_on_a_device_without_it(kerf, last_places):
     quirky_opencl(kerf, **SMALL_GPU)
-    assert "has_f64" in kerf("tune", "broadcast_sub", *OPENCL, status=1).stderr
+    random = np.random.default_rng(1)
+    vec = random.integers(-(2**31), 2**31, 4000, dtype=np.int32) >> random.integers(0, 33, 4000)
+    scales = 2.0 ** random.integers(-70, 90, (4, 4000))
+    extremes = np.resize([0.0, -0.0, 5e-324, -1e-310, 1e300, 2.0**53, 0.5, 2.0**-22], 4000)
+    mat = np.stack([*(random.normal(size=scales.shape) * scales), vec, vec * (1 + 2**-52), extremes])
+    expected = vec - mat
+    expected.view(np.int64)[1, 7] += last_places
+    inputs = {"mat": mat, "vec": vec.astype(np.int32)}
+    space = write_variant(kerf.folder, "broadcast_sub", inputs, {"mat": expected})
+    kerf("tune", space, "--size", "4000x7", "--trials", 1, *OPENCL, *LONG, status=last_places)
+    assert [row["status"] for row in kerf.rows()] == ["wrong" if last_places else "ok"]
 
 
 def test_a_default_runs_where_kernels_allow_smaller_blocks_than_the_device(kerf):
@@ -90,6 +95,13 @@ def test_a_default_runs_where_kernels_allow_smaller_blocks_than_the_device(kerf)
         "broadcast_sub kernel rows=9 cols=7",
         "conv2d kernel width=9 height=7 channels=3 filters=5",
     )
+
+
+def test_a_tune_takes_the_default_that_a_plan_would(kerf):
+    quirky_opencl(kerf, KERNEL_THREADS=32, **GPU)
+    result = kerf.tune(plain_space(kerf, [256, 128, 64, 32, 16]), *OPENCL, *LONG)
+    times = {row["config"]["BLOCK"]: row["time_ms"] for row in kerf.rows()}
+    assert result["default_ms"] == times[32]
 
 
 def test_the_guards_count_against_the_largest_allocation(kerf):

@@ -305,11 +305,44 @@ static void the_process_interpolates_and_inverts(void **state) {
     arena_free(&memory);
 }
 
+static bool allows_all(void *context, const value_index *config) {
+    (void)context, (void)config;
+    return true;
+}
+
+static bool prefers_middle_value(void *context, const value_index *config) {
+    (void)context;
+    return config[0] == 1;
+}
+
+static void what_the_domain_prefers_comes_first_and_the_rest_follows(void **state) {
+    (void)state;
+    static const double numbers[] = {1, 2, 3};
+    const search_parameter parameters[] = {{3, numbers}, {3, numbers}};
+    value_index listed[9][2], config[MAX_PARAMETERS];
+    for (size_t i = 0; i < COUNT_OF(listed); i++) {
+        listed[i][0] = (value_index)(i / 3);
+        listed[i][1] = (value_index)(i % 3);
+    }
+    search_domain domain = {.parameter_count = 2, .parameters = parameters, .listed = *listed,
+                            .listed_count = 9, .allows = allows_all, .prefers = prefers_middle_value};
+    search *s = search_create(&domain, &(search_params){.strategy = SEARCH_AUTO});
+    assert_true(search_claim(s, listed[4]));
+    for (int asked = 0; asked < 8; asked++) {
+        assert_true(search_ask(s, config));
+        assert_int_equal(config[0] == 1, asked < 2);
+        search_tell(s, config, (search_outcome){1 + config[1], 0});
+    }
+    assert_false(search_ask(s, config));
+    search_destroy(s);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_strategy_covers_the_domain_once),
         cmocka_unit_test(domains_of_one_or_none_end),
         cmocka_unit_test(the_seed_decides),
+        cmocka_unit_test(what_the_domain_prefers_comes_first_and_the_rest_follows),
         cmocka_unit_test(auto_finds_one_in_thousands),
         cmocka_unit_test(auto_avoids_failures_and_slow_compiles),
         cmocka_unit_test(good_priors_help_and_bad_ones_cost_little),

@@ -310,20 +310,18 @@ static bool check_device_buffer(const kerf_plan *p, void *const *buffers, size_t
                                 kerf_error *err) {
     size_t (*memory_bytes)(void *) = p->ctx.backend->memory_bytes;
     const char *name = kerf_plan_buffer_name(p, index);
-    size_t bytes = kerf_plan_buffer_bytes(p, index);
-    uintptr_t start = (uintptr_t)buffers[index];
-    if (memory_bytes && memory_bytes(buffers[index]) < bytes)
+    const buffer_layout *layout = plan_layout(p->plan, p->externals[index]);
+    if (memory_bytes && memory_bytes(buffers[index]) < layout_reach(layout))
         return fail_input(err, "the buffer %s has %zu bytes, but needs %zu", name,
-                          memory_bytes(buffers[index]), bytes);
-    if (!memory_bytes && start % 16)
-        return fail_input(err, "the buffer %s is not aligned to 16 bytes", name);
+                          memory_bytes(buffers[index]), layout_reach(layout));
+    if (!memory_bytes && (uintptr_t)buffers[index] % layout->alignment)
+        return fail_input(err, "the buffer %s is not aligned to %zu bytes", name, layout->alignment);
     if (!buffer_is_output(&p->space->buffers[p->externals[index]]))
         return true;
     for (size_t i = 0; i < p->external_count; i++) {
-        uintptr_t other = (uintptr_t)buffers[i];
-        if (i != index &&
-            (memory_bytes ? other == start
-                          : other < start + bytes && start < other + kerf_plan_buffer_bytes(p, i)))
+        const buffer_layout *other = plan_layout(p->plan, p->externals[i]);
+        if (i != index && (memory_bytes ? buffers[i] == buffers[index]
+                                        : layouts_overlap(buffers[index], layout, buffers[i], other)))
             return fail_input(err, "the output %s shares memory with %s", name,
                               kerf_plan_buffer_name(p, i));
     }

@@ -108,6 +108,13 @@ typedef struct host_memory {
     void *data, *handle;
 } host_memory;
 
+/* Rows that lie `pitch` bytes apart, on the host and on the device. */
+typedef struct padded_rows {
+    void *host, *device;
+    size_t first; /* the device's row that the host's first one goes with */
+    size_t count, bytes, pitch;
+} padded_rows;
+
 typedef struct gpu_context {
     const struct backend *backend;
     device_info device;
@@ -149,7 +156,7 @@ typedef struct backend {
     bool (*allocate_host)(gpu_context *ctx, size_t bytes, host_memory *out, kerf_error *err);
     void (*release_host)(gpu_context *ctx, host_memory memory);
     /* Optional: device memory that is the host's own, until `release`. False if the device would
-     * copy it, or cannot use it. `publish` queues what lets the host see the kernels' writes. */
+     * copy it, or cannot use it. `publish` waits until the host sees the kernels' writes. */
     bool (*borrow_host)(gpu_context *ctx, void *data, size_t bytes, void **memory);
     bool (*publish)(void *queue, void *memory, size_t bytes, kerf_error *err);
 
@@ -164,7 +171,7 @@ typedef struct backend {
 
     bool (*create_queue)(gpu_context *ctx, void **queue, kerf_error *err);
     void (*destroy_queue)(void *queue);
-    /* These six only queue the work. Host memory must stay untouched until `finish`. */
+    /* These seven only queue the work. Host memory must stay untouched until `finish`. */
     bool (*launch)(gpu_context *ctx, void *queue, void *kernel, const launch *how, kerf_error *err);
     bool (*fill)(gpu_context *ctx, void *queue, void *memory, uint32_t pattern,
                  size_t pattern_bytes, size_t bytes, kerf_error *err);
@@ -175,6 +182,8 @@ typedef struct backend {
     bool (*upload)(void *queue, void *to, const void *from, size_t bytes, kerf_error *err);
     bool (*download)(void *queue, void *to, void *from, size_t offset, size_t bytes,
                      kerf_error *err);
+    /* Leaves the padding alone, on both sides. */
+    bool (*move_rows)(void *queue, const padded_rows *rows, bool to_device, kerf_error *err);
     void (*submit)(void *queue); /* optional: starts what is queued */
     bool (*finish)(void *queue, kerf_error *err);
     /* Waits for the launches so far, whichever queue they went to. */

@@ -239,9 +239,17 @@ static bool opencl_download(void *queue, void *to, void *from, size_t offset, si
         cl.clEnqueueReadBuffer(queue, from, CL_FALSE, offset, bytes, to, 0, NULL, NULL), err);
 }
 
+static bool opencl_move_rows(void *queue, const padded_rows *rows, bool to_device, kerf_error *err) {
+    const size_t on_device[3] = {0, rows->first}, on_host[3] = {0}, region[] = {rows->bytes, rows->count, 1};
+    if (to_device)
+        return opencl_check(cl.clEnqueueWriteBufferRect(queue, rows->device, CL_FALSE, on_device, on_host, region, rows->pitch, 0, rows->pitch, 0, rows->host, 0, NULL, NULL), "uploading", err);
+    return check_results(cl.clEnqueueReadBufferRect(queue, rows->device, CL_FALSE, on_device, on_host, region, rows->pitch, 0, rows->pitch, 0, rows->host, 0, NULL, NULL), err);
+}
+
+/* rusticl refuses a map that does not wait. */
 static bool opencl_publish(void *queue, void *memory, size_t bytes, kerf_error *err) {
     cl_int status;
-    void *mapped = cl.clEnqueueMapBuffer(queue, memory, CL_FALSE, CL_MAP_READ, 0, bytes, 0, NULL,
+    void *mapped = cl.clEnqueueMapBuffer(queue, memory, CL_TRUE, CL_MAP_READ, 0, bytes, 0, NULL,
                                          NULL, &status);
     if (status == CL_SUCCESS)
         status = cl.clEnqueueUnmapMemObject(queue, memory, mapped, 0, NULL, NULL);
@@ -324,6 +332,7 @@ const backend OPENCL_BACKEND = {
     .upload = opencl_upload,
     .download = opencl_download,
     .submit = opencl_submit,
+    .move_rows = opencl_move_rows,
     .finish = opencl_finish,
     .drain = opencl_drain,
     .start_timer = opencl_start_timer,

@@ -20,7 +20,7 @@
     X(clGetEventProfilingInfo) \
     X(clReleaseEvent) X(clGetMemObjectInfo) X(clCreateImage) X(clCreateSampler) \
     X(clReleaseSampler) X(clEnqueueCopyBufferToImage) X(clEnqueueCopyImageToBuffer) \
-    X(clRetainCommandQueue)
+    X(clRetainCommandQueue) X(clEnqueueWriteBufferRect) X(clEnqueueReadBufferRect)
 // clang-format on
 
 #define OPENCL_POINTER(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses)

@@ -97,6 +97,10 @@ static void describe_limits(cl_device_id device, device_info *info) {
     model->max_shared = number(device, CL_DEVICE_LOCAL_MEM_SIZE);
     model->has_f64 = number(device, CL_DEVICE_DOUBLE_FP_CONFIG);
     model->warp_size = number(device, nvidia ? NV_WARP : AMD_WAVEFRONT);
+    /* Mesa's CPU driver runs threads side by side in vector lanes, as a GPU does. It also ends a
+     * thread's loops after 65,535 turns, so kernels that are shaped for a CPU do not suit it. */
+    if (strncmp(model->name, "llvmpipe", strlen("llvmpipe")) == 0)
+        model->warp_size = 8;
     model->warp_size += !model->warp_size;
     info->memory_bytes = (uint64_t)number(device, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_allocation = (uint64_t)number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);

@@ -65,6 +65,7 @@ program helpers_program(arena *memory, const device_model *device, int which) {
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         write_define(&prologue, numbers[i].name, value_int(numbers[i].number));
     write_define(&prologue, "ON_CPU", value_int(device->is_cpu));
+    write_define(&prologue, "HAS_F64", value_int(device->has_f64));
     write_define(&prologue, "SCRUB_WORDS",
                  value_int((device->max_shared < 28672 ? device->max_shared : 28672) / 4 - 64));
     text_printf(&prologue, "#define WITH_%s\n", kernel_name(which));
@@ -110,8 +111,13 @@ static launch launch_for(const helpers *h, int which) {
         .block = {allowed > 0 && (uint64_t)allowed < threads ? (uint64_t)allowed : threads, 1, 1}};
 }
 
-static bool run(helpers *h, void *queue, int which, helper_args *args, kerf_error *err) {
+/* llvmpipe silently ends a thread's loops after 65,535 turns, so on a CPU none gets that many of the
+ * `items`. */
+static bool run(helpers *h, void *queue, int which, helper_args *args, uint64_t items, kerf_error *err) {
+    const uint64_t most_for_a_thread = 1 << 15;
     launch how = launch_for(h, which);
+    if (h->ctx->device.model.is_cpu)
+        how.grid[0] += items / most_for_a_thread;
     how.arg_count = args->count;
     how.args = args->values;
     how.arg_bytes = args->bytes;
@@ -139,7 +145,7 @@ static bool run_inspect(helpers *h, void *queue, const guarded *memory, uint64_t
     helper_args args = {0};
     PASS(args, memory->block), PASS(args, bytes), PASS(args, summed), PASS(args, memory->poison);
     PASS(args, h->results), PASS(args, place);
-    return run(h, queue, HELPER_INSPECT, &args, err);
+    return run(h, queue, HELPER_INSPECT, &args, summed / 16, err);
 }
 
 bool helpers_inspect(helpers *h, const guarded *memory, bool with_checksum, finding *out,
@@ -164,12 +170,12 @@ bool helpers_compare(helpers *h, const guarded *found, const guarded *expected, 
     helper_args args = {0};
     PASS(args, found->data), PASS(args, expected->data), PASS(args, slack), PASS(args, count);
     PASS(args, row_length), PASS(args, pitch);
-    if (part == TYPE_F64)
+    if (part == TYPE_F64 && h->ctx->device.model.has_f64)
         PASS(args, how.abs), PASS(args, how.rel);
     else
         PASS(args, single_abs), PASS(args, single_rel);
     PASS(args, poison), PASS(args, rules), PASS(args, h->results), PASS(args, place);
-    return reserve(h, type, out, &place, err) && run(h, h->queue, type, &args, err);
+    return reserve(h, type, out, &place, err) && run(h, h->queue, type, &args, count, err);
 }
 
 static finding read_finding(const uint32_t *words) {
@@ -221,7 +227,7 @@ bool helpers_disturb(helpers *h, bool with_traffic, kerf_error *err) {
     helper_args args = {0};
     PASS(args, poison);
     if (!helpers_chill(h, err) || !load(h, HELPER_SCRUB, err) ||
-        !run(h, h->queue, HELPER_SCRUB, &args, err))
+        !run(h, h->queue, HELPER_SCRUB, &args, 0, err))
         return false;
     if (!with_traffic || !h->sweep.block)
         return true;
@@ -263,7 +269,7 @@ static bool time_work(helpers *h, uint32_t amount, void *const *pair, double *le
         if (!stopwatch_start(&h->stopwatch, sample > 0, err))
             return false;
         bool ok = by_driver ? gpu->copy(h->ctx, h->queue, pair[0], pair[1], amount, err)
-                            : run(h, h->queue, which, &args, err);
+                            : run(h, h->queue, which, &args, pair ? amount / 16 : 0, err);
         if (!stopwatch_stop(&h->stopwatch, &seen, ok ? err : &later) || !ok)
             return false;
         *least_ms = fmin(*least_ms, seen.ms > 0 ? seen.ms : seen.host_ms);

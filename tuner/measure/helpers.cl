@@ -84,7 +84,7 @@ KERNEL scrub(u32 poison) {
 #endif
 
 #ifdef WITH_compare
-#ifdef OF_f64
+#if defined(OF_f64) && HAS_F64
 #ifndef __CUDACC__
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
@@ -108,8 +108,32 @@ float half_value(u16 bits) {
 }
 #endif
 
-#if defined(OF_f64)
+#if defined(OF_f64) && HAS_F64
 #define VALUE(bits) as_double(bits)
+#elif defined(OF_f64)
+/* The nearest float, or the largest. */
+float shortened(u64 bits) {
+    int exponent = (int)(bits >> 52) & 0x7FF;
+    float digits = 1 + (float)(bits << 12) * 0x1p-64f, sign = bits >> 63 ? -1 : 1;
+    if (exponent == 0x7FF)
+        return bits << 12 ? NAN : sign * INFINITY;
+    return sign * fmin(ldexp(digits, exponent - 1023), FLT_MAX);
+}
+
+/* Between two that are close, it is counted in last places. */
+float difference(u64 a, u64 b) {
+    u64 places = a > b ? a - b : b - a;
+    float rough = fabs(shortened(a) - shortened(b));
+    if (!isnan(shortened(a)) && (a == b || (a | b) << 1 == 0))
+        return 0;
+    if (!isfinite(rough))
+        return rough;
+    return fmax(places >> 40 ? rough : 0x1p-52f * places * fabs(shortened(b & (u64)0xFFF << 52)), FLT_MIN);
+}
+#define VALUE(bits) shortened(bits)
+#define ERROR(a, b) difference(a, b)
+#define SLACK u64
+#define SLACK_VALUE VALUE
 #elif defined(OF_f32)
 #define VALUE(bits) as_float(bits)
 #elif defined(OF_f16)
@@ -124,8 +148,14 @@ float half_value(u16 bits) {
                            : 256 * half_value(((bits) & 128) << 8 | ((bits) & 127) << 7))
 #endif
 
+#ifndef ERROR
+#define ERROR(a, b) (VALUE(a) == VALUE(b) ? 0 : fabs(VALUE(a) - VALUE(b)))
+#define SLACK real
+#define SLACK_VALUE
+#endif
+
 /* ELEMENT is the integer type itself, or an unsigned one that holds a float's bits. */
-KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOBAL const real *slack,
+KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOBAL const SLACK *slack,
                u64 count, u64 row_length, u64 pitch, real absolute, real relative, u64 poison,
                u32 rules, GLOBAL u32 *results, u32 place) {
     u32 bad = 0, not_numbers = 0, far_off = 0, different = 0, unwritten = 0, infinite = 0, first = 0;
@@ -136,7 +166,7 @@ KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOB
         ELEMENT a = found[i], b = expected[i];
         bool is_padding = (rules & HAS_PADDING) && b == (ELEMENT)poison;
 #if IS_FLOAT
-        real wanted = VALUE(b), error = VALUE(a) == wanted ? 0 : fabs(VALUE(a) - wanted);
+        real wanted = VALUE(b), error = ERROR(a, b);
         bool wants_nan = (rules & NAN_IS_EQUAL) && isnan(wanted) && !is_padding;
         if ((rules & SKIPS_INFINITIES) && (isinf(wanted) || wants_nan)) {
             infinite++;
@@ -154,7 +184,7 @@ KERNEL compare(GLOBAL const ELEMENT *found, GLOBAL const ELEMENT *expected, GLOB
         real share = relative * fabs(wanted), allowed = absolute;
         bool fails = error != 0 && !(error - share <= allowed);
         if (fails && (rules & HAS_SLACK)) {
-            allowed = fmax(allowed, slack[i]);
+            allowed = fmax(allowed, SLACK_VALUE(slack[i]));
             fails = !(error - share <= allowed);
         }
         if (is_padding) {

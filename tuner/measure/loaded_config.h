@@ -10,6 +10,7 @@ typedef struct loaded_config {
     guarded_loans loans;          /* its scratch, tables and bands */
     double first_run_allowance_s; /* beyond the run time-out, for a driver that compiles then */
     double last_run_ms;
+    int64_t thread_limit; /* of a kernel that refused its block; else 0 */
 } loaded_config;
 
 /* What a run meets, apart from its inputs. Zero is how a trial's first run goes. */

@@ -118,6 +118,7 @@ static bool note_failure(timed_config *own, measurement *out, kerf_error *err) {
     own->in_contention = false;
     surroundings_take_blame(err);
     *out = measurement_from_error(err);
+    out->thread_limit = own->config.thread_limit;
     return err->code != KERF_DEVICE_LOST;
 }
 

@@ -64,6 +64,11 @@ static void explore(neighbours *n, size_t first, int changes, double so_far) {
     }
 }
 
+static void explore_nearest_first(neighbours *n) {
+    for (int changes = 0; changes <= MOST_CHANGES && isinf(n->least_distance); changes++)
+        explore(n, 0, changes, 0);
+}
+
 /* `err` holds why the space's own default is refused, which stands if constraints are not why. */
 static bool find_any(problem *p, value_index *config, kerf_error *err) {
     walk *w = walk_create(p);
@@ -97,31 +102,42 @@ static void apply_pins(const problem *p, const value_index *from, value_index *c
         config[i] = p->pins[i] == NO_VALUE ? from[i] : p->pins[i];
 }
 
-static bool find_preferred_preset(problem *p, value_index *config) {
+/* The space's default if the device prefers it. Else the first preset that it prefers, and of those
+ * the first that is possible. */
+static void find_start(problem *p, value_index *config) {
     const space *s = p->space;
     kerf_error ignored;
+    apply_pins(p, s->default_config, config);
+    if (problem_prefers(p, config))
+        return;
     for (const preset *own = s->presets; own < s->presets + s->preset_count; own++) {
-        apply_pins(p, own->config, config);
-        if (problem_prefers(p, config) && check_possible(p, config, &ignored))
-            return true;
+        value_index pinned[MAX_PARAMETERS];
+        apply_pins(p, own->config, pinned);
+        if (!problem_prefers(p, pinned))
+            continue;
+        bool is_possible = check_possible(p, pinned, &ignored);
+        if (is_possible || !problem_prefers(p, config))
+            memcpy(config, pinned, s->parameter_count * sizeof *config);
+        if (is_possible)
+            return;
     }
-    return false;
 }
 
 bool recipe_default(const problem *p, value_index *config, kerf_error *err) {
     const space *s = p->space;
     neighbours n = {
         .problem = *p, .least_distance = INFINITY, .deadline = clock_now() + SEARCH_SECONDS};
-    apply_pins(p, s->default_config, n.config);
-    if (!problem_prefers(p, n.config) && find_preferred_preset(&n.problem, config))
-        return true;
-    apply_pins(p, s->default_config, config);
+    find_start(&n.problem, n.config);
+    memcpy(config, n.config, s->parameter_count * sizeof *config);
     if (check_possible(&n.problem, config, err))
         return true;
     if (err->code != KERF_LAUNCH_FAILED)
         return fail_at(err, "%s", s->origin);
-    for (int changes = 1; changes <= MOST_CHANGES && isinf(n.least_distance); changes++)
-        explore(&n, 0, changes, 0);
+    explore_nearest_first(&n);
+    /* Pins may rule out all that is near a preset. */
+    apply_pins(p, s->default_config, n.config);
+    if (memcmp(n.config, config, s->parameter_count * sizeof *config) != 0)
+        explore_nearest_first(&n);
     memcpy(config, n.best, s->parameter_count * sizeof *config);
     return !isinf(n.least_distance) || find_any(&n.problem, config, err);
 }

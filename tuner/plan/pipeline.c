@@ -8,10 +8,6 @@ static const space *space_of(const plan *p) {
     return p->recipe->problem.space;
 }
 
-static size_t whole_bytes(const plan *p, size_t index) {
-    return p->recipe->schedules[0].store_bytes[index];
-}
-
 /* Whether a store holds the same for every band, so that the streams share one. */
 static bool is_shared(const plan *p, size_t store) {
     const space *s = space_of(p);
@@ -63,54 +59,77 @@ static bool prepare_streams(plan *p, kerf_error *err) {
     return p->streams_are_ready = true;
 }
 
-static bool overlap(const plan *p, void *const *buffers, size_t one, size_t other) {
-    uintptr_t a = (uintptr_t)buffers[one], b = (uintptr_t)buffers[other];
-    return a < b + whole_bytes(p, other) && b < a + whole_bytes(p, one);
+static bool overlaps(const plan *p, void *const *buffers, size_t one, size_t other) {
+    return layouts_overlap(buffers[one], &p->layouts[one], buffers[other], &p->layouts[other]);
 }
 
 static bool is_overwritten(const plan *p, void *const *buffers, size_t input) {
     const space *s = space_of(p);
     for (size_t i = 0; i < s->buffer_count; i++)
-        if (buffer_is_output(&s->buffers[i]) && overlap(p, buffers, i, input))
+        if (buffer_is_output(&s->buffers[i]) && overlaps(p, buffers, i, input))
             return true;
     return false;
 }
 
+/* Part of a buffer, counted along the pipeline's split. */
+typedef struct transfer {
+    size_t index;
+    void *host; /* where the whole buffer starts */
+    size_t on_host, on_device, count;
+    bool to_device;
+} transfer;
+
+static bool move(const plan *p, const stream *on, transfer what, kerf_error *err) {
+    const backend *gpu = p->ctx->backend;
+    const buffer_layout *layout = &p->layouts[what.index];
+    size_t whole = p->recipe->rows, element = type_bytes(layout->type);
+    size_t stride = layout->bytes / whole;
+    size_t bytes = what.count == whole ? layout->bytes : what.count * stride;
+    size_t pitch = layout->pitch * element, offset = what.on_device * stride;
+    void *host = (char *)what.host + what.on_host * stride, *device = on->stores[what.index];
+    if (layout->pitch > layout->row_length) {
+        padded_rows rows = {host, device, offset / pitch, bytes / pitch, layout->row_length * element, pitch};
+        return gpu->move_rows(on->queue, &rows, what.to_device, err);
+    }
+    return what.to_device ? gpu->upload(on->queue, device, host, bytes, err)
+                          : gpu->download(on->queue, host, device, offset, bytes, err);
+}
+
 /* Sets where each input is uploaded from. Shared ones go up now, before any band starts. */
-static bool prepare_inputs(plan *p, void *const *buffers, const char **inputs, kerf_error *err) {
+static bool prepare_inputs(plan *p, void *const *buffers, void **inputs, kerf_error *err) {
     const backend *gpu = p->ctx->backend;
     const space *s = space_of(p);
     const recipe *r = p->recipe;
     bool has_halo = r->bands[0].count > r->bands[0].own_count;
     for (size_t i = 0; i < s->buffer_count; i++) {
-        /* An output's padding goes up too, so that it comes back as it was. */
-        const buffer *b = &s->buffers[i];
-        inputs[i] = buffer_is_input(b) || (buffer_is_output(b) && b->pitch) ? buffers[i] : NULL;
-        if (inputs[i] && is_shared(p, i) && r->band_count > 1) {
-            if (!gpu->upload(p->streams[0].queue, p->streams[0].stores[i], inputs[i],
-                             whole_bytes(p, i), err) ||
+        inputs[i] = buffer_is_input(&s->buffers[i]) ? buffers[i] : NULL;
+        if (!inputs[i] || r->band_count == 1)
+            continue;
+        if (is_shared(p, i)) {
+            if (!move(p, p->streams, (transfer){i, inputs[i], 0, 0, r->rows, true}, err) ||
                 !gpu->finish(p->streams[0].queue, err))
                 return false;
             inputs[i] = NULL;
         }
         /* In place, one band's result would land on rows that another has yet to upload. */
         bool in_place_is_safe = s->buffers[i].role == ROLE_INOUT && !has_halo;
-        if (inputs[i] && r->band_count > 1 && !in_place_is_safe && is_overwritten(p, buffers, i)) {
+        if (inputs[i] && !in_place_is_safe && is_overwritten(p, buffers, i)) {
             if (!p->staging[i].data &&
-                !gpu->allocate_host(p->ctx, whole_bytes(p, i), &p->staging[i], err))
+                !gpu->allocate_host(p->ctx, p->layouts[i].bytes, &p->staging[i], err))
                 return false;
-            inputs[i] = memcpy(p->staging[i].data, inputs[i], whole_bytes(p, i));
+            inputs[i] = memcpy(p->staging[i].data, inputs[i], layout_reach(&p->layouts[i]));
         }
     }
     return true;
 }
 
-static bool overlaps_another(const plan *p, void *const *buffers, size_t index) {
+static bool may_be_borrowed(const plan *p, void *const *buffers, size_t index) {
     const space *s = space_of(p);
-    for (size_t i = 0; i < s->buffer_count; i++)
-        if (i != index && buffer_is_external(&s->buffers[i]) && overlap(p, buffers, i, index))
-            return true;
-    return false;
+    bool may = buffer_is_external(&s->buffers[index]) &&
+               p->layouts[index].pitch == p->layouts[index].row_length;
+    for (size_t i = 0; may && i < s->buffer_count; i++)
+        may = i == index || !buffer_is_external(&s->buffers[i]) || !overlaps(p, buffers, i, index);
+    return may;
 }
 
 /* A device that shares the host's memory can work in the caller's buffers, with no copy. */
@@ -118,43 +137,36 @@ static void borrow_buffers(plan *p, void *const *buffers, void **borrowed) {
     const backend *gpu = p->ctx->backend;
     const space *s = space_of(p);
     for (size_t i = 0; gpu->borrow_host && p->recipe->band_count == 1 && i < s->buffer_count; i++)
-        if (buffer_is_external(&s->buffers[i]) && !overlaps_another(p, buffers, i))
-            gpu->borrow_host(p->ctx, buffers[i], whole_bytes(p, i), &borrowed[i]);
+        if (may_be_borrowed(p, buffers, i))
+            gpu->borrow_host(p->ctx, buffers[i], p->layouts[i].bytes, &borrowed[i]);
 }
 
-static bool enqueue_band(plan *p, const band *b, const stream *own, const char *const *inputs,
+static bool enqueue_band(plan *p, const band *b, const stream *own, void *const *inputs,
                          void *const *outputs, void *const *borrowed, kerf_error *err) {
     const backend *gpu = p->ctx->backend;
     const space *s = space_of(p);
     stream on = *own;
-    for (size_t i = 0; i < s->buffer_count; i++) {
-        size_t row = whole_bytes(p, i) / p->recipe->rows;
+    bool ok = true;
+    for (size_t i = 0; ok && i < s->buffer_count; i++)
         if (borrowed[i])
             on.stores[i] = borrowed[i];
-        else if (inputs[i] && !gpu->upload(on.queue, on.stores[i], inputs[i] + b->first * row,
-                                           b->count * row, err))
-            return false;
-    }
-    if (!plan_enqueue(p, b->schedule, &on, on.queue, err))
-        return false;
-    for (size_t i = 0; i < s->buffer_count; i++) {
-        size_t row = whole_bytes(p, i) / p->recipe->rows;
-        if (!buffer_is_output(&s->buffers[i]))
-            continue;
-        if (borrowed[i]
-                ? !gpu->publish(on.queue, borrowed[i], whole_bytes(p, i), err)
-                : !gpu->download(on.queue, (char *)outputs[i] + b->own_first * row, on.stores[i],
-                                 (b->own_first - b->first) * row, b->own_count * row, err))
-            return false;
+        else if (inputs[i])
+            ok = move(p, &on, (transfer){i, inputs[i], b->first, 0, b->count, true}, err);
+    ok = ok && plan_enqueue(p, b->schedule, &on, on.queue, err);
+    for (size_t i = 0; ok && i < s->buffer_count; i++) {
+        transfer back = {i, outputs[i], b->own_first, b->own_first - b->first, b->own_count, false};
+        if (buffer_is_output(&s->buffers[i]))
+            ok = borrowed[i] ? gpu->publish(on.queue, borrowed[i], p->layouts[i].bytes, err)
+                             : move(p, &on, back, err);
     }
     if (gpu->submit)
         gpu->submit(on.queue);
-    return true;
+    return ok;
 }
 
 bool plan_run_host(plan *p, void *const *buffers, kerf_error *err) {
     const recipe *r = p->recipe;
-    const char *inputs[MAX_BUFFERS] = {0};
+    void *inputs[MAX_BUFFERS] = {0};
     if ((!p->streams_are_ready && !prepare_streams(p, err)) ||
         !prepare_inputs(p, buffers, inputs, err))
         return false;

@@ -207,6 +207,9 @@ bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **
         ok = load_program(p, i, err);
     for (size_t i = 0; ok && i < s->buffer_count; i++)
         ok = s->buffers[i].role != ROLE_TABLE || make_table(p, i, err);
+    for (size_t i = 0; ok && i < s->buffer_count; i++)
+        ok = !buffer_is_external(&s->buffers[i]) ||
+             problem_buffer_layout(&r->problem, &s->buffers[i], &p->layouts[i], err);
     /* A pipelined plan may never run the whole problem at once. */
     if (!ok || (!s->pipelined && !prepare_whole(p, err))) {
         plan_destroy(p);
@@ -275,6 +278,10 @@ plan_usage plan_get_usage(const plan *p) {
                 k->spill_bytes > most.spill_bytes ? k->spill_bytes : most.spill_bytes;
         }
     return most;
+}
+
+const buffer_layout *plan_layout(const plan *p, size_t index) {
+    return &p->layouts[index];
 }
 
 bool plan_run(plan *p, void *const *buffers, void *queue, kerf_error *err) {

@@ -44,6 +44,8 @@ bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **
                  kerf_error *err);
 void plan_destroy(plan *p);
 plan_usage plan_get_usage(const plan *p);
+/* Of an external buffer. */
+const buffer_layout *plan_layout(const plan *p, size_t index);
 
 /* In both, `buffers` has an entry for each of the space's buffers; only external ones are read. */
 /* Queues the whole problem, on device memory. */

@@ -30,6 +30,7 @@ struct plan {
     bool whole_is_ready;
     stream *streams; /* made by the first plan_run_host() */
     bool streams_are_ready;
+    buffer_layout layouts[MAX_BUFFERS]; /* of the external buffers */
     host_memory staging[MAX_BUFFERS];
     void *given_tables[MAX_BUFFERS]; /* copies of what plan_set_table() was given */
     void *pointed_at[MAX_BUFFERS];   /* the addresses that the tables' pointers hold now */

@@ -236,7 +236,10 @@ bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out
         if (__builtin_mul_overflow(*product, lengths[axis], product) || *product > SIZE_MAX / 1024)
             return fail_too_large(b, err);
     }
-    int64_t pitch = (int64_t)out->row_length;
+    int64_t pitch = (int64_t)out->row_length, alignment = 16;
+    if (b->alignment && !expr_count(b->alignment, p->slots, 1, &alignment, err))
+        return fail_at(err, "buffers: %s: alignment", b->name);
+    out->alignment = (size_t)alignment;
     if (b->pitch && !expr_count(b->pitch, p->slots, 0, &pitch, err))
         return fail_at(err, "buffers: %s: pitch", b->name);
     if ((out->pitch = (size_t)pitch) < out->row_length)
@@ -246,6 +249,18 @@ bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out
         out->bytes > SIZE_MAX / 1024)
         return fail_too_large(b, err);
     return true;
+}
+
+bool layouts_overlap(const void *a, const buffer_layout *of_a, const void *b, const buffer_layout *of_b) {
+    if ((uintptr_t)a > (uintptr_t)b)
+        return layouts_overlap(b, of_b, a, of_a);
+    size_t gap = (uintptr_t)b - (uintptr_t)a, pitch = of_a->pitch * type_bytes(of_a->type);
+    if (gap >= layout_reach(of_a))
+        return false;
+    bool is_side_by_side = pitch == of_b->pitch * type_bytes(of_b->type) &&
+                           gap % pitch >= of_a->row_length * type_bytes(of_a->type) &&
+                           gap % pitch + of_b->row_length * type_bytes(of_b->type) <= pitch;
+    return !is_side_by_side;
 }
 
 bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err) {

@@ -52,7 +52,16 @@ typedef struct buffer_layout {
     element_type type;
     size_t rows, row_length, pitch;
     size_t bytes; /* with the padding of every row */
+    size_t alignment; /* in bytes, that a caller's device memory must have */
 } buffer_layout;
+
+/* The bytes from its first element to its last, which is all that a caller's memory must have. */
+static inline size_t layout_reach(const buffer_layout *layout) {
+    return layout->bytes - (layout->pitch - layout->row_length) * type_bytes(layout->type);
+}
+
+/* Whether two buffers at these addresses share an element. Regions of one image may not. */
+bool layouts_overlap(const void *a, const buffer_layout *of_a, const void *b, const buffer_layout *of_b);
 
 bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out, kerf_error *err);
 /* A scratch or table buffer needs a bound configuration. */

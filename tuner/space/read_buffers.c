@@ -126,7 +126,7 @@ static bool check_buffer(reader *r, const cJSON *json, buffer *b) {
 
 static bool read_buffer(reader *r, const cJSON *json, void *out) {
     static const char *const keys[] = {"type",      "shape", "role",     "fill", "symbol",
-                                       "tolerance", "pitch", "pointers", NULL};
+                                       "tolerance", "pitch", "pointers", "alignment", NULL};
     buffer *b = out;
     int role;
     /* No expression names a buffer, so the keywords of expressions are free. */
@@ -139,6 +139,7 @@ static bool read_buffer(reader *r, const cJSON *json, void *out) {
     b->role = (buffer_role)role;
     return read_required(r, json, "shape", read_exprs, &b->shape) &&
            read_optional(r, json, "pitch", read_expr, &b->pitch) &&
+           read_optional(r, json, "alignment", read_expr, &b->alignment) &&
            read_optional(r, json, "fill", read_fill, &b->fill) &&
            read_optional(r, json, "symbol", read_string, &b->symbol) && check_buffer(r, json, b);
 }

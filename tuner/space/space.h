@@ -104,7 +104,7 @@ typedef struct buffer {
     const expr *type_name;
     buffer_role role;
     expr_list shape;
-    const expr *pitch; /* or NULL */
+    const expr *pitch, *alignment; /* or NULL */
     fill fill;
     const char *symbol;   /* or NULL */
     const fill *expected; /* or NULL */

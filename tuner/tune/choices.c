@@ -1,5 +1,9 @@
 #include "tuner/tune/choices.h"
 
+#include "tuner/plan/recipe.h"
+
+#include <string.h>
+
 void choices_repeat(choices *c, const value_index *config) {
     turn *t = c->turn;
     void *queue = turn_check(t, arena_grow(&t->memory, c->queue, c->queued, sizeof *c->queue));
@@ -41,6 +45,24 @@ void choices_init(choices *c, turn *t) {
     for (size_t i = 0; i < table->count; i++)
         if (table->items[i]->in_doubt)
             claim(c, table->items[i]->config);
+}
+
+void choices_replace_default(choices *c, int64_t thread_limit) {
+    turn *t = c->turn;
+    problem limited = t->goal->problem;
+    value_index config[MAX_PARAMETERS];
+    kerf_error ignored;
+    problem_limit_threads(&limited, thread_limit);
+    if (!recipe_default(&limited, config, &ignored))
+        return;
+    config_copy(t->space, t->opened.default_config, config);
+    size_t end = c->queued;
+    claim(c, config);
+    if (c->queued == end)
+        return;
+    c->new_trials--; /* it takes the other's place among them */
+    memmove(c->queue + c->taken + 1, c->queue + c->taken, (end - c->taken) * sizeof *c->queue);
+    config_copy(t->space, c->queue[c->taken], config);
 }
 
 bool choices_are_at_limit(const choices *c) {

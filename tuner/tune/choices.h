@@ -19,6 +19,8 @@ bool choices_next(choices *c, value_index *config);
 bool choices_are_at_limit(const choices *c);
 /* Whether anything is still waiting to go first. */
 bool choices_have_queue(const choices *c);
+/* For a default whose kernel allows only so many threads: queues the one that a plan would take. */
+void choices_replace_default(choices *c, int64_t thread_limit);
 /* Queues one that was handed out or tried before. */
 void choices_repeat(choices *c, const value_index *config);
 /* Queues random configurations, to learn whether a failure is the space's as a whole. */

@@ -108,6 +108,8 @@ void screening_finish(screening *s, candidate *c, const measurement *m) {
         s->unjudged_in_a_row = 0;
         remember_for_twins(s, c, m);
         count_result(s, c, m);
+        if (m->thread_limit > 0 && configs_equal(t->space, c->config, t->opened.default_config))
+            choices_replace_default(&s->choices, m->thread_limit);
     }
     screening_drop(s, c);
 }
