@@ -1,4 +1,4 @@
-/* OpenCV's bilateral filter of an 8-bit image of 1 or 3 interleaved CHANNELS.
+/* OpenCV's bilateral filter of an image of 1, 3 or 4 interleaved CHANNELS.
  * ALGORITHM picks the kernel, and spaces/bilateral.json says how each is launched:
  *     DIRECT  each pixel reads its disc from global memory
  *     TILED   each thread makes PIXELS pixels from a shared tile
@@ -11,9 +11,9 @@
 
 /* The weight at a distance d, in space or in colour, is 2 to the power of -(d * scale)^2. */
 #define FILTER_ARGUMENTS                                                                           \
-    GLOBAL u8 *RESTRICT dst, GLOBAL const u8 *RESTRICT src, CONSTANT float *RESTRICT spatial,      \
-        GLOBAL const float *RESTRICT color, int width, int height, float spatial_scale,            \
-        float color_scale
+    GLOBAL sample *RESTRICT dst, GLOBAL const sample *RESTRICT src,                                \
+        CONSTANT float *RESTRICT spatial, GLOBAL const float *RESTRICT color, int width,           \
+        int height, float spatial_scale, float color_scale, int dst_pitch, int src_pitch
 
 #define THREAD (THREAD_Y * BLOCK_X + THREAD_X)
 
@@ -36,7 +36,7 @@ KERNEL(BLOCK_X, BLOCK_Y) bilateral(FILTER_ARGUMENTS) {
     int x = GROUP_X * BLOCK_X + THREAD_X, y = GROUP_Y * BLOCK_Y + THREAD_Y;
     if (x >= width || y >= height)
         return;
-    pixel center = pixel_at(src, x, y, width, height);
+    pixel center = pixel_at(src, x, y, width, height, src_pitch);
     pixel_sum sum = weighted(0, center);
     UNROLLED_BY(1)
     for (int dy = -RADIUS; dy <= RADIUS; dy++) {
@@ -44,11 +44,11 @@ KERNEL(BLOCK_X, BLOCK_Y) bilateral(FILTER_ARGUMENTS) {
         for (int dx = -RADIUS; dx <= RADIUS; dx++) {
             if (dx * dx + dy * dy > DISC)
                 continue;
-            pixel near = pixel_at(src, x + dx, y + dy, width, height);
+            pixel near = pixel_at(src, x + dx, y + dy, width, height, src_pitch);
             sum = add_weighted(sum, weight_between(&weigh, center, near, dx * dx + dy * dy), near);
         }
     }
-    store_mean(dst + (y * width + x) * CHANNELS, sum);
+    store_mean(dst + (y * dst_pitch + x * CHANNELS), sum);
 }
 
 #elif ALGORITHM == TILED
@@ -91,7 +91,8 @@ KERNEL(BLOCK_X, BLOCK_Y) bilateral(FILTER_ARGUMENTS) {
     DECLARE_WEIGHER;
     int left = GROUP_X * BLOCK_X, top = GROUP_Y * BLOCK_Y * PIXELS;
     for (int i = THREAD; i < TILE_PIXELS; i += BLOCK_X * BLOCK_Y)
-        tile[i] = pixel_at(src, left - HALO + i % PITCH, top - RADIUS + i / PITCH, width, height);
+        tile[i] = pixel_at(src, left - HALO + i % PITCH, top - RADIUS + i / PITCH, width, height,
+                           src_pitch);
     BARRIER();
 
     LOCAL const pixel *first = tile + (RADIUS + THREAD_Y * PIXELS) * PITCH + HALO + THREAD_X;
@@ -113,7 +114,7 @@ KERNEL(BLOCK_X, BLOCK_Y) bilateral(FILTER_ARGUMENTS) {
     UNROLLED
     for (int i = 0; i < PIXELS; i++)
         if (x < width && y + i < height)
-            store_mean(dst + ((y + i) * width + x) * CHANNELS, sums[i]);
+            store_mean(dst + ((y + i) * dst_pitch + x * CHANNELS), sums[i]);
 }
 
 #else
@@ -166,18 +167,18 @@ INLINE void pair_with(window *own, pixel top, int column, pixel_sum *owed, const
     }
 }
 
-/* Walks down the rows of the reflected image, without a branch. In bytes. */
+/* Walks down the rows of the reflected image, without a branch. In samples. */
 typedef struct row_walk {
     int offset, step, last;
 } row_walk;
 
-INLINE row_walk walk_from(int y, int width, int height) {
-    int pitch = width * CHANNELS, offset = border_index(y, height) * pitch;
+INLINE row_walk walk_from(int y, int pitch, int height) {
+    int offset = border_index(y, height) * pitch;
     row_walk walk = {offset, border_index(y + 1, height) * pitch - offset, (height - 1) * pitch};
     return walk;
 }
 
-INLINE void load_row(samples *row, GLOBAL const u8 *src, const u32 *columns, row_walk *walk) {
+INLINE void load_row(samples *row, GLOBAL const sample *src, const u32 *columns, row_walk *walk) {
     UNROLLED
     for (int i = 0; i < PIXELS; i++)
         row[i] = load_samples(src + (walk->offset + columns[i]));
@@ -259,7 +260,7 @@ KERNEL_RESIDENT(BLOCK_X, 1, RESIDENT) bilateral(FILTER_ARGUMENTS) {
 
     window own;
     samples next[PIXELS]; /* loaded a whole step before its use */
-    row_walk walk = walk_from(top - RADIUS, width, height);
+    row_walk walk = walk_from(top - RADIUS, src_pitch, height);
     load_row(next, src, columns, &walk);
     UNROLLED
     for (int dy = 0; dy <= RADIUS; dy++) {
@@ -285,7 +286,7 @@ KERNEL_RESIDENT(BLOCK_X, 1, RESIDENT) bilateral(FILTER_ARGUMENTS) {
             UNROLLED
             for (int i = 0; i < PIXELS; i++)
                 if (is_stored[i])
-                    store_mean(dst + (y * (width * CHANNELS) + columns[i]), done[i]);
+                    store_mean(dst + (y * dst_pitch + columns[i]), done[i]);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* f32 convolution of one NCHW image with KCRS weights, then bias and leaky ReLU.
+/* f32 convolution of NCHW images with KCRS weights, then bias and leaky ReLU.
  *
  * A thread keeps a strip of TILE_X adjacent outputs of TILE_K filters in registers. A block covers
  * BLOCK_X by BLOCK_Y strips of BLOCK_K filters. Deep layers have too few outputs to fill a GPU, so
@@ -39,10 +39,11 @@ INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *inpu
     int top = (block.y + me.unit / ACROSS) * STRIDE - PAD;
     UNROLLED_BY(UNROLL) for (int c = block.first_channel; c < block.end_channel; c++) {
         UNROLLED for (int row = 0; row < KERNEL_SIZE; row++) {
+            const int y = top + row * DILATION;
             float span[SPAN];
             UNROLLED for (int i = 0; i < SPAN; i++)
-                span[i] = is_inside(left + i, top + row, block)
-                              ? input[(c * block.height + top + row) * block.width + left + i]
+                span[i] = is_inside(left + i, y, block)
+                              ? input[(c * block.height + y) * block.width + left + i]
                               : 0.0f;
             UNROLLED for (int k = 0; k < TILE_K; k++) {
                 int filter = min(block.first_filter + k * TEAMS + (int)me.team, block.filters - 1);
@@ -50,7 +51,7 @@ INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *inpu
                 UNROLLED for (int column = 0; column < KERNEL_SIZE; column++) {
                     float tap = taps[row * KERNEL_SIZE + column];
                     UNROLLED for (int x = 0; x < TILE_X; x++)
-                        sums[k][x] = FMA(tap, span[x * STRIDE + column], sums[k][x]);
+                        sums[k][x] = FMA(tap, span[x * STRIDE + column * DILATION], sums[k][x]);
                 }
             }
         }
@@ -72,15 +73,20 @@ INLINE void store_strips(GLOBAL float *output, float sums[TILE_K][TILE_X],
 
 #endif
 
-KERNEL(THREADS, 1) CLUSTERED
-conv2d(GLOBAL float *RESTRICT output, const GLOBAL float *RESTRICT input,
-       const GLOBAL float *RESTRICT weights, const GLOBAL float *RESTRICT bias, int width,
-       int height, int channels, int filters, float slope, int parts) {
+KERNEL(THREADS, 1) CLUSTERED conv2d(LAYER_ARGUMENTS(float)) {
     job block = find_job(width, height, channels, filters, slope, parts);
     seat me = find_seat();
     float sums[TILE_K][TILE_X] = {{0.0f}};
+    const int outputs = filters * block.out_height * block.out_width; /* of an instance */
     if (block.unfinished)
-        output += (i64)block.part * (filters * block.out_height * block.out_width);
+        output += (i64)block.part * (HAS_INSTANCES ? images * groups * outputs : outputs);
+    if (HAS_INSTANCES) {
+        const int first_filter = (u32)block.instance % groups * filters;
+        output += block.instance * outputs;
+        input += block.instance * channels * height * width;
+        weights += first_filter * channels * TAPS;
+        bias += first_filter;
+    }
 #if ALGORITHM != DIRECT
 #if ON_CUDA && SHARED_WORDS * 4 > 48 * 1024 /* the most that may be static */
     extern __shared__ float4 quads[];

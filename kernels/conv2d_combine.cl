@@ -1,17 +1,18 @@
-/* conv2d: adds up the parts that conv2d.cl left unfinished, with bias and leaky ReLU. It names no
+/* conv2d: adds up the parts that another kernel left unfinished, with bias and leaky ReLU. It names no
  * parameter, so every configuration shares one binary. */
-#include "portable.clh"
+#include "conv2d_elements.clh"
 
 #define LANES 256
 #define IN_FLIGHT 8
 
 KERNEL(LANES, 1)
-conv2d_combine(GLOBAL float *RESTRICT output, const GLOBAL float *RESTRICT partial,
-               const GLOBAL float *RESTRICT bias, u32 plane, u32 count, float slope, int parts) {
+conv2d_combine(GLOBAL element *RESTRICT output, const GLOBAL float *RESTRICT partial,
+               const GLOBAL element *RESTRICT bias, u32 plane, u32 filters, u32 count, float slope,
+               int parts) {
     u32 i = (u32)GROUP_X * LANES + THREAD_X;
     if (i >= count)
         return;
-    float sum = bias[i / plane];
+    float sum = load_element(bias + i / plane % filters);
     UNROLLED_BY(1) for (int first = 0; first < parts; first += IN_FLIGHT) {
         float terms[IN_FLIGHT];
         UNROLLED for (int j = 0; j < IN_FLIGHT; j++)
@@ -19,5 +20,5 @@ conv2d_combine(GLOBAL float *RESTRICT output, const GLOBAL float *RESTRICT parti
         UNROLLED for (int j = 0; j < IN_FLIGHT; j++)
             sum += terms[j];
     }
-    output[i] = sum < 0.0f ? sum * slope : sum;
+    store_element(output + i, leaky(sum, slope));
 }

@@ -1,12 +1,10 @@
 /* conv2d for a CPU, as a matrix product. One thread makes a panel of VECTOR vectors of consecutive
  * outputs, for BLOCK_K filters. It gathers the inputs under them, DEPTH channels at a time, into
  * rows, one for each weight of a filter. TILE_K filters at a time then run over those rows. */
-#include "portable.clh"
+#include "conv2d_shape.clh"
 
 #include "lanes.clh"
 
-#define TAPS (KERNEL_SIZE * KERNEL_SIZE)
-#define PAD (KERNEL_SIZE / 2)
 #define PANEL (VECTOR * LANES)
 #define NO_RUN INT_MIN
 
@@ -27,7 +25,8 @@ INLINE void find_reads(reads *taps, int pixel, int width, int height, int out_wi
     bool rows_join = STRIDE == 1 && (out_width == width || top[0] == top[LANES - 1]);
     UNROLLED_BY(1)
     for (int tap = 0; tap < TAPS; tap++) {
-        int_lanes xs = INT_LANES_AT(left) + tap % KERNEL_SIZE, ys = INT_LANES_AT(top) + tap / KERNEL_SIZE;
+        int_lanes xs = INT_LANES_AT(left) + tap % KERNEL_SIZE * DILATION;
+        int_lanes ys = INT_LANES_AT(top) + tap / KERNEL_SIZE * DILATION;
         int_lanes inside = xs >= 0 & xs < width & ys >= 0 & ys < height;
         INT_LANES_AT(taps[tap].at) = (ys & inside) * width + xs | ~inside;
         taps[tap].run = rows_join ? ys.s0 * width + xs.s0 : NO_RUN;
@@ -74,12 +73,12 @@ INLINE void store_some(GLOBAL float *to, lanes values, int count) {
         to[i] = each[i];
 }
 
-KERNEL(1, 1)
-conv2d_panels(GLOBAL float *output, GLOBAL const float *input, GLOBAL const float *weights,
-              GLOBAL const float *bias, int width, int height, int channels, int filters,
-              float slope) {
-    int out_width = (width + 2 * PAD - KERNEL_SIZE) / STRIDE + 1;
-    int pixels = out_width * ((height + 2 * PAD - KERNEL_SIZE) / STRIDE + 1);
+KERNEL(1, 1) conv2d_panels(LAYER_ARGUMENTS(float)) {
+    int out_width = OUT_LENGTH(width), pixels = out_width * OUT_LENGTH(height);
+    output += GROUP_Z * filters * pixels;
+    input += GROUP_Z * channels * height * width;
+    weights += GROUP_Z % groups * filters * channels * TAPS;
+    bias += GROUP_Z % groups * filters;
     int first_pixel = GROUP_X * PANEL, first_filter = GROUP_Y * BLOCK_K;
     int filter_count = min(BLOCK_K, filters - first_filter), offsets[BLOCK_K];
     reads taps[VECTOR][TAPS];

@@ -1,6 +1,7 @@
 /* The Gaussian blur, a row at a time: down the columns into one padded line, then along it. */
 #include "base/simd.h"
 #include "kernels/border.h"
+#include "kernels/frame.h"
 #include "kernels/references.h"
 
 #include <math.h>
@@ -13,12 +14,11 @@ enum { MAX_RADIUS = 32, LANES = 8, RUN = 32 /* pixels whose sums stay in registe
 typedef float lanes __attribute__((vector_size(LANES * sizeof(float)), aligned(4), may_alias));
 
 typedef struct blur {
-    int64_t width, height;
+    frame src, dst;
+    int64_t length; /* of a row, in samples */
     int radius;
     bool clamps, pads_with_zeros;
     float taps[MAX_RADIUS + 1]; /* by distance */
-    const float *src;
-    float *dst;
 } blur;
 
 static void make_taps(blur *b, double sigma) {
@@ -47,7 +47,7 @@ static int64_t source_index(const blur *b, int64_t i, int64_t count) {
 WIDEST_VECTORS static void weigh_lines(float *out, const float *const *lines, const blur *b) {
     const float *const *center = lines + b->radius;
     int64_t x = 0;
-    for (; x + RUN <= b->width; x += RUN) {
+    for (; x + RUN <= b->length; x += RUN) {
         lanes sums[RUN / LANES];
         for (int i = 0; i < RUN / LANES; i++)
             sums[i] = b->taps[0] * ((const lanes *)(center[0] + x))[i];
@@ -58,51 +58,86 @@ WIDEST_VECTORS static void weigh_lines(float *out, const float *const *lines, co
         for (int i = 0; i < RUN / LANES; i++)
             ((lanes *)(out + x))[i] = sums[i];
     }
-    for (; x < b->width; x++) {
+    for (; x < b->length; x++) {
         out[x] = b->taps[0] * center[0][x];
         for (int d = 1; d <= b->radius; d++)
             out[x] += b->taps[d] * (center[-d][x] + center[d][x]);
     }
 }
 
-/* `line` has room for the radius on both sides. */
-static void blur_row(const blur *b, int64_t y, float *line, const float *zeros) {
+/* One thread's memory. */
+typedef struct scratch {
+    float *zeros, *out;
+    float *line;   /* with room for the radius on both sides */
+    float *levels; /* of integers: the rows in reach, each at its y modulo their number */
+    int64_t held[2 * MAX_RADIUS + 1]; /* the y of each, plus 1 */
+} scratch;
+
+static const float *source_row(const blur *b, int64_t y, scratch *own) {
+    if (y < 0)
+        return own->zeros;
+    if (b->src.sample_bytes == sizeof(float))
+        return frame_row(&b->src, y);
+    int64_t place = y % (2 * b->radius + 1);
+    float *levels = own->levels + place * b->length;
+    if (own->held[place] != y + 1)
+        frame_read_row(&b->src, y, levels);
+    own->held[place] = y + 1;
+    return levels;
+}
+
+static void blur_row(const blur *b, int64_t y, scratch *own) {
     const float *lines[2 * MAX_RADIUS + 1] = {0};
+    const int64_t width = b->src.width, channels = b->src.channels;
+    for (int d = -b->radius; d <= b->radius; d++)
+        lines[b->radius + d] = source_row(b, source_index(b, y + d, b->src.height), own);
+    weigh_lines(own->line, lines, b);
     for (int d = -b->radius; d <= b->radius; d++) {
-        int64_t from = source_index(b, y + d, b->height);
-        lines[b->radius + d] = from < 0 ? zeros : b->src + from * b->width;
+        int64_t x = d < 0 ? d : width - 1 + d, from = source_index(b, x, width);
+        for (int c = 0; c < channels; c++)
+            own->line[x * channels + c] = from < 0 ? 0 : own->line[from * channels + c];
+        lines[b->radius + d] = own->line + d * channels;
     }
-    weigh_lines(line, lines, b);
-    for (int d = -b->radius; d <= b->radius; d++) {
-        int64_t x = d < 0 ? d : b->width - 1 + d, from = source_index(b, x, b->width);
-        line[x] = from < 0 ? 0 : line[from];
-        lines[b->radius + d] = line + d;
-    }
-    weigh_lines(b->dst + y * b->width, lines, b);
+    bool is_float = b->dst.sample_bytes == sizeof(float);
+    weigh_lines(is_float ? frame_row(&b->dst, y) : own->out, lines, b);
+    if (!is_float)
+        frame_write_row(&b->dst, y, own->out);
+}
+
+/* Free its `zeros`, which is NULL if memory ran out. */
+static scratch make_scratch(const blur *b) {
+    int64_t margin = (int64_t)b->radius * b->src.channels;
+    int64_t rows = b->src.sample_bytes == sizeof(float) ? 2 : 2 * b->radius + 4;
+    scratch own = {.zeros = calloc((size_t)(rows * b->length + 2 * margin), sizeof(float))};
+    if (!own.zeros)
+        return own;
+    own.line = own.zeros + b->length + margin;
+    own.out = own.line + b->length + margin;
+    own.levels = rows > 2 ? own.out + b->length : NULL;
+    return own;
 }
 
 static bool run_gaussian(const reference_call *call) {
     const char *border = reference_text(call, "BORDER");
     blur b = {
-        .width = (int64_t)reference_number(call, "width"),
-        .height = (int64_t)reference_number(call, "height"),
+        .src = frame_of(call, "src", sizeof(float)),
+        .dst = frame_of(call, "dst", sizeof(float)),
         .radius = (int)fmin(fmax(reference_number(call, "RADIUS"), 0), MAX_RADIUS),
         .clamps = strcmp(border, "CLAMP") == 0,
         .pads_with_zeros = strcmp(border, "ZERO") == 0,
-        .src = reference_buffer(call, "src"),
-        .dst = reference_buffer(call, "dst"),
     };
+    b.length = b.src.width * b.src.channels;
     make_taps(&b, reference_number(call, "sigma"));
     bool ok = true;
 #pragma omp parallel reduction(&& : ok)
     {
-        float *zeros = calloc(2 * (size_t)(b.width + b.radius), sizeof *zeros);
-        ok = zeros != NULL;
+        scratch own = make_scratch(&b);
+        ok = own.zeros != NULL;
 #pragma omp for schedule(static)
-        for (int64_t y = 0; y < b.height; y++)
-            if (zeros)
-                blur_row(&b, y, zeros + b.width + b.radius, zeros);
-        free(zeros);
+        for (int64_t y = 0; y < b.src.height; y++)
+            if (own.zeros)
+                blur_row(&b, y, &own);
+        free(own.zeros);
     }
     return ok;
 }

@@ -14,6 +14,11 @@ AWKWARD = {
     "conv2d 3/1": ("conv2d", {}, CONV2D_SIZES),
     "conv2d 3/2": ("conv2d", {"STRIDE": 2}, CONV2D_SIZES),
     "conv2d 1/1": ("conv2d", {"KERNEL_SIZE": 1}, CONV2D_SIZES),
+    "conv2d in groups": (
+        "conv2d",
+        {"GROUPS": 3, "BATCH": 2, "DILATION": 2, "PADDING": 1, "END_PADDING": 3},
+        ["19x11x39x15"],
+    ),
 }
 
 
@@ -30,12 +35,38 @@ CLUSTERED_WINOGRAD = {
 CLUSTERED_POINTWISE = SLICED_POINTWISE | {"STAGES": 4, "DEPTH": 16, "SPLIT": 2, "CLUSTER": 1}
 
 
+def convolve(images, weights, stride=1, padding=None, dilation=1, groups=1, end_padding=None):
+    filters, depth, side, _ = weights.shape
+    padding = side // 2 * dilation if padding is None else padding
+    pads = (padding, padding if end_padding is None else end_padding)
+    padded = np.pad(images.astype(float), [(0, 0), (0, 0), pads, pads])
+    windows = np.lib.stride_tricks.sliding_window_view(
+        padded, [(side - 1) * dilation + 1] * 2, (2, 3)
+    )
+    windows = windows[:, :, ::stride, ::stride, ::dilation, ::dilation]
+    windows = windows.reshape(len(images), groups, depth, *windows.shape[2:])
+    sums = np.einsum(
+        "bgcyxij,gfcij->bgfyx", windows, weights.reshape(groups, -1, depth, side, side)
+    )
+    return sums.reshape(len(images), filters, *sums.shape[3:])
+
+
 def load_space(name):
     return json.loads((ROOT / "spaces" / f"{name}.json").read_text())
 
 
 def presets_of(name):
     return list(load_space(name)["presets"].values())
+
+
+def presets_without(name, *starts):
+    presets = load_space(name)["presets"]
+    return [preset for label, preset in presets.items() if not label.startswith(starts)]
+
+
+def presets_for_gpus(name):
+    """Those that the space's own constants allow."""
+    return presets_without(name, "one thread a", "depthwise", "tensor")
 
 
 def flags(settings, sizes=()):

@@ -8,18 +8,18 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from kerf import _native, _plans, _tuning
-from kerf._arrays import View, copy_to_host, view_of
+from kerf._arrays import TYPE_NAMES, View, copy_to_host, view_of
 from kerf._source import StrPath
 from kerf.errors import BadInput, BadType
 
 _FLOATS = ("float16", "float32", "float64")
-_BILATERAL_FLOAT = str(Path(__file__).with_name("spaces") / "bilateral_float.json")
+_WHITES = {"uint8": 255, "uint16": 65535, "float32": 1}
+_PRECISIONS = {"f32": "float32", "tf32": "float32", "f16": "float16"}
 _cache = _plans.PlanCache()
 _launching = threading.Lock()
 
@@ -93,7 +93,7 @@ def _take(name: str, given: Any, dtype_names: Sequence[str]) -> View:
 
 
 def _take_image(given: Any) -> View:
-    view = _take("image", given, ("uint8", *_FLOATS))
+    view = _take("image", given, ("uint8", "uint16", *_FLOATS))
     if len(view.shape) != 2 and not (len(view.shape) == 3 and view.shape[2] <= 4):
         raise BadInput(
             f"image has the shape {view.shape}, but must have (height, width), or (height, width, "
@@ -110,10 +110,28 @@ def _number(name: str, given: Any, least: float, greatest: float) -> float:
     return float(given)
 
 
-def _count(name: str, given: Any, greatest: int) -> int:
-    if not _number(name, given, 1, greatest).is_integer():
+def _count(name: str, given: Any, greatest: int, least: int = 1) -> int:
+    if not _number(name, given, least, greatest).is_integer():
         raise BadInput(f"{name} is {given}, but must be a whole number")
     return int(given)
+
+
+def _sample_dtype(view: View) -> str:
+    return "float32" if view.dtype_name in _FLOATS else view.dtype_name
+
+
+def _filter(
+    runner: _Runner, space: str, view: View, pixels: Any, settings: Mapping[str, float | str]
+) -> Any:
+    """`pixels` is the view's array, or some of its channels."""
+    library, dtype_name = _Library(view), _sample_dtype(view)
+    source = library.dense(pixels, dtype_name)
+    result = library.empty(source, source.shape, dtype_name)
+    height, width, channels = (*source.shape, 1)[:3]
+    layout = {"width": width, "height": height, "CHANNELS": channels}
+    settings = {**layout, "TYPE": TYPE_NAMES[dtype_name], **settings}
+    runner.run(space, settings, {"image": source, "dst": result})
+    return library.cast(result, view.dtype_name)
 
 
 def gaussian(
@@ -136,27 +154,13 @@ def gaussian(
         raise BadInput(f"sigma is {sigma:g}, and 3 sigmas pass the largest radius, 32; give radius")
     if str(border).lower() not in ("reflect", "clamp", "zero"):
         raise BadInput(f"border is {border!r}, but must be 'reflect', 'clamp' or 'zero'")
-    height, width = view.shape[:2]
     settings: dict[str, float | str] = {
-        "width": width,
-        "height": height,
         "RADIUS": _count("radius", math.ceil(3 * sigma) if radius is None else radius, 32),
         "BORDER": border.upper(),
         "sigma": sigma,
     }
-    library, runner = _Library(view), _Runner(device, db, tune)
-
-    def blur(plane: Any) -> Any:
-        blurred = library.empty(plane, (height, width), "float32")
-        runner.run("gaussian", settings, {"image": library.dense(plane, "float32"), "dst": blurred})
-        return library.cast(
-            blurred.round() if view.dtype_name == "uint8" else blurred, view.dtype_name
-        )
-
-    with library.on_device:
-        if len(view.shape) == 2:
-            return blur(view.owner)
-        return library.module.stack([blur(view.owner[..., i]) for i in range(view.shape[2])], 2)
+    with _Library(view).on_device:
+        return _filter(_Runner(device, db, tune), "gaussian", view, view.owner, settings)
 
 
 def bilateral(
@@ -171,35 +175,40 @@ def bilateral(
 ) -> Any:
     """OpenCV's bilateral filter, in a new array of the image's shape and type.
 
-    `sigma_color` is in the image's own units: by default 30 for 8 bits, and 30 / 255 for floats.
+    `sigma_color` is in the image's own units: by default 30 / 255 of white, which for floats is 1.
     The last of 2 or 4 channels is alpha, and is copied. `tune` is as for `gaussian`."""
     view = _take_image(image)
-    is_bytes = view.dtype_name == "uint8"
-    if sigma_color is None:
-        sigma_color = 30 if is_bytes else 30 / 255
-    height, width, channels = (*view.shape, 1)[:3]
-    colours = 3 if channels >= 3 else 1
+    level = _WHITES[_sample_dtype(view)] / 255
+    sigma_color = 30 * level if sigma_color is None else sigma_color
     settings = {
-        "width": width,
-        "height": height,
         "RADIUS": _count("radius", radius, 16),
-        "CHANNELS": colours,
         "sigma_spatial": _number("sigma_spatial", sigma_spatial, 1e-6, 1e6),
-        "sigma_color": _number("sigma_color", sigma_color, 1e-12, 1e6),
+        "sigma_color": _number("sigma_color", sigma_color, 1e-12, 1e6) / level,
     }
-    space, dtype_name = ("bilateral", "uint8") if is_bytes else (_BILATERAL_FLOAT, "float32")
-    library = _Library(view)
+    library, runner = _Library(view), _Runner(device, db, tune)
     with library.on_device:
-        source = library.dense(
-            view.owner if channels == colours else view.owner[..., :colours], dtype_name
+        if view.shape[2:] not in ((2,), (4,)):
+            return _filter(runner, "bilateral", view, view.owner, settings)
+        colours = _filter(runner, "bilateral", view, view.owner[..., :-1], settings)
+        alpha = library.cast(view.owner[..., -1:], view.dtype_name)
+        return library.module.concatenate([colours, alpha], 2)
+
+
+def _layer_of(views: Mapping[str, View], groups: int) -> dict[str, int]:
+    shape, filter_shape = views["input"].shape, views["weights"].shape
+    if not 2 <= len(shape) <= 4:
+        raise BadInput(f"input has the shape {shape}, but must have (channels, height, width)")
+    batch, channels, height, width = (1, 1, *shape)[-4:]
+    filters, depth, rows, side = (1, 1, 1, 1, *filter_shape)[-4:]
+    if len(filter_shape) not in (2, 4) or (depth * groups, rows) != (channels, side) or side > 7:
+        raise BadInput(
+            f"weights has the shape {filter_shape}, but must have (filters, {channels / groups:g}, "
+            "k, k) with k up to 7"
         )
-        result = library.empty(source, source.shape, dtype_name)
-        _Runner(device, db, tune).run(space, settings, {"image": source, "dst": result})
-        result = library.cast(result, view.dtype_name)
-        if channels == colours:
-            return result
-        alpha = library.cast(view.owner[..., colours:], view.dtype_name)
-        return library.module.concatenate([result, alpha], 2)
+    if "bias" in views and views["bias"].shape != (filters,):
+        raise BadInput(f"bias has the shape {views['bias'].shape}, but must have ({filters},)")
+    size = {"width": width, "height": height, "channels": channels, "filters": filters}
+    return size | {"KERNEL_SIZE": side, "GROUPS": groups, "BATCH": batch}
 
 
 def conv2d(
@@ -208,50 +217,52 @@ def conv2d(
     bias: Any = None,
     *,
     stride: int = 1,
+    padding: int | None = None,
+    dilation: int = 1,
+    groups: int = 1,
     slope: float = 1,
+    precision: Literal["f32", "tf32", "f16"] = "f32",
     device: str | None = None,
     db: StrPath | None = None,
     tune: float | None = None,
 ) -> Any:
-    """A layer of a convolutional network, computed in float32.
+    """A layer of a convolutional network.
 
-    `input` is (channels, height, width), or a batch of those, and `weights` is (filters, channels,
-    k, k). A grey image and one k x k filter give a grey image. The input is padded with k // 2
-    zeros. Negative outputs are multiplied by `slope`, so 0 is ReLU. An 8-bit input gives float32.
-    `tune` is as for `gaussian`."""
+    `input` is (channels, height, width), or a batch of those, and `weights` is (filters, channels /
+    groups, k, k). A grey image and one k x k filter give a grey image. Each side is padded with
+    `padding` zeros, by default k // 2 * dilation. Negative outputs are multiplied by `slope`, so 0
+    is ReLU. "tf32" and "f16" round the operands, and use tensor cores where there are any. An 8-bit
+    input gives floats. `tune` is as for `gaussian`."""
     given = {"input": input, "weights": weights} | ({} if bias is None else {"bias": bias})
     views = {name: _take(name, array, ("uint8", *_FLOATS)) for name, array in given.items()}
     _plans.common_device(views.values())
-    shape, filter_shape = views["input"].shape, views["weights"].shape
-    if not 2 <= len(shape) <= 4:
-        raise BadInput(f"input has the shape {shape}, but must have (channels, height, width)")
-    batch, channels, height, width = (1, 1, *shape)[-4:]
-    filters, filter_channels, rows, side = (1, 1, 1, 1, *filter_shape)[-4:]
-    if len(filter_shape) not in (2, 4) or (filter_channels, rows) != (channels, side) or side > 7:
-        raise BadInput(
-            f"weights has the shape {filter_shape}, but must have (filters, {channels}, k, k) with "
-            "k up to 7"
-        )
-    if "bias" in views and views["bias"].shape != (filters,):
-        raise BadInput(f"bias has the shape {views['bias'].shape}, but must have ({filters},)")
-    stride = _count("stride", stride, 4)
-    settings = {"width": width, "height": height, "channels": channels, "filters": filters}
-    settings |= {"KERNEL_SIZE": side, "STRIDE": stride}
-    all_settings = {**settings, "slope": _number("slope", slope, -1e30, 1e30)}
-    out_shape = (filters, *((length - side % 2) // stride + 1 for length in (height, width)))
-    library, runner = _Library(views["input"]), _Runner(device, db, tune)
+    if precision not in _PRECISIONS:
+        raise BadInput(f"precision is {precision!r}, but must be 'f32', 'tf32' or 'f16'")
+    layer = _layer_of(views, _count("groups", groups, 2**31))
+    stride, dilation = _count("stride", stride, 4), _count("dilation", dilation, 64)
+    side, dtype_name = layer["KERNEL_SIZE"], _PRECISIONS[precision]
+    usual = side // 2 * dilation
+    padding = usual if padding is None else _count("padding", padding, 256, least=0)
+    settings: dict[str, float | str] = {
+        **layer,
+        "STRIDE": stride,
+        "DILATION": dilation,
+        "PADDING": "HALF" if padding == usual else padding,
+        "TYPE": TYPE_NAMES[dtype_name],
+        "TF32": int(precision == "tf32"),
+        "slope": _number("slope", slope, -1e30, 1e30),
+    }
+    gain = 2 * padding - (side - 1) * dilation - 1
+    plane = [max((layer[axis] + gain) // stride + 1, 0) for axis in ("height", "width")]
+    source = views["input"]
+    has_filter_axis = len(source.shape) > 2 or len(views["weights"].shape) > 2
+    out_shape = [*source.shape[:-3], *([layer["filters"]] if has_filter_axis else []), *plane]
+    library = _Library(source)
     with library.on_device:
-        images = views.pop("input").owner.reshape(batch, channels, height, width)
-        fixed = {name: _Library(view).dense(view.owner, "float32") for name, view in views.items()}
+        arrays = {name: _Library(own).dense(own.owner, dtype_name) for name, own in views.items()}
         if bias is None:
-            fixed["bias"] = library.empty(images, (filters,), "float32")
-            fixed["bias"][...] = 0
-        outputs = [library.empty(images, out_shape, "float32") for _ in range(batch)]
-        for image, output in zip(images, outputs, strict=True):
-            arrays = {"input": library.dense(image, "float32"), **fixed, "output": output}
-            runner.run("conv2d", all_settings, arrays)
-        result = library.module.stack(outputs) if len(shape) == 4 else outputs[0]
-        if len(shape) == len(filter_shape) == 2:
-            result = result[0]
-        dtype_name = view_of("input", images).dtype_name
-        return result if dtype_name == "uint8" else library.cast(result, dtype_name)
+            arrays["bias"] = library.empty(source.owner, (layer["filters"],), dtype_name)
+            arrays["bias"][...] = 0
+        result = arrays["output"] = library.empty(source.owner, out_shape, dtype_name)
+        _Runner(device, db, tune).run("conv2d", settings, arrays)
+        return result if source.dtype_name == "uint8" else library.cast(result, source.dtype_name)

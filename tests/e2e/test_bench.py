@@ -13,6 +13,7 @@ def small_space(kerf):
     """broadcast_sub, with one preset and a suite of two small problems."""
     space = json.loads((ROOT / "spaces" / "broadcast_sub.json").read_text())
     space["source"] = str(ROOT / "kernels" / "broadcast_sub.cl")
+    space["launches"] = [launch for launch in space["launches"] if "source" not in launch]
     space["size"] = {"rows": 300, "cols": 80}
     space["presets"] = dict([next(iter(space["presets"].items()))])
     space["suites"] = {"two": [{"set": {"rows": 100}, "weight": 3}, {"set": {"rows": 200}}]}

@@ -4,7 +4,10 @@ import pytest
 from checkers import assert_finds_nothing
 from imaging import (
     KERNELS,
+    LAYOUTS,
     assert_kernel_matches_opencv,
+    assert_layout_is_right,
+    assert_regions_need_no_copy,
     assert_run_matches_opencv,
     presets,
 )
@@ -57,3 +60,13 @@ def test_each_kernel_compiles_for_cuda(kerf, case):
     space, settings = KERNELS[case]
     done = kerf("check", space, "--arch", "sm_75", *flags(settings))
     assert "compiles for an sm_75 GPU" in done.stdout
+
+
+@pytest.mark.parametrize(("space", "sample", "channels"), LAYOUTS)
+def test_types_channels_and_pitches(kerf, space, sample, channels):
+    assert_layout_is_right(kerf, space, sample, channels, 5, "--device", "opencl")
+
+
+@pytest.mark.parametrize("space", ["gaussian", "bilateral"])
+def test_a_region_of_an_image_needs_no_copy(kerf, space):
+    assert_regions_need_no_copy(kerf, space, "opencl")

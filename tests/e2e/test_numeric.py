@@ -10,10 +10,12 @@ from numeric import (
     SLICED_POINTWISE,
     SMALL_WINOGRAD,
     assert_all_right,
+    convolve,
     flags,
     large_squares,
     load_space,
     presets_of,
+    presets_without,
     write_variant,
 )
 
@@ -33,7 +35,8 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
     [
         ("sum_squares", "703", presets_of("sum_squares")),
         ("broadcast_sub", "67x3", presets_of("broadcast_sub")),
-        ("conv2d", "6x3x3x3", presets_of("conv2d")),
+        ("conv2d", "6x3x3x3", presets_without("conv2d", "depthwise", "tensor")),
+        ("conv2d", "5x4x6x6", [{"GROUPS": 6, "BATCH": 2, "STRIDE": 2}, {"GROUPS": 2, "BATCH": 2}]),
         ("conv2d", "3x5x5x3", [SMALL_WINOGRAD]),
         ("conv2d", "6x2x20x3", [SLICED_POINTWISE | {"SPLIT": 2}]),
     ],
@@ -56,6 +59,9 @@ def test_oclgrind_finds_planted_faults(kerf):
         ("conv2d", "sm_75", {"SPLIT": 2}),
         ("conv2d", "sm_90", CLUSTERED_WINOGRAD),
         ("conv2d", "sm_90", CLUSTERED_POINTWISE),
+        ("conv2d", "sm_80", {"ALGORITHM": "TENSOR", "TF32": 1, "SPLIT": 2}),
+        ("conv2d", "sm_90", {"ALGORITHM": "TENSOR", "TYPE": "f16"}),
+        ("conv2d", "sm_75", {"GROUPS": 64, "TYPE": "f16"}),
     ],
 )
 def test_nvrtc_compiles(kerf, name, arch, pins):
@@ -85,19 +91,30 @@ def test_broadcast_sub_matches_numpy(kerf):
 
 
 @pytest.mark.parametrize(
-    ("side", "stride", "slope"), [(3, 1, 0.1), (3, 2, 0), (1, 1, 1), (1, 2, 0.1), (4, 3, 0.1)]
+    ("side", "slope", "shape", "more"),
+    [
+        (3, 0.1, {}, {}),
+        (3, 0, {"stride": 2}, {}),
+        (1, 1, {}, {"BATCH": 3}),
+        (1, 0.1, {"stride": 2}, {}),
+        (4, 0.1, {"stride": 3}, {}),
+        (3, 0.1, {"stride": 2, "padding": 0, "end_padding": 1, "groups": 6}, {"BATCH": 2}),
+        (3, 0.1, {"dilation": 3, "padding": 2, "groups": 2}, {"BATCH": 2}),
+        (3, 0.1, {"groups": 3}, {"TYPE": "f16"}),
+    ],
 )
-def test_conv2d_matches_numpy(kerf, side, stride, slope):
-    random = np.random.default_rng(1)
-    shapes = {"input": (5, 9, 53), "weights": (7, 5, side, side), "bias": 7}
-    inputs = {name: random.standard_normal(shape, np.float32) for name, shape in shapes.items()}
-    padded = np.pad(inputs["input"].astype(float), [(0, 0)] + [(side // 2, side // 2)] * 2)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side), (1, 2))
-    sums = np.einsum("cyxrs,kcrs->kyx", windows[:, ::stride, ::stride], inputs["weights"])
-    sums += inputs["bias"][:, None, None]
-    expected = {"output": np.where(sums < 0, sums * slope, sums).astype(np.float32)}
-    settings = {"KERNEL_SIZE": side, "STRIDE": stride, "slope": slope}
-    assert_matches_numpy(kerf, "conv2d", "53x9x5x7", inputs, expected, settings)
+def test_conv2d_matches_numpy(kerf, side, slope, shape, more):
+    random, batch = np.random.default_rng(1), more.get("BATCH", 1)
+    dtype = np.float16 if "TYPE" in more else np.float32
+    weights = (18, 6 // shape.get("groups", 1), side, side)
+    shapes = {"input": (batch * 6, 9, 53), "weights": weights, "bias": 18}
+    inputs = {name: random.standard_normal(own).astype(dtype) for name, own in shapes.items()}
+    sums = convolve(inputs["input"].reshape(batch, 6, 9, 53), inputs["weights"], **shape)
+    sums = np.concatenate(sums + inputs["bias"][:, None, None])
+    expected = {"output": np.where(sums < 0, sums * slope, sums).astype(dtype)}
+    settings = {name.upper(): number for name, number in shape.items()}
+    settings |= {"KERNEL_SIZE": side, "slope": slope, **more}
+    assert_matches_numpy(kerf, "conv2d", "53x9x6x18", inputs, expected, settings)
 
 
 def test_yolo_suite_is_the_whole_network():

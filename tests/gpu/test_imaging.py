@@ -4,10 +4,13 @@ import pytest
 from checkers import SANITIZERS, assert_finds_nothing
 from imaging import (
     KERNELS,
+    LAYOUTS,
     assert_kernel_matches_opencv,
+    assert_layout_is_right,
+    assert_regions_need_no_copy,
     assert_run_matches_opencv,
 )
-from numeric import assert_all_right, flags, presets_of
+from numeric import assert_all_right, flags, presets_for_gpus
 
 # Smaller than the radius; several strips at each alignment of the width.
 AWKWARD_SIZES = ["1x1", "3x2", "1301x70", "1500x131"]
@@ -18,7 +21,7 @@ for_both_spaces = pytest.mark.parametrize("space", ["gaussian", "bilateral"])
 @pytest.mark.parametrize("tool", SANITIZERS)
 @for_both_spaces
 def test_compute_sanitizer_finds_nothing(kerf, space, tool):
-    assert_finds_nothing(kerf, tool, space, ["533x21", "640x9"], presets_of(space))
+    assert_finds_nothing(kerf, tool, space, ["533x21", "640x9"], presets_for_gpus(space))
 
 
 @on_both_backends
@@ -45,3 +48,13 @@ def test_the_default_matches_opencv_in_bands(kerf, space, channels):
     streams = {"STREAMS": 4, "BANDS": 16}
     args = ["--device", "cuda", "--objective", "end-to-end"]
     assert_run_matches_opencv(kerf, space, streams, channels, *args)
+
+
+@pytest.mark.parametrize(("space", "sample", "channels"), LAYOUTS)
+def test_types_channels_and_pitches(kerf, space, sample, channels):
+    assert_layout_is_right(kerf, space, sample, channels, 16, "--device", "cuda")
+
+
+@pytest.mark.parametrize("space", ["gaussian", "bilateral"])
+def test_a_region_of_an_image_needs_no_copy(kerf, space):
+    assert_regions_need_no_copy(kerf, space, "cuda")

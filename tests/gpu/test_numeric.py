@@ -9,7 +9,7 @@ from numeric import (
     assert_all_right,
     flags,
     large_squares,
-    presets_of,
+    presets_for_gpus,
     write_variant,
 )
 
@@ -45,9 +45,17 @@ def test_broadcast_sub_has_more_lines_than_a_grid(kerf):
     ],
 )
 def test_compute_sanitizer_finds_nothing(kerf, tool, name, size, pins):
-    assert_finds_nothing(kerf, tool, name, [size], [pins] if pins else presets_of(name))
+    assert_finds_nothing(kerf, tool, name, [size], [pins] if pins else presets_for_gpus(name))
 
 
 @pytest.mark.parametrize(("tool", "fault"), [("memcheck", "Invalid"), ("racecheck", "Race")])
 def test_compute_sanitizer_finds_a_planted_fault(kerf, tool, fault):
     assert fault in complaints_of_a_faulty_kernel(kerf, tool)
+
+
+@pytest.mark.parametrize("precision", [{"TF32": 1}, {"TYPE": "f16"}])
+@pytest.mark.parametrize("case", [case for case in AWKWARD if case.startswith("conv2d")])
+def test_tensor_cores_are_right_at_awkward_sizes(kerf, case, precision):
+    name, constants, sizes = AWKWARD[case]
+    pins = constants | precision | {"ALGORITHM": "TENSOR"}
+    assert_all_right(kerf, name, sizes[-2:], 8, *CUDA, *flags(pins))

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 import pytest
+from numeric import convolve, flags
 from skimage import data
 
 import kerf
@@ -12,6 +13,7 @@ VIEWS = {
     "colour": PHOTO,
     "one channel": PHOTO[..., 1],
     "every other pixel, upside down": PHOTO[::-2, ::2],
+    "16 bits": PHOTO.astype(np.uint16) * 257,
     "floats": PHOTO.astype(np.float32) / 255,
     "grey floats, transposed": (PHOTO[..., 0].astype(np.float32) / 255).T,
 }
@@ -20,7 +22,9 @@ VIEWS = {
 def assert_close(found, expected, image, float_error):
     assert (found.shape, found.dtype) == (image.shape, image.dtype)
     error = np.abs(found.astype(float) - expected).max()
-    assert error <= (1 if image.dtype == np.uint8 else float_error)
+    assert error <= {"uint8": 1, "uint16": 1 + 65535 * float_error}.get(
+        image.dtype.name, float_error
+    )
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -33,27 +37,36 @@ def test_gaussian(view):
 @pytest.mark.parametrize("view", VIEWS)
 def test_bilateral(view):
     image = VIEWS[view]
-    sigma = 30 if image.dtype == np.uint8 else 30 / 255
-    expected = cv2.bilateralFilter(np.ascontiguousarray(image), 11, sigma, 3)
+    sigma = {"uint8": 30, "uint16": 30 * 257}.get(image.dtype.name, 30 / 255)
+    as_opencv_takes_it = np.ascontiguousarray(image, np.uint8 if sigma == 30 else np.float32)
+    expected = cv2.bilateralFilter(as_opencv_takes_it, 11, sigma, 3)
     assert_close(kerf.bilateral(image), expected, image, 2e-3)
 
 
-@pytest.mark.parametrize(("side", "stride"), [(3, 1), (1, 1), (3, 2)])
-def test_conv2d(side, stride):
+@pytest.mark.parametrize(
+    ("side", "options", "precision"),
+    [
+        (3, {}, "f32"),
+        (1, {"padding": 0}, "tf32"),
+        (3, {"stride": 2, "padding": 0, "dilation": 2, "groups": 2}, "f32"),
+        (5, {"groups": 4}, "f16"),
+    ],
+)
+def test_conv2d(side, options, precision):
     random = np.random.default_rng(side)
-    images, weights = random.normal(size=(2, 3, 9, 11)), random.normal(size=(4, 3, side, side))
-    padded = np.pad(images, [(0, 0), (0, 0), (side // 2,) * 2, (side // 2,) * 2])
-    windows = np.lib.stride_tricks.sliding_window_view(padded, (side, side), (2, 3))
-    expected = np.einsum("bcyxij,fcij->bfyx", windows[:, :, ::stride, ::stride], weights) + 1
-    found = kerf.conv2d(images, weights, np.ones(4), stride=stride, slope=0)
-    np.testing.assert_allclose(found, np.maximum(expected, 0), atol=1e-4)
+    images = random.normal(size=(2, 4, 9, 11))
+    weights = random.normal(size=(8, 4 // options.get("groups", 1), side, side))
+    expected = np.maximum(convolve(images, weights, **options) + 1, 0)
+    found = kerf.conv2d(images, weights, np.ones(8), slope=0, precision=precision, **options)
+    np.testing.assert_allclose(found, expected, atol=1e-4 if precision == "f32" else 2e-2)
 
 
 def test_a_filter_tunes_only_when_asked(command):
     kerf.gaussian(PHOTO, 1)
     assert not command.db.exists()
     kerf.gaussian(PHOTO, 1, tune=6)
-    assert command.json("query", "gaussian", "--size", "90x60", "--set", "RADIUS=3", "--exact")
+    settings = flags({"RADIUS": 3, "TYPE": "u8", "CHANNELS": 3}, ["90x60"])
+    assert command.json("query", "gaussian", *settings, "--exact")
 
 
 @pytest.mark.parametrize(

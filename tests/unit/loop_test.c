@@ -59,9 +59,16 @@ static void a_slow_compiler_is_kept_busy(void **state) {
 static void a_compiler_slower_than_the_budget_is_named_as_the_budget(void **state) {
     (void)state;
     const outcome *out = virtual_tune((scenario){.budget_s = 5, .compile_s = 30});
-    assert_contains(out->goals[0].result.error.message, "larger `budget`");
+    assert_contains(out->goals[0].result.error.message, "the budget ended before the first trial");
     assert_true(out->ended_at < allowed_s(5));
     assert_int_equal(virtual_count_trials("1"), 0);
+}
+
+static void with_no_budget_given_a_slow_compiler_is_waited_for(void **state) {
+    (void)state;
+    const outcome *out =
+        virtual_tune((scenario){.budget_s = 5, .budget_is_soft = true, .compile_s = 30});
+    assert_true(out->goals[0].result.has_winner && out->goals[0].result.confirmed);
 }
 
 /* ---- A device that changes ---- */
@@ -234,7 +241,7 @@ static void a_budget_may_end_in_any_phase(void **state) {
         assert_int_equal(virtual_count_trials("1"), new_trials(result));
         assert_int_equal(virtual_count_trials("status != 'ok'"), 0);
         if (!result->has_winner) {
-            assert_contains(result->error.message, "larger `budget`");
+            assert_contains(result->error.message, "`budget`");
             without_winner++;
         } else if (!result->confirmed) {
             assert_true(*result->unchecked);
@@ -345,6 +352,7 @@ int main(void) {
         virtual_test(the_quickest_wins_with_its_evidence),
         virtual_test(a_slow_compiler_is_kept_busy),
         virtual_test(a_compiler_slower_than_the_budget_is_named_as_the_budget),
+        virtual_test(with_no_budget_given_a_slow_compiler_is_waited_for),
         virtual_test(after_drift_recent_trials_are_measured_again),
         virtual_test(doubt_outlasts_the_run),
         virtual_test(a_dying_device_is_not_blamed_on_configurations),

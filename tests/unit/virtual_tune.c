@@ -344,6 +344,7 @@ const outcome *virtual_tune(scenario s) {
     for (size_t i = 0; i < s.problems; i++)
         make_goal(&world.outcome.goals[i], i);
     loop_settings settings = {.budget_s = s.budget_s,
+                              .budget_is_soft = s.budget_is_soft,
                               .unix_offset = unix_time,
                               .trial_limit = s.trial_limit ? s.trial_limit : SIZE_MAX,
                               .strategy = s.strategy,
@@ -354,7 +355,7 @@ const outcome *virtual_tune(scenario s) {
                               .context = &world.outcome};
     world.loop = loop_create(&settings, world.outcome.goals, s.problems);
     while (!loop_is_done(world.loop)) {
-        assert_true(world.now < 2 * s.budget_s + 10);
+        assert_true(world.now < 2 * s.budget_s + 10 + 3 * s.budget_is_soft * s.compile_s);
         send_what_is_due();
     }
     assert_int_equal(world.run_count, 0);

@@ -20,6 +20,7 @@ typedef struct scenario {
     /* Changes a right result that takes virtual_bowl_ms(). It may be NULL. */
     void (*behave)(const situation *at, measurement *m);
     double budget_s;
+    bool budget_is_soft;
     double compile_s, setup_s; /* of one program; of the inputs at the tuned size */
     double cancel_at;          /* 0: never */
     size_t jobs, problems;     /* 0: 4 and 1. Problem i has n = 2^20 * (i + 1). */

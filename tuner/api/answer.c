@@ -18,7 +18,8 @@ static bool copy_values(kerf_answer *a, const choice *chosen) {
     const space *s = p->space;
     bool ok = true;
     for (size_t i = 0; ok && i < s->constants.count; i++)
-        ok = add_value(&a->memory, &a->constants, s->constants.items[i].name,
+        ok = problem_omits_constant(p, i) ||
+             add_value(&a->memory, &a->constants, s->constants.items[i].name,
                        p->slots[SLOT_CONSTANTS + i]);
     for (size_t i = 0; ok && i < s->parameter_count; i++)
         ok = add_value(&a->memory, &a->parameters, s->parameters[i].name,

@@ -315,13 +315,15 @@ static bool check_device_buffer(const kerf_plan *p, void *const *buffers, size_t
         return fail_input(err, "the buffer %s has %zu bytes, but needs %zu", name,
                           memory_bytes(buffers[index]), layout_reach(layout));
     if (!memory_bytes && (uintptr_t)buffers[index] % layout->alignment)
-        return fail_input(err, "the buffer %s is not aligned to %zu bytes", name, layout->alignment);
+        return fail_input(err, "the buffer %s is not aligned to %zu bytes", name,
+                          layout->alignment);
     if (!buffer_is_output(&p->space->buffers[p->externals[index]]))
         return true;
     for (size_t i = 0; i < p->external_count; i++) {
         const buffer_layout *other = plan_layout(p->plan, p->externals[i]);
-        if (i != index && (memory_bytes ? buffers[i] == buffers[index]
-                                        : layouts_overlap(buffers[index], layout, buffers[i], other)))
+        if (i != index &&
+            (memory_bytes ? buffers[i] == buffers[index]
+                          : layouts_overlap(buffers[index], layout, buffers[i], other)))
             return fail_input(err, "the output %s shares memory with %s", name,
                               kerf_plan_buffer_name(p, i));
     }

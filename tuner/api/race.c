@@ -68,8 +68,8 @@ static bool make_pattern(race *r, size_t index) {
     const buffer *b = &r->problem.space->buffers[index];
     const buffer_layout *layout = &r->layouts[index];
     size_t most = (size_t)PATTERN_PAGES * 4096;
-    bool repeats =
-        !buffer_is_input(b) || (b->fill.kind < FILL_VALUE && !b->fill.sorted && !b->pitch);
+    bool repeats = !buffer_is_input(b) || (b->fill.kind < FILL_VALUE && !b->fill.sorted &&
+                                           layout->pitch == layout->row_length);
     size_t bytes = r->pattern_bytes[index] = repeats && layout->bytes > most ? most : layout->bytes;
     if (!(r->patterns[index] = calloc(bytes + 1, 1)))
         return fail_memory(r->err);
@@ -195,14 +195,14 @@ static double typical_size(element_type type, const char *data, size_t count) {
 
 /* Both may be off by the tolerance, each to its own side. */
 static bool agrees(const race *r, size_t index, const char *found) {
-    const tolerance *allowed = &r->problem.space->buffers[index].tolerance;
+    tolerance allowed = problem_tolerance(&r->problem, &r->problem.space->buffers[index]);
     element_type type = type_component(r->layouts[index].type);
     const char *expected = r->expected[index];
     size_t width = type_bytes(type), count = r->layouts[index].bytes / width;
     if (memcmp(found, expected, count * width) == 0)
         return true;
-    double rel = 2 * (isnan(allowed->rel) ? type_usual_tolerance(type) : allowed->rel);
-    double abs = isnan(allowed->abs) ? rel * typical_size(type, expected, count) : 2 * allowed->abs;
+    double rel = 2 * (isnan(allowed.rel) ? type_usual_tolerance(type) : allowed.rel);
+    double abs = isnan(allowed.abs) ? rel * typical_size(type, expected, count) : 2 * allowed.abs;
     for (size_t at = 0; at < count * width; at += width) {
         double own = load_element(type, found + at), other = load_element(type, expected + at);
         if (!(fabs(own - other) <= abs + rel * fabs(other)) &&

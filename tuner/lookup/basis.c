@@ -11,6 +11,9 @@ static uint64_t hash_tolerances(const space *s) {
         if (!buffer_is_output(b))
             continue;
         hash = hash_bytes(hash, limits, sizeof limits);
+        for (size_t i = 0; i < TOLERANCE_AMOUNTS; i++)
+            if (b->tolerance.formulas[i])
+                hash = hash_number(hash_number(hash, i), b->tolerance.formulas[i]->hash);
         hash = b->tolerance.any_order ? hash_string(hash, "order") : hash;
         hash = b->tolerance.nan_equal ? hash_string(hash, "nan") : hash;
     }

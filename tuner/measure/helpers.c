@@ -111,9 +111,10 @@ static launch launch_for(const helpers *h, int which) {
         .block = {allowed > 0 && (uint64_t)allowed < threads ? (uint64_t)allowed : threads, 1, 1}};
 }
 
-/* llvmpipe silently ends a thread's loops after 65,535 turns, so on a CPU none gets that many of the
- * `items`. */
-static bool run(helpers *h, void *queue, int which, helper_args *args, uint64_t items, kerf_error *err) {
+/* llvmpipe silently ends a thread's loops after 65,535 turns, so on a CPU none gets that many of
+ * the `items`. */
+static bool run(helpers *h, void *queue, int which, helper_args *args, uint64_t items,
+                kerf_error *err) {
     const uint64_t most_for_a_thread = 1 << 15;
     launch how = launch_for(h, which);
     if (h->ctx->device.model.is_cpu)

@@ -21,7 +21,8 @@ bool config_load(testbed *t, const value_index *config, bool reference_launches,
     plan_params params = {.compiler = t->helpers->compiler,
                           .allocator = t->settings.under_checker ? NULL : &out->loans.allocator,
                           .decode_image = t->tools->decode_image,
-                          .queues = t->helpers->plan_queues, .thread_limit = &out->thread_limit};
+                          .queues = t->helpers->plan_queues,
+                          .thread_limit = &out->thread_limit};
     worker_announce(PHASE_COMPILING, t->settings.timeouts.compile_s);
     bool made = reference_launches ? recipe_make_reference(&t->problem, config, &out->recipe, err)
                                    : recipe_make(&t->problem, config, &out->recipe, err);

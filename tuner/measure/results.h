@@ -14,7 +14,7 @@ typedef struct measurement {
     double time_ms, spread_ms;
     int samples; /* of the time; under MEASURE_VERIFY, the runs that were checked */
     plan_usage usage;
-    int64_t thread_limit; /* of a kernel that refused its block; else 0 */
+    int64_t thread_limit;              /* of a kernel that refused its block; else 0 */
     double load_s, verify_s, timing_s; /* where the worker's time went */
     char message[600];                 /* last, so that a copy can leave out what is unused */
 } measurement;

@@ -10,16 +10,16 @@
 enum { NUDGED_RUNS = 4 };
 
 void tolerance_set(testbed *t, size_t index, padding unwritten) {
-    const buffer *b = &t->problem.space->buffers[index];
+    tolerance stated = problem_tolerance(&t->problem, &t->problem.space->buffers[index]);
     testbed_buffer *own = &t->buffers[index];
     double usual =
         type_is_float(own->type) ? fmax(type_usual_tolerance(own->type), t->least_precision) : 0;
-    bool has_abs = !isnan(b->tolerance.abs), is_signed = t->inputs != INPUTS_POSITIVE;
+    bool has_abs = !isnan(stated.abs), is_signed = t->inputs != INPUTS_POSITIVE;
     own->comparison = (comparison){.layout = own->layout,
-                                   .abs = has_abs ? b->tolerance.abs : 0,
-                                   .rel = isnan(b->tolerance.rel) ? usual : b->tolerance.rel,
+                                   .abs = has_abs ? stated.abs : 0,
+                                   .rel = isnan(stated.rel) ? usual : stated.rel,
                                    .padding = unwritten,
-                                   .nan_is_equal = b->tolerance.nan_equal,
+                                   .nan_is_equal = stated.nan_equal,
                                    .skips_infinities = is_signed};
     own->slack = (slack){.type = own->type, .count = own->bytes / type_bytes(own->type)};
     /* The space's author chose `abs` for positive inputs, whose sums do not cancel. */

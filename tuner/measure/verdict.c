@@ -136,16 +136,17 @@ static bool describe_outputs(testbed *t, const finding *seen, measurement *out, 
     *out = PASSED;
     for (size_t i = 0; out->status == TRIAL_OK && i < s->buffer_count; i++) {
         const buffer *b = &s->buffers[i];
+        tolerance stated = problem_tolerance(&t->problem, b);
         size_t count = compared_count(&t->buffers[i]);
         if (seen[i].bad && !describe_mismatch(t, i, &seen[i], out, err))
             return false;
-        if (!seen[i].bad && (double)seen[i].different >
-                                most_that_may_differ(&b->tolerance, count, t->request.seed != 0))
+        if (!seen[i].bad &&
+            (double)seen[i].different > most_that_may_differ(&stated, count, t->request.seed != 0))
             *out = measurement_failure(
                 TRIAL_WRONG,
                 "%zu of the %zu elements of %s differ; a tolerance of share %.3g would pass (it is %.3g)",
                 seen[i].different, count, b->name,
-                1.005 * (double)seen[i].different / (double)count, b->tolerance.share);
+                1.005 * (double)seen[i].different / (double)count, stated.share);
         out->near_miss = seen[i].bad && far_off == 0 && type_is_float(t->buffers[i].type);
     }
     return true;

@@ -15,7 +15,7 @@ static bool find_backends(space_document *doc, kerf_error *err) {
         "size",        "constants",   "scalars",  "requires", "parameters", "let",
         "constraints", "default",     "presets",  "suites",   "buffers",    "launches",
         "reference",   "tolerance",   "pipeline", "work",     "compiler",   "captured",
-        "prefer",      NULL};
+        "prefer",      "optional",    NULL};
     if (!json_check_keys(doc->root, keys, err))
         return false;
     for (backend_id backend = 0; backend < BACKEND_COUNT; backend++)

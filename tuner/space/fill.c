@@ -102,7 +102,8 @@ void fill_path(const space *s, const fill *f, char *out, size_t capacity) {
 
 static bool fill_from_file(const problem *p, const buffer *b, const fill *f,
                            image_decoder *decode_image, void *out, size_t count, kerf_error *err) {
-    static const char *const images[] = {".png", ".jpg", ".jpeg", ".bmp", ".pgm", ".ppm", ".pnm"};
+    static const char *const images[] = {".png", ".jpg", ".jpeg", ".tif", ".tiff",
+                                         ".bmp", ".pgm", ".ppm",  ".pnm"};
     element_type type = problem_buffer_type(p, b);
     char path[PATH_MAX];
     fill_path(p->space, f, path, sizeof path);
@@ -155,12 +156,13 @@ void fill_spread_rows(const buffer_layout *layout, void *data) {
 bool fill_generate(const problem *p, const buffer *b, const fill *f, image_decoder *decode_image,
                    void *out, size_t bytes, kerf_error *err) {
     element_type type = problem_buffer_type(p, b);
-    buffer_layout layout = {.rows = 1, .row_length = bytes / type_bytes(type)};
+    buffer_layout layout = {0};
     if (b->pitch && !problem_buffer_layout(p, b, &layout, err))
         return false;
-    if (layout.bytes > bytes)
+    bool has_gaps = layout.pitch > layout.row_length;
+    if (has_gaps && layout.bytes > bytes)
         return fail_input(err, "the buffer %s needs %zu bytes", b->name, layout.bytes);
-    size_t count = layout.rows * layout.row_length;
+    size_t count = has_gaps ? layout.rows * layout.row_length : bytes / type_bytes(type);
     bool ok = f->kind == FILL_FILE    ? fill_from_file(p, b, f, decode_image, out, count, err)
               : f->kind == FILL_VALUE ? fill_values(p, type, f->first, out, count, err)
                                       : fill_random(p, b, f, out, count, err);
@@ -168,7 +170,7 @@ bool fill_generate(const problem *p, const buffer *b, const fill *f, image_decod
         qsort_r(out, count, type_bytes(type), compare_elements, &type);
     if (!ok || (f->normalise && !normalise(type, out, count, err)))
         return fail_at(err, "%s: buffers: %s", p->space->origin, b->name);
-    if (b->pitch)
+    if (has_gaps)
         fill_spread_rows(&layout, out);
     return true;
 }

@@ -126,6 +126,35 @@ static bool fail_requirement(const problem *p, const expr *e, kerf_error *err) {
     return false;
 }
 
+static bool work_out_tolerance(const problem *p, tolerance *own, kerf_error *err) {
+    double *amounts[TOLERANCE_AMOUNTS] = {&own->abs, &own->rel, &own->share, &own->count};
+    for (size_t i = 0; i < TOLERANCE_AMOUNTS; i++) {
+        if (!own->formulas[i])
+            continue;
+        arena memory = {0};
+        value v;
+        bool ok = expr_eval(own->formulas[i], p->slots, &memory, &v, err);
+        bool is_usual = ok && v.kind == VALUE_STRING && strcmp(v.string, "usual") == 0;
+        arena_free(&memory);
+        if (!ok)
+            return false;
+        if (is_usual)
+            continue;
+        if (!value_is_number(v) || !(value_number(v) >= 0))
+            return fail_input(err, "%.120s must give a number from 0 up, or 'usual'",
+                              own->formulas[i]->source);
+        *amounts[i] = value_number(v);
+    }
+    return true;
+}
+
+tolerance problem_tolerance(const problem *p, const buffer *b) {
+    tolerance own = b->tolerance;
+    kerf_error ignored;
+    work_out_tolerance(p, &own, &ignored);
+    return own;
+}
+
 bool problem_finish(problem *p, kerf_error *err) {
     const space *s = p->space;
     for (size_t i = 0; i < s->scalars.count; i++) {
@@ -140,6 +169,11 @@ bool problem_finish(problem *p, kerf_error *err) {
             return fail_at(err, "%s: requires", s->origin);
         if (!met)
             return fail_requirement(p, s->requirements.items[i], err);
+    }
+    for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
+        tolerance own = b->tolerance;
+        if (buffer_is_output(b) && !work_out_tolerance(p, &own, err))
+            return fail_at(err, "%s: tolerance", s->origin);
     }
     return true;
 }
@@ -251,7 +285,8 @@ bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out
     return true;
 }
 
-bool layouts_overlap(const void *a, const buffer_layout *of_a, const void *b, const buffer_layout *of_b) {
+bool layouts_overlap(const void *a, const buffer_layout *of_a, const void *b,
+                     const buffer_layout *of_b) {
     if ((uintptr_t)a > (uintptr_t)b)
         return layouts_overlap(b, of_b, a, of_a);
     size_t gap = (uintptr_t)b - (uintptr_t)a, pitch = of_a->pitch * type_bytes(of_a->type);
@@ -277,23 +312,33 @@ double problem_work(const problem *p, const expr *count) {
     return count && expr_number(count, p->slots, &amount, &ignored) ? value_number(amount) : 0;
 }
 
-static void write_object(text *out, const named_values *names, const value *values) {
-    text_add(out, "{");
-    for (size_t i = 0; i < names->count; i++) {
-        text_add(out, i ? ",\"" : "\"");
-        text_add(out, names->items[i].name);
-        text_add(out, "\":");
-        value_write_json(out, values[i]);
-    }
-    text_add(out, "}");
+static void write_member(text *out, bool is_first, const char *name, value v) {
+    text_add(out, is_first ? "\"" : ",\"");
+    text_add(out, name);
+    text_add(out, "\":");
+    value_write_json(out, v);
 }
 
 void problem_write_size(const problem *p, text *out) {
-    write_object(out, &p->space->sizes, p->slots + SLOT_SIZES);
+    text_add(out, "{");
+    for (size_t i = 0; i < p->space->sizes.count; i++)
+        write_member(out, i == 0, p->space->sizes.items[i].name, p->slots[SLOT_SIZES + i]);
+    text_add(out, "}");
+}
+
+bool problem_omits_constant(const problem *p, size_t index) {
+    return index >= p->space->first_optional &&
+           value_equal(p->slots[SLOT_CONSTANTS + index], p->space->constants.items[index].value);
 }
 
 void problem_write_constants(const problem *p, text *out) {
-    write_object(out, &p->space->constants, p->slots + SLOT_CONSTANTS);
+    const named_values *constants = &p->space->constants;
+    text_add(out, "{");
+    for (size_t i = 0, written = 0; i < constants->count; i++)
+        if (!problem_omits_constant(p, i))
+            write_member(out, written++ == 0, constants->items[i].name,
+                         p->slots[SLOT_CONSTANTS + i]);
+    text_add(out, "}");
 }
 
 void problem_describe(const problem *p, text *out) {

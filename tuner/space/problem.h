@@ -51,7 +51,7 @@ static inline element_type problem_buffer_type(const problem *p, const buffer *b
 typedef struct buffer_layout {
     element_type type;
     size_t rows, row_length, pitch;
-    size_t bytes; /* with the padding of every row */
+    size_t bytes;     /* with the padding of every row */
     size_t alignment; /* in bytes, that a caller's device memory must have */
 } buffer_layout;
 
@@ -61,14 +61,19 @@ static inline size_t layout_reach(const buffer_layout *layout) {
 }
 
 /* Whether two buffers at these addresses share an element. Regions of one image may not. */
-bool layouts_overlap(const void *a, const buffer_layout *of_a, const void *b, const buffer_layout *of_b);
+bool layouts_overlap(const void *a, const buffer_layout *of_a, const void *b,
+                     const buffer_layout *of_b);
 
 bool problem_buffer_layout(const problem *p, const buffer *b, buffer_layout *out, kerf_error *err);
 /* A scratch or table buffer needs a bound configuration. */
 bool problem_buffer_bytes(const problem *p, const buffer *b, size_t *out, kerf_error *err);
+/* With its formulas worked out, which problem_finish() has checked. */
+tolerance problem_tolerance(const problem *p, const buffer *b);
 /* One of the space's work counts; 0 if it is NULL or cannot be evaluated. */
 double problem_work(const problem *p, const expr *count);
 
+/* An optional constant that has the space's own value is no part of a result's key. */
+bool problem_omits_constant(const problem *p, size_t index);
 /* Append the JSON objects that the database files results under. */
 void problem_write_size(const problem *p, text *out);
 void problem_write_constants(const problem *p, text *out);

@@ -62,12 +62,16 @@ static bool read_nan(reader *r, const cJSON *json, void *out) {
 static bool read_tolerance(reader *r, const cJSON *json, void *out) {
     static const char *const keys[] = {"abs", "rel", "share", "count", "order", "nan", NULL};
     tolerance *t = out;
-    return json_check_keys(json, keys, r->err) &&
-           read_optional(r, json, "abs", read_amount, &t->abs) &&
-           read_optional(r, json, "rel", read_amount, &t->rel) &&
-           read_optional(r, json, "share", read_amount, &t->share) &&
-           read_optional(r, json, "count", read_amount, &t->count) &&
-           read_optional(r, json, "order", read_order, &t->any_order) &&
+    double *amounts[TOLERANCE_AMOUNTS] = {&t->abs, &t->rel, &t->share, &t->count};
+    bool ok = json_check_keys(json, keys, r->err);
+    for (size_t i = 0; ok && i < TOLERANCE_AMOUNTS; i++) {
+        const cJSON *given = json_get(json, keys[i]);
+        if (given)
+            t->formulas[i] = NULL;
+        ok = cJSON_IsString(given) ? read_optional(r, json, keys[i], read_expr, &t->formulas[i])
+                                   : read_optional(r, json, keys[i], read_amount, amounts[i]);
+    }
+    return ok && read_optional(r, json, "order", read_order, &t->any_order) &&
            read_optional(r, json, "nan", read_nan, &t->nan_equal) &&
            (t->share <= 1 || fail_input(r->err, "share: expected a number from 0 to 1"));
 }
@@ -125,7 +129,7 @@ static bool check_buffer(reader *r, const cJSON *json, buffer *b) {
 }
 
 static bool read_buffer(reader *r, const cJSON *json, void *out) {
-    static const char *const keys[] = {"type",      "shape", "role",     "fill", "symbol",
+    static const char *const keys[] = {"type",      "shape", "role",     "fill",      "symbol",
                                        "tolerance", "pitch", "pointers", "alignment", NULL};
     buffer *b = out;
     int role;

@@ -47,6 +47,30 @@ static bool read_group(reader *r, const cJSON *root, const char *key, size_t lim
            fail_at(r->err, "%s", key);
 }
 
+static bool read_constants(reader *r, const cJSON *root) {
+    named_values *all = &r->space->constants;
+    const cJSON *optional = json_get(root, "optional");
+    if (!read_group(r, root, "constants", MAX_CONSTANTS, read_constant, all))
+        return false;
+    r->space->first_optional = all->count;
+    if (!optional)
+        return true;
+    size_t count = all->count + (size_t)cJSON_GetArraySize(optional);
+    if (!cJSON_IsObject(optional) || count > MAX_CONSTANTS)
+        return fail_input(r->err, "optional: expected an object, and at most %d constants in all",
+                          MAX_CONSTANTS);
+    named_value *items = reader_alloc(r, count, sizeof *items);
+    if (!items)
+        return false;
+    for (size_t i = 0; i < all->count; i++)
+        items[i] = all->items[i];
+    all->items = items;
+    for (const cJSON *member = optional->child; member; member = member->next, all->count++)
+        if (!read_constant(r, member, &items[all->count]))
+            return fail_at(r->err, "optional: %s", member->string);
+    return true;
+}
+
 static bool keep_value(reader *r, value v, value *out) {
     *out = v.kind == VALUE_REAL ? value_from_number(v.real) : v;
     if (v.kind != VALUE_STRING)
@@ -196,7 +220,7 @@ bool read_names(reader *r, const cJSON *root) {
         r->names[r->name_count++] = (expr_name){device_names[i], SLOT_BACKEND + (int)i, NULL};
     named_values lets = {0};
     return read_group(r, root, "size", MAX_SIZES, read_size, &s->sizes) &&
-           read_group(r, root, "constants", MAX_CONSTANTS, read_constant, &s->constants) &&
+           read_constants(r, root) &&
            read_group(r, root, "scalars", MAX_SCALARS, read_scalar, &s->scalars) &&
            (s->parameters = reader_alloc(r, MAX_PARAMETERS, sizeof *s->parameters)) &&
            read_optional(r, root, "parameters", read_parameters, NULL) &&

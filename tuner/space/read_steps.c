@@ -20,13 +20,23 @@ static bool read_defines(reader *r, const cJSON *json, void *out) {
                      &defines->items, &defines->count);
 }
 
+/* Its `when` is then to keep it from running here. */
+static bool is_for_other_backend(const reader *r, const cJSON *launch) {
+    const cJSON *source = json_get(launch, "source");
+    return json_get(launch, "when") && cJSON_GetArraySize(source) == 1 &&
+           json_get(
+               source,
+               BACKEND_NAMES[r->space->backend == BACKEND_CUDA ? BACKEND_OPENCL : BACKEND_CUDA]);
+}
+
 static bool read_launch(reader *r, const cJSON *json, step *s) {
     s->source = r->main_source;
     s->args.kind = ARG_STRUCT;
     text_printf(&r->template_arguments, "%s\n", strchrnul(json_string(json, "kernel", ""), '<'));
     return read_required(r, json, "kernel", read_string, &s->kernel) &&
            (*s->kernel || fail_input(r->err, "kernel: the name is empty")) &&
-           read_optional(r, json, "source", read_source, &s->source) &&
+           (is_for_other_backend(r, json) ||
+            read_optional(r, json, "source", read_source, &s->source)) &&
            read_optional(r, json, "defines", read_defines, &s->defines) &&
            read_required(r, json, "block", read_axes, &s->block) &&
            read_required(r, json, "grid", read_axes, &s->grid) &&

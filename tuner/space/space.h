@@ -82,11 +82,14 @@ typedef struct fill {
     uint64_t seed; /* 0 from the reader; another gives other random values */
 } fill;
 
+enum { TOLERANCE_AMOUNTS = 4 };
+
 /* NaN where the type's default applies. */
 typedef struct tolerance {
     double abs, rel, share, count;
-    bool any_order; /* values are compared sorted */
-    bool nan_equal; /* NaN is right where the reference has it */
+    const expr *formulas[TOLERANCE_AMOUNTS]; /* in place of those: ask problem_tolerance() */
+    bool any_order;                          /* values are compared sorted */
+    bool nan_equal;                          /* NaN is right where the reference has it */
 } tolerance;
 
 typedef enum buffer_role { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH, ROLE_TABLE } buffer_role;
@@ -223,6 +226,7 @@ typedef struct space {
     struct space_document *own_document; /* the same, or NULL if it is borrowed */
 
     named_values sizes, constants, scalars;
+    size_t first_optional; /* among the constants; the optional ones come last */
     parameter *parameters; /* in a pipelined space the last two are STREAMS and BANDS */
     size_t parameter_count;
     value_index default_config[MAX_PARAMETERS];

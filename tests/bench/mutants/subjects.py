@@ -98,7 +98,7 @@ def write_space(subject, edits, folder, delay_rounds):
 
     for step in space["launches"]:
         if "source" in step:
-            step["source"] = for_both(str(subject.path.parent / step["source"]["cuda"]))
+            step["source"] = {k: str(subject.path.parent / v) for k, v in step["source"].items()}
     delay = {"when": "EDIT == 0", "kernel": "delay", "source": for_both("delay.cl")}
     delay |= {"block": [1], "grid": [1], "args": [{"i32": delay_rounds}]}
     space["launches"].insert(0, delay)
@@ -107,6 +107,6 @@ def write_space(subject, edits, folder, delay_rounds):
     if subject.tuned_size:
         lengths = map(int, subject.tuned_size.split("x"))
         space["size"] = dict(zip(space["size"], lengths, strict=True))
-    for key in ("default", "presets", "suites", "pipeline"):
+    for key in ("default", "presets", "suites", "pipeline", "prefer"):
         space.pop(key, None)
     return space

@@ -14,9 +14,10 @@ class Space:
         self.spec = spec = json.loads((ROOT / "spaces" / f"{name}.json").read_text())
         for holder in [spec, *spec["launches"]]:
             if source := holder.get("source"):
-                path = source["cuda"] if isinstance(source, dict) else source
-                path = str((ROOT / "spaces" / path).resolve())
-                holder["source"] = {"cuda": path, "opencl": path}
+                holder["source"] = {
+                    k: str((ROOT / "spaces" / v).resolve()) for k, v in source.items()
+                }
+        spec["constants"] |= spec.pop("optional", {})
         spec["size"] |= size or {}
         if constraints:
             # Some would break the new constraints, and the rest be a head start on the peer.

@@ -100,7 +100,8 @@ def make_argument(space, argument):
     if isinstance(argument, str):
         buffer = space.spec["buffers"][argument]
         shape = [space.function(length)({}) for length in buffer["shape"]]
-        return np.random.random(shape).astype(TYPES[buffer["type"]])
+        element = space.spec["constants"].get(buffer["type"], buffer["type"])
+        return np.random.random(shape).astype(TYPES[element])
     ((kind, expression),) = argument.items()
     if values := space.spec["parameters"].get(expression):
         return Tunable(expression, {value: TYPES[kind](value) for value in values})

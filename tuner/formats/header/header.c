@@ -265,7 +265,7 @@ static void write_rules(header_writer *w) {
 /* The sizes and then the constants, each after a comma. */
 static void write_arguments(header_writer *w, bool with_types) {
     const space *s = w->space;
-    for (size_t i = 0; i < s->sizes.count + s->constants.count; i++) {
+    for (size_t i = 0; i < s->sizes.count + s->first_optional; i++) {
         field_type type = i < s->sizes.count ? FIELD_LONG : constant_type(s, i - s->sizes.count);
         text_printf(&w->out, ", %s%s", with_types ? FIELD_TYPES[type] : "",
                     w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
@@ -275,7 +275,7 @@ static void write_arguments(header_writer *w, bool with_types) {
 static void write_constants_test(header_writer *w, size_t set) {
     const space *s = w->space;
     text_add(&w->out, "    if (");
-    for (size_t i = 0; i < s->constants.count; i++) {
+    for (size_t i = 0; i < s->first_optional; i++) {
         const char *name = w->arguments.names[COUNT_OF(OWN_NAMES) + s->sizes.count + i];
         value v = w->table->constants[set].values[i];
         field_type type = constant_type(s, i);
@@ -298,8 +298,8 @@ static void write_asking(header_writer *w) {
     text_add(&w->out, ", int *match, int *evidence) {\n    const long long sizes[] = {");
     for (size_t i = 0; i < s->sizes.count; i++)
         text_printf(&w->out, "%s, ", w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
-    text_printf(&w->out, "0};\n    int constants = %d;\n", s->constants.count ? -1 : 0);
-    for (size_t set = 0; s->constants.count && set < w->table->constants_count; set++)
+    text_printf(&w->out, "0};\n    int constants = %d;\n", s->first_optional ? -1 : 0);
+    for (size_t set = 0; s->first_optional && set < w->table->constants_count; set++)
         write_constants_test(w, set);
     write_template(w, "    return @_choose(device_name ? device_name : \"\", sizes, constants, "
                       "match, evidence);\n}\n\n");
@@ -347,7 +347,7 @@ static bool choose_names(header_writer *w, arena *memory) {
         ok = c_scope_add(&w->arguments, OWN_NAMES[i]);
     for (size_t i = 0; ok && i < s->sizes.count; i++)
         ok = c_scope_add(&w->arguments, s->sizes.items[i].name);
-    for (size_t i = 0; ok && i < s->constants.count; i++)
+    for (size_t i = 0; ok && i < s->first_optional; i++)
         ok = c_scope_add(&w->arguments, s->constants.items[i].name);
     return ok;
 }

@@ -111,6 +111,10 @@ static void add_constants(builder *b, const char *json) {
     for (size_t i = 0; i < own->count; i++)
         values[i] = stored_constant(b, &own->items[i], stored);
     cJSON_Delete(stored);
+    /* The header's functions take no optional constants. */
+    for (size_t i = t->space->first_optional; i < own->count; i++)
+        if (!value_equal(values[i], own->items[i].value))
+            return;
     if (!find_constants(t, values)) {
         header_constants added = {.values = copy(b, values, own->count * sizeof *values)};
         if (added.values)

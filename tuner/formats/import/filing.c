@@ -118,7 +118,7 @@ static bool adopt_space(filing *d, db *stored, arena *memory, kerf_error *err) {
     d->space = arena_string(memory, known->name);
     for (size_t i = 0; i < known->sizes.count; i++)
         set_member(d, d->size, known->sizes.items[i].name, cJSON_CreateNumber(NO_EXTENT));
-    for (size_t i = 0; i < known->constants.count; i++)
+    for (size_t i = 0; i < known->first_optional; i++)
         set_member(d, d->constants, known->constants.items[i].name,
                    json_of_value(known->constants.items[i].value));
     space_close(known);
