@@ -17,13 +17,14 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -I.
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -Wno-format-truncation $(if $(WERROR),-Werror) \
           $(CPPFLAGS) $(CFLAGS) -fPIC -fvisibility=hidden -pthread -MMD -MP
 LIBRARY_LIBS := -lsqlite3 -lcjson -lxxhash -lm -ldl -pthread
-TUNE_LIBS := -l:libstb.a -l:libsupc++.a -lz $(LIBRARY_LIBS)
+IMAGE_LIBS := -lpng -ljpeg -ltiff
+TUNE_LIBS := $(IMAGE_LIBS) -l:libsupc++.a -lz $(LIBRARY_LIBS)
 WORKER_LIBS := -fopenmp $(TUNE_LIBS)
 
 sources = $(sort $(wildcard $(addsuffix /*.c,$1) $(addsuffix /*/*.c,$1)))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIBRARY_SOURCES := $(call sources,base db $(addprefix tuner/,space backend compile plan lookup api))
-TUNE_FOLDERS := search tune executor workload bench formats report images draft capture tune_api
+TUNE_FOLDERS := search tune executor workload bench formats report images networks draft capture tune_api
 TUNE_SOURCES := $(call sources,$(addprefix tuner/,$(TUNE_FOLDERS))) \
                 tuner/measure/results.c tuner/check/constant_arrays.c
 WORKER_SOURCES := $(filter-out $(TUNE_SOURCES),$(call sources,kernels $(addprefix tuner/,check measure worker)))

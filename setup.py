@@ -23,7 +23,7 @@ def make_tree() -> Path:
         sys.exit(
             "kerf's C code did not build. It needs make, a C compiler and a few libraries; on "
             "Debian or Ubuntu: apt-get install build-essential libsqlite3-dev libcjson-dev "
-            "libxxhash-dev zlib1g-dev libstb-dev opencl-c-headers"
+            "libxxhash-dev zlib1g-dev libpng-dev libjpeg-dev libtiff-dev opencl-c-headers"
         )
     return BUILD / "dist" / "for-python"
 

@@ -207,3 +207,18 @@ int name_index(const char *word, const char *const *names, size_t count) {
             return (int)i;
     return -1;
 }
+
+bool word_is_among(const char *word, const char *choices) {
+    size_t length = strlen(word);
+    for (const char *at = choices; length && (at = strstr(at, word)); at++)
+        if ((at == choices || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+            return true;
+    return false;
+}
+
+char *cut_line(char **rest) {
+    char *line = *rest, *end = line + strcspn(line, "\r\n");
+    *rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
+    *end = '\0';
+    return line;
+}

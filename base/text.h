@@ -48,3 +48,7 @@ bool is_identifier(const char *string);
 void error_suggest(kerf_error *err, const char *word, const char *const *names, size_t count);
 /* The index of `word` in `names`, or -1. */
 int name_index(const char *word, const char *const *names, size_t count);
+/* Whether it is one of `words`, which have a space between them. */
+bool word_is_among(const char *word, const char *words);
+/* Ends the first line of *rest, at LF, CRLF or CR, returns it, and moves *rest to the next. */
+char *cut_line(char **rest);

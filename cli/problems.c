@@ -14,7 +14,9 @@ const flag FLAG_IMAGE = {
     .repeatable = true,
     .help = "its pixels, channels and size; with --size, cropped or mirrored to that"};
 const flag FLAG_SUITE = {
-    .name = "suite", .value = "NAME", .help = "every problem of one of the space's suites"};
+    .name = "suite",
+    .value = "NAME",
+    .help = "one of the space's suites; for conv2d, a Darknet .cfg or ONNX file too"};
 const flag FLAG_COMPILE_TIMEOUT = {
     .name = "compile-timeout", .value = "T", .help = "for one compile (default: 60s)"};
 const flag FLAG_RUN_TIMEOUT = {

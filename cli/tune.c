@@ -2,6 +2,7 @@
 #include "cli/interrupt.h"
 #include "cli/problems.h"
 #include "cli/reply.h"
+#include "cli/status_line.h"
 #include "cli/tune/progress.h"
 #include "cli/tune/summary.h"
 
@@ -58,7 +59,7 @@ static bool run_tune(const args *given, kerf_error *err) {
     if (ok) {
         char *json;
         kerf_status status = kerf_tune(problems.items, problems.count, &options, &json, err);
-        progress_clear();
+        status_line_clear();
         if (json && args_has(given, &FLAG_JSON))
             print_failures_beside_json(json);
         ok = problems_print(given, status, json, summary_print, err);

@@ -12,14 +12,14 @@ fuzzers:
 	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
 
 # An archive, so that each target links only what it reaches. None of it needs OpenMP.
-FUZZED_FOLDERS := space plan backend compile lookup search formats images draft tune_api
+FUZZED_FOLDERS := space plan backend compile lookup search formats images networks draft capture tune_api
 FUZZED_SOURCES := $(call sources,base db $(addprefix tuner/,$(FUZZED_FOLDERS)))
 
 $(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
 	rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/%_fuzz: tests/fuzz/%_fuzz.c $(BUILD)/fuzzed.a
-	$(COMPILE) -fsanitize=fuzzer $< $(BUILD)/fuzzed.a -l:libstb.a -lz $(LIBRARY_LIBS) -o $@
+	$(COMPILE) -fsanitize=fuzzer $< $(BUILD)/fuzzed.a $(IMAGE_LIBS) -lz $(LIBRARY_LIBS) -o $@
 
 $(addprefix fuzz-,$(FUZZ_NAMES)): fuzz-%: fuzzers
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*

@@ -22,18 +22,21 @@ install: all
 uninstall:
 	$(INSTALLER) uninstall $(BUILD)
 
+# Unlike a RUNPATH, an RPATH serves the libraries' own dependencies too.
+FIND_IN := -Wl,--disable-new-dtags,-rpath,
+
 # Linked again, to find lib/kerf wherever the tree is unpacked. The linker lists what it used.
 $(DIST)/kerf: $(CLI_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TUNE_LIBS) -Wl,-rpath,'$$ORIGIN/../lib/kerf' -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TUNE_LIBS) $(FIND_IN)'$$ORIGIN/../lib/kerf' -o $@
 
 $(DIST)/kerf-worker: $(WORKER_INPUTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) -Wl,-rpath,'$$ORIGIN' -Wl,--trace -o $@ > $@.inputs
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(WORKER_LIBS) $(FIND_IN)'$$ORIGIN' -Wl,--trace -o $@ > $@.inputs
 
 $(LIBRARIES:%=$(DIST)/%.so.$(ABI)): $(DIST)/%.so.$(ABI): $(BUILD)/obj/%.o
 	@mkdir -p $(@D)
-	$(LINK_LIBRARY) -Wl,-rpath,'$$ORIGIN/kerf'
+	$(LINK_LIBRARY) $(FIND_IN)'$$ORIGIN/kerf'
 
 $(addprefix $(DIST)/,libkerf-capture.so $(LIBRARIES:=.a)): $(DIST)/%: $(BUILD)/%
 	@mkdir -p $(@D)

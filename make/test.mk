@@ -13,6 +13,9 @@ $(BUILD)/unit/%: tests/unit/%.c $(BUILD)/internals.a | $(BUILD)/kerf-worker
 
 $(BUILD)/unit/loop_test: $(BUILD)/obj/tests/unit/virtual_tune.o
 
+$(BUILD)/list_layers: tests/programs/list_layers.c $(BUILD)/internals.a
+	$(COMPILE) $(LDFLAGS) $< $(BUILD)/internals.a $(WORKER_LIBS) -o $@
+
 test-unit: $(UNIT_TESTS)
 	@set -e; for program in $^; do KERF_WORKER=$(BUILD)/kerf-worker $$program; done
 
@@ -24,7 +27,7 @@ test:
 	./setup
 	+$(MAKE_ON_ALL_CORES) test-e2e
 
-test-e2e: all python sanitized
+test-e2e: all python sanitized $(BUILD)/list_layers
 	$(PYTEST) --numprocesses=auto --maxprocesses=8 --dist=worksteal tests/e2e tests/python
 
 test-gpu: all python

@@ -39,7 +39,7 @@ def build_with_tsan(source, folder):
     with (BUILD / "tsan.lock").open("w") as lock:  # tests run side by side
         fcntl.flock(lock, fcntl.LOCK_EX)
         make(f"BUILD={BUILD / 'tsan'}", f"CFLAGS={flags}", *libraries)
-    needs = ["-l:libstb.a", "-l:libsupc++.a", "-lz", "-lsqlite3", "-lcjson", "-lxxhash", "-lm"]
+    needs = "-lpng -ljpeg -ltiff -l:libsupc++.a -lz -lsqlite3 -lcjson -lxxhash -lm".split()
     run("gcc", *flags.split(), f"-I{ROOT}", source, *libraries, *needs, "-o", program)
     # ThreadSanitizer cannot start under the address randomisation of newer kernels.
     return ["setarch", "-R", program]

@@ -6,7 +6,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import skimage
-from numeric import flags, presets_of
+from applications import PROGRAMS, run, with_libraries
+from harness import BUILD, ROOT
+from numeric import assert_all_right, flags, presets_of, write_variant
 
 # IPP rounds a small grey bilateral filter down; OpenCV's own code is the definition.
 cv2.ipp.setUseIPP(False)
@@ -96,3 +98,59 @@ def assert_kernel_matches_opencv(kerf, case, *args, sizes=SIZES):
     settings = dict(settings)
     channels = settings.pop("CHANNELS", 3 if space == "bilateral" else 1)
     assert_run_matches_opencv(kerf, space, settings, channels, *args, sizes=sizes)
+
+
+def refused(kerf, *args, **options):
+    """The message of a run that must fail as bad input, and change no file."""
+
+    def files():
+        return {path: path.read_bytes() for path in kerf.folder.rglob("*") if path.is_file()}
+
+    before = files()
+    message = kerf("run", *args, status=2, **options).stderr
+    assert files() == before
+    return message
+
+
+LAYOUTS = [
+    ("gaussian", "u8", 3),
+    ("gaussian", "u8", 4),
+    ("gaussian", "u16", 1),
+    ("gaussian", "u16", 3),
+    ("gaussian", "f32", 4),
+    ("bilateral", "u8", 4),
+    ("bilateral", "u16", 3),
+    ("bilateral", "f32", 1),
+]
+
+
+def bilateral_by_definition(pixels, white, radius):
+    """OpenCV's own takes neither 4 channels nor 16 bits."""
+    padded = np.pad(pixels.astype(float), [(radius, radius)] * 2 + [(0, 0)], "reflect")
+    windows = np.lib.stride_tricks.sliding_window_view(padded, [2 * radius + 1] * 2, (0, 1))
+    distances = np.add.outer(*[np.arange(-radius, radius + 1) ** 2] * 2)
+    differences = np.abs(windows - pixels[..., None, None]).sum(2, keepdims=True) * 255 / white
+    weights = np.exp(-distances / 18 - differences**2 / 1800) * (distances <= radius**2)
+    return (weights * windows).sum((3, 4)) / weights.sum((3, 4))
+
+
+def assert_layout_is_right(kerf, space, sample, channels, trials, *args):
+    """Dense beside OpenCV or the definition, and then with pitches beside the C reference."""
+    dtype, white = {"u8": ("u1", 255), "u16": ("u2", 65535), "f32": ("f4", 1)}[sample]
+    pixels = (np.random.default_rng(1).uniform(0.3, 0.6, (37, 533, channels)) * white).astype(dtype)
+    if space == "gaussian":
+        expected = np.atleast_3d(cv2.GaussianBlur(pixels.astype("f4"), (5, 5), 2))
+    else:
+        expected = bilateral_by_definition(pixels, white, 2)
+    expected = (expected if white == 1 else np.rint(expected)).astype(dtype)
+    variant = write_variant(kerf.folder, space, {"src": pixels}, {"dst": expected})
+    settings = {"TYPE": sample, "CHANNELS": channels, "RADIUS": 2}
+    assert_all_right(kerf, variant, ["533x37"], 1, *args, *flags(settings))
+    settings |= {"src_pitch": 4096, "dst_pitch": 4100 + channels % 2}
+    assert_all_right(kerf, space, ["1001x37"], trials, *args, *flags(settings))
+
+
+def assert_regions_need_no_copy(kerf, space, device):
+    program = kerf.folder / "region"
+    run("gcc", f"-I{ROOT}", PROGRAMS / "region.c", f"-L{BUILD}", "-lkerf", "-o", program)
+    run(program, space, device, env=with_libraries(kerf.env, BUILD))

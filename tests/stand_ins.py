@@ -12,7 +12,9 @@ GPU = {"TYPE": 4, "CACHE": 65536, "VENDOR_ID": 0x8086}
 def build_library(source, library, *options, header=None):
     """Every function that `header` lists and the source lacks only succeeds."""
     library.parent.mkdir(parents=True, exist_ok=True)
-    names = re.findall(r"X\((\w+), \(|X\((\w+),\s+\\\n", (ROOT / header).read_text()) if header else []
+    names = (
+        re.findall(r"X\((\w+), \(|X\((\w+),\s+\\\n", (ROOT / header).read_text()) if header else []
+    )
     rest = "".join(f"__attribute__((weak)) int {a or b}(void) {{ return 0; }}\n" for a, b in names)
     command = ["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{ROOT}", *options, SOURCES / source]
     run(*command, "-xc", "-", "-lm", "-o", library, input=rest)

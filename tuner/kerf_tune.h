@@ -70,7 +70,9 @@ typedef struct kerf_problem {
      * it. All problems of one call name the same device; "all" means every GPU at once. */
     kerf_request request;
     int both_objectives; /* not 0: also the other objective, where the space has a pipeline */
-    const char *suite;   /* the name of one of the space's suites, in place of the size */
+    /* In place of the size: one of the space's suites or, for conv2d, the path of a Darknet .cfg or
+     * an ONNX model. Settings of width and height are then those of the network's input. */
+    const char *suite;
     /* kerf_tune() only, in place of the size: the least and the greatest. It finds a few
      * configurations, and a rule that chooses among them at every size between. */
     const kerf_size *range;
@@ -397,25 +399,42 @@ KERF_API kerf_status kerf_describe(const kerf_describe_options *options, char **
 
 /* ---- Images ---- */
 
+#define KERF_IMAGE_MAX_SIDE 65535
+#define KERF_IMAGE_MAX_PIXELS (1 << 27)
+
+typedef struct kerf_colour_profile kerf_colour_profile;
+
 typedef struct kerf_image {
     int width, height;
-    int channels;    /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
-    uint8_t *pixels; /* interleaved rows, with no padding */
+    int channels;                 /* 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA */
+    int sample_bytes;             /* 1 or 2 for unsigned integers; 4 for floats, whose white is 1 */
+    void *pixels;                 /* interleaved rows, with no padding */
+    kerf_colour_profile *profile; /* from kerf_image_read(), or NULL */
 } kerf_image;
 
-/* Reads PNG, JPEG, BMP, PNM or kerf's raw format, at 8 bits a sample. */
+/* What a format would not keep of an image. */
+typedef struct kerf_image_loss {
+    int depth, profile;
+} kerf_image_loss;
+
+/* The usual extension, such as ".png", for what the file holds. NULL if that is no image. */
+KERF_API const char *kerf_image_format(const char *path);
+/* Reads PNG, JPEG, TIFF, BMP, PNM or kerf's raw format at its own depth, and turns it upright. */
 KERF_API kerf_status kerf_image_read(const char *path, kerf_image *out, kerf_error *err);
-/* Frees the pixels of kerf_image_read(). Harmless after a failure. */
+/* Frees what kerf_image_read() made. Harmless after a failure. */
 KERF_API void kerf_image_free(kerf_image *picture);
-/* The extension picks the format. The file appears whole or not at all. */
-KERF_API kerf_status kerf_image_write(const char *path, const kerf_image *picture, kerf_error *err);
-/* KERF_OK if the extension is that of a format which can hold so many channels; 0 is any. */
-KERF_API kerf_status kerf_image_check_name(const char *path, int channels, kerf_error *err);
+/* `format` is an extension, or NULL for that of `path`. The file appears whole or not at all. */
+KERF_API kerf_status kerf_image_write(const char *path, const char *format,
+                                      const kerf_image *picture, kerf_error *err);
+/* Fails as kerf_image_write() would if the format is unknown, or cannot hold the image's channels.
+ * `picture` and `loss` may be NULL. */
+KERF_API kerf_status kerf_image_fit(const char *path, const char *format, const kerf_image *picture,
+                                    kerf_image_loss *loss, kerf_error *err);
 
 /* Some adjacent channels of an image, as a dense buffer holds them. */
 typedef struct kerf_image_buffer {
     int first_channel, channel_count;
-    const char *type; /* a buffer's, such as "u8" or "f32". Floats run from 0 to 1 */
+    const char *type; /* a buffer's, such as "u8" or "f32"; docs/spaces.md gives the levels */
     void *elements;
     size_t bytes;
 } kerf_image_buffer;

@@ -91,8 +91,9 @@ static void print_sheet(const cJSON *sheet, const cJSON *cpu) {
 
 static void add_suite_row(table *rows, const char *name, const char *weight, const cJSON *totals,
                           const char *rate) {
-    table_row(rows, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name, weight,
+    table_row(rows, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s", name, weight,
               figure_of(totals, "default_ms").string, figure_of(totals, "time_ms").string,
+              share_text(reply_number(totals, "share_of_total")).string,
               figure_of(totals, "with_copies_ms").string, figure_of(totals, "cpu_ms").string,
               figure_of(totals, rate).string,
               share_text(reply_number(totals, "share_of_limit")).string, match_remark(totals));
@@ -108,14 +109,16 @@ static void print_suite(const cJSON *sheets, const cJSON *total, const cJSON *cp
         printf("; the CPU is %s, %.0f threads", json_string(cpu, "name", ""),
                reply_number(cpu, "threads"));
     puts("\n");
-    table_row(&rows, "problem\tweight\tdefault ms\twinner ms\twith copies ms\tCPU ms\t%s\tof limit",
-              unit_of(rate));
+    table_row(
+        &rows,
+        "problem\tweight\tdefault ms\twinner ms\tof total\twith copies ms\tCPU ms\t%s\tof limit",
+        unit_of(rate));
     cJSON_ArrayForEach(sheet, sheets) {
         add_suite_row(&rows, json_string(sheet, "label", ""),
                       number_text(reply_number(sheet, "weight")).string, sheet, rate);
     }
     add_suite_row(&rows, "weighted total", "", total, rate);
-    table_print(&rows, "lrrrrrrrl", stdout);
+    table_print(&rows, "lrrrrrrrrl", stdout);
     print_conclusion(total, sheets->child);
 }
 

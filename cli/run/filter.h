@@ -4,26 +4,37 @@
 
 #include "cli/run/params.h"
 
-/* One of a plan's buffers. */
-typedef struct port {
-    size_t index;
-    const char *type;
-} port;
+/* How an image goes through the space. */
+typedef struct layout {
+    const char *type; /* the setting of TYPE; NULL leaves it alone */
+    int channels;     /* that go through at once */
+    kerf_objective objective;
+} layout;
+
+/* What the user should know of a plan. */
+typedef struct filter_remark {
+    char string[1500];
+} filter_remark;
 
 typedef struct filter {
     const char *name;
-    bool has_channels;  /* it takes a pixel's channels together */
-    port input, output; /* which may be one buffer */
-    size_t port_count;
+    bool has_channels; /* it can take a pixel's channels together */
+    /* Where these constants are optional, their own values; else NULL. */
+    const cJSON *own_type, *own_channels;
+    size_t input, output, buffer_count; /* among a plan's buffers; the two may be one */
     params params;
     kerf_db *db;
     kerf_request request; /* the space, device and back end */
     bool has_objective;   /* the request's; otherwise the one with the better match serves */
 
     kerf_plan *plan; /* of the last image */
-    kerf_objective objective;
-    int width, height, channels;
+    kerf_image shape;
+    layout layout;
+    filter_remark remark;
 } filter;
+
+/* "u8", "u16" or "f32" */
+const char *sample_type(const kerf_image *picture);
 
 /* From a description, which must outlive the filter. Fails unless the space takes one image and
  * gives one. */

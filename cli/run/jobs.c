@@ -24,33 +24,40 @@ static const char *join(job_list *list, const char *folder, const char *name) {
         arena_printf(&list->memory, "%s%s%s", folder, ends_in_slash(folder) ? "" : "/", name));
 }
 
-static void add(job_list *list, const char *input, const char *output) {
+static void add(job_list *list, job files) {
     list->items = must(arena_grow(&list->memory, list->items, list->count, sizeof *list->items));
-    list->items[list->count++] = (job){input, output};
+    list->items[list->count++] = files;
 }
 
 /* Not hidden files, such as the "._photo.jpg" that macOS leaves beside a photograph. */
-static int is_image_entry(const struct dirent *entry) {
-    return entry->d_name[0] != '.' && kerf_image_check_name(entry->d_name, 0, NULL) == KERF_OK;
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+/* One that is only named like an image is taken too, to be reported as damaged. */
+static bool is_image(const char *path) {
+    return !is_folder(path) &&
+           (kerf_image_format(path) || kerf_image_fit(path, NULL, NULL, NULL, NULL) == KERF_OK);
 }
 
 static bool add_folder(job_list *list, const char *input, const char *output, kerf_error *err) {
     if (access(output, F_OK) == 0 && !is_folder(output))
         return fail_input(err, "%s is a folder, so %s must be one too", input, output);
     struct dirent **entries;
-    int count = scandir(input, &entries, is_image_entry, alphasort);
+    int count = scandir(input, &entries, is_visible, alphasort);
     if (count < 0)
         return fail_input(err, "cannot read %s: %m", input);
     for (int i = 0; i < count; i++) {
         const char *path = join(list, input, entries[i]->d_name);
-        if (!is_folder(path))
-            add(list, path, join(list, output, entries[i]->d_name));
+        if (is_image(path))
+            add(list, (job){path, join(list, output, entries[i]->d_name), true});
         free(entries[i]);
     }
     free((void *)entries);
     return list->count > 0 ||
            fail_input(
-               err, "%s holds no PNG, JPEG, BMP, PNM or raw images; folders inside it are not read",
+               err,
+               "%s holds no PNG, JPEG, TIFF, BMP, PNM or raw images; folders inside it are not read",
                input);
 }
 
@@ -79,10 +86,10 @@ bool jobs_list(const char *input, const char *output, job_list *out, kerf_error 
         return fail_input(err, "the output's name is empty");
     if (out->is_folder && !add_folder(out, input, output, err))
         return false;
+    bool keeps_name = is_folder(output) || ends_in_slash(output);
     if (!out->is_folder)
-        add(out, input,
-            is_folder(output) || ends_in_slash(output) ? join(out, output, basename(input))
-                                                       : output);
+        add(out,
+            (job){input, keeps_name ? join(out, output, basename(input)) : output, keeps_name});
     uint64_t identity;
     for (size_t i = 0; i < out->count; i++)
         if (file_identity(out->items[i].input, &identity))

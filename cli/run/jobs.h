@@ -6,6 +6,7 @@
 
 typedef struct job {
     const char *input, *output;
+    bool keeps_name; /* the user named only the output's folder */
 } job;
 
 typedef struct job_list {

@@ -64,6 +64,13 @@ static bool parse(const params *list, char *line, kerf_setting *out, kerf_error 
     return kerf_describe(&alone, NULL, err) == KERF_OK;
 }
 
+bool params_has(const params *list, const char *name) {
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 static kerf_setting *place_for(params *list, const char *name) {
     for (size_t i = 0; i < list->count; i++)
         if (strcmp(list->items[i].name, name) == 0)
@@ -103,13 +110,9 @@ bool params_read(params *list, const char *path, kerf_error *err) {
     if (strlen(must(rest)) != length)
         return fail_input(err, "%s is UTF-16, or not text; save it as UTF-8", path);
     rest += bom_length(rest);
-    for (size_t number = 1; *rest; number++) {
-        char *line = rest, *end = line + strcspn(line, "\r\n");
-        rest = end + (strncmp(end, "\r\n", 2) == 0 ? 2 : *end != '\0');
-        *end = '\0';
-        if (!read_line(list, line, err))
+    for (size_t number = 1; *rest; number++)
+        if (!read_line(list, cut_line(&rest), err))
             return fail_at(err, "%s:%zu", path, number);
-    }
     return true;
 }
 

@@ -24,4 +24,5 @@ void params_start(params *list, const kerf_describe_options *asked, const cJSON 
 bool params_add(params *list, const char *assignment, kerf_error *err);
 /* Adds the "name = value" lines of a file, which may have blank lines and # comments. */
 bool params_read(params *list, const char *path, kerf_error *err);
+bool params_has(const params *list, const char *name);
 void params_free(params *list);

@@ -7,4 +7,3 @@
 void progress_show(void *unused, const kerf_progress *progress);
 /* For its listener: says a note, out of the line's way. */
 void progress_note(void *unused, const char *note);
-void progress_clear(void);

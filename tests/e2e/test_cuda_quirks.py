@@ -81,7 +81,7 @@ def test_nvrtc_and_its_headers_are_found_in_each_layout(kerf, variable, value, l
     for folder in headers:
         (root / folder).mkdir(parents=True)
     (root / headers[0] / "cuda_fp16.h").touch()
-    space = variant(root, "ragged", '#include <cuda_fp16.h>\n', compiler="nvrtc")
+    space = variant(root, "ragged", "#include <cuda_fp16.h>\n", compiler="nvrtc")
     env = {"CUDA_HOME": str(root / "home"), variable: str(root / value)}
     done = kerf("check", space, "--backend", "cuda", "--arch", "sm_99", env=env, status=None)
     options = [word[2:] for word in done.stderr.split() if word.startswith("-I")]

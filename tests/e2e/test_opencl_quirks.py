@@ -76,7 +76,9 @@ def test_f64_is_subtracted_and_compared_exactly_on_a_device_without_it(kerf, las
     vec = random.integers(-(2**31), 2**31, 4000, dtype=np.int32) >> random.integers(0, 33, 4000)
     scales = 2.0 ** random.integers(-70, 90, (4, 4000))
     extremes = np.resize([0.0, -0.0, 5e-324, -1e-310, 1e300, 2.0**53, 0.5, 2.0**-22], 4000)
-    mat = np.stack([*(random.normal(size=scales.shape) * scales), vec, vec * (1 + 2**-52), extremes])
+    mat = np.stack(
+        [*(random.normal(size=scales.shape) * scales), vec, vec * (1 + 2**-52), extremes]
+    )
     expected = vec - mat
     expected.view(np.int64)[1, 7] += last_places
     inputs = {"mat": mat, "vec": vec.astype(np.int32)}

@@ -3,8 +3,6 @@
 import json
 import os
 import resource
-import struct
-import zlib
 
 import cv2
 import numpy as np
@@ -18,6 +16,7 @@ from imaging import (
     photograph,
     raw_bytes,
     read_raw,
+    refused,
 )
 from numeric import load_space
 
@@ -31,19 +30,7 @@ def folder(kerf):
 
 
 def copy_of_gaussian():
-    return load_space("gaussian") | {"source": str(ROOT / "kernels/gaussian.cl")}
-
-
-def refused(kerf, *args, **options):
-    """The message of a run that must fail as bad input, and change no file."""
-
-    def files():
-        return {path: path.read_bytes() for path in kerf.folder.rglob("*") if path.is_file()}
-
-    before = files()
-    message = kerf("run", *args, status=2, **options).stderr
-    assert files() == before
-    return message
+    return load_space("gaussian") | {"source": str(ROOT / "kernels/gaussian_opencl.cl")}
 
 
 def test_formats_as_opencv_writes_and_reads_them(kerf, folder):
@@ -53,21 +40,13 @@ def test_formats_as_opencv_writes_and_reads_them(kerf, folder):
     for name, pixels in files.items():
         cv2.imwrite(str(folder / "in" / name), pixels)
     cv2.imwrite(str(folder / "in/text.pgm"), grey, [cv2.IMWRITE_PXM_BINARY, 0])
-    cv2.imwrite(str(folder / "in/deep.pgm"), grey.astype(np.uint16) * 257)
-    cv2.imwrite(str(folder / "in/deep.png"), grey.astype(np.uint16) * 257)
     cv2.imwrite(str(folder / "in/photo.jpg"), colour, [cv2.IMWRITE_JPEG_PROGRESSIVE, 1])
-    files |= dict.fromkeys(["text.pgm", "deep.pgm", "deep.png"], grey)
+    files["text.pgm"] = grey
     kerf("run", "gaussian", "in", "out")
     for name, pixels in files.items():
         found = cv2.imread(str(folder / "out" / name), cv2.IMREAD_UNCHANGED)
         assert_same_picture(found, opencv_gaussian(pixels))
     assert np.abs(cv2.imread(str(folder / "out/photo.jpg")) - opencv_gaussian(colour)).mean() < 2
-
-
-def test_pnm_is_scaled_by_its_maximum(kerf, folder):
-    (folder / "a.pgm").write_bytes(b"P5 # a comment\r\n3 1\n15\n\x00\x05\x0f")
-    kerf("run", "gaussian", "a.pgm", "a.raw", "--set", "sigma=0.001")
-    assert read_raw(folder / "a.raw").ravel().tolist() == [0, 85, 255]
 
 
 @pytest.mark.parametrize("channels", [2, 4])
@@ -148,41 +127,6 @@ def test_a_failed_write_leaves_the_old_output(kerf, folder):
     assert sorted(os.listdir(folder)) == names
 
 
-def png_header(width, height):
-    chunk = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    return b"\x89PNG\r\n\x1a\n\0\0\0\r" + chunk + struct.pack(">I", zlib.crc32(chunk))
-
-
-def encoded(extension):
-    return cv2.imencode(extension, PIXELS)[1].tobytes()
-
-
-BAD_IMAGES = {
-    "empty": (b"", "empty"),
-    "text": (b"not an image at all", "not a PNG"),
-    "short png": (encoded(".png")[:-100], "truncated"),
-    "short jpeg": (encoded(".jpg")[:-100], "truncated"),
-    "short bmp": (encoded(".bmp")[:-100], "truncated"),
-    "short ppm": (encoded(".ppm")[:-1], "truncated"),
-    "short raw": (raw_bytes(PIXELS)[:-1], "37x19x3"),
-    "long raw": (raw_bytes(PIXELS) + b"\0", "too long"),
-    "negative raw": (struct.pack("<3i", -4, 2, 1) + bytes(8), "-4x2"),
-    "huge raw": (struct.pack("<3i", 2**31 - 1, 2**31 - 1, 4), "too large"),
-    "huge png": (png_header(60000, 60000), "60000x60000 is too large"),
-    "huge pgm": (b"P5 70000 1 255 " + bytes(70000), "70000x1 is too large"),
-    "bitmap": (b"P4 8 1 \xff", "P4"),
-}
-
-
-@pytest.mark.parametrize("case", BAD_IMAGES)
-def test_bad_images_are_refused_by_name(kerf, folder, case):
-    data, cause = BAD_IMAGES[case]
-    (folder / "photo.png").write_bytes(data)
-    message = refused(kerf, "bilateral", "photo.png", "out.png")
-    assert "photo.png" in message
-    assert cause in message
-
-
 def test_params_as_people_type_them(kerf, folder):
     lines = ["\ufeff# mine", "", "Radius=5", "\tSIGMA_SPATIAL = 1.5  # pixels", "sigma_color = 9"]
     (folder / "p.txt").write_bytes("\r\n".join(lines).encode())
@@ -236,10 +180,10 @@ def test_bad_arguments(kerf, folder, args, cause):
 
 def test_an_image_needs_the_sizes_themselves_as_its_shape(kerf, folder):
     space = copy_of_gaussian()
-    space["buffers"]["src"]["shape"] = ["(height)", "width"]
+    space["buffers"]["src"]["shape"] = ["(height)", "width", "CHANNELS"]
     (folder / "g.json").write_text(json.dumps(space))
     kerf("check", "g.json", "--count-only")
-    space["buffers"]["src"]["shape"] = ["height", "min(width, 16384)"]
+    space["buffers"]["src"]["shape"] = ["height", "min(width, 16384)", "CHANNELS"]
     (folder / "g.json").write_text(json.dumps(space))
     said = kerf("tune", "g.json", "--image", "in.raw", "--trials", 1, status=2).stderr
     assert "takes no image" in said
@@ -262,3 +206,13 @@ def test_the_better_match_of_the_two_objectives_runs(kerf, folder):
     assert run() == ("exact", "kernel")
     tune("37x19", "--objective", "end-to-end", "--set", "STREAMS=2", "--set", "BANDS=4")
     assert run() == ("exact", "end-to-end")
+
+
+def test_a_result_for_the_image_s_own_layout_runs_before_one_for_planes(kerf, folder):
+    advice = "--set TYPE=u8 --set CHANNELS=3"
+    kerf("tune", "gaussian", "--image", "in.raw", "--trials", 1)
+    assert advice in kerf("run", "gaussian", "in.raw", "out.raw").stderr
+    kerf("tune", "gaussian", "--image", "in.raw", "--trials", 1, *advice.split())
+    done = kerf("run", "gaussian", "in.raw", "out.raw", "--json")
+    assert advice not in done.stderr
+    assert json.loads(done.stdout)["images"][0]["match"] == "exact"

@@ -1,5 +1,5 @@
-/* A layer for the OpenCL loader that gives the real driver the quirks of others. Each is switched on
- * by a variable QUIRK_NAME, most of which hold the number that the device is to report. */
+/* A layer for the OpenCL loader that gives the real driver the quirks of others. Each is switched
+ * on by a variable QUIRK_NAME, most of which hold the number that the device is to report. */
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_layer.h>
 

@@ -1,5 +1,6 @@
 /* Stands in for libcuda.so.1, to give the errors and modes of other machines. Kernels run nothing,
- * and the host's memory is the device's. tests/stand_ins.py adds the functions that only succeed. */
+ * and the host's memory is the device's. tests/stand_ins.py adds the functions that only succeed.
+ */
 #include "tuner/backend/cuda_api.h"
 
 #include <fcntl.h>

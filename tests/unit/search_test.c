@@ -324,8 +324,12 @@ static void what_the_domain_prefers_comes_first_and_the_rest_follows(void **stat
         listed[i][0] = (value_index)(i / 3);
         listed[i][1] = (value_index)(i % 3);
     }
-    search_domain domain = {.parameter_count = 2, .parameters = parameters, .listed = *listed,
-                            .listed_count = 9, .allows = allows_all, .prefers = prefers_middle_value};
+    search_domain domain = {.parameter_count = 2,
+                            .parameters = parameters,
+                            .listed = *listed,
+                            .listed_count = 9,
+                            .allows = allows_all,
+                            .prefers = prefers_middle_value};
     search *s = search_create(&domain, &(search_params){.strategy = SEARCH_AUTO});
     assert_true(search_claim(s, listed[4]));
     for (int asked = 0; asked < 8; asked++) {

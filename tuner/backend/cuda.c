@@ -326,11 +326,17 @@ static bool cuda_download(void *queue, void *to, void *from, size_t offset, size
 }
 
 static bool cuda_move_rows(void *queue, const padded_rows *rows, bool to_device, kerf_error *err) {
-    cuda_copy_side host = {.type = KCU_MEMORYTYPE_HOST, .host = rows->host, .pitch_bytes = rows->pitch};
-    cuda_copy_side device = {.type = KCU_MEMORYTYPE_DEVICE, .device = rows->device, .y = rows->first, .pitch_bytes = rows->pitch};
-    cuda_copy_2d copy = {to_device ? host : device, to_device ? device : host, rows->bytes, rows->count};
-    return cu.cuMemcpy2DAsync_v2 ? cuda_check(cu.cuMemcpy2DAsync_v2(&copy, queue), "copying rows", err)
-                                 : cuda_fail_old_driver("rows with a pitch", err);
+    cuda_copy_side host = {
+        .type = KCU_MEMORYTYPE_HOST, .host = rows->host, .pitch_bytes = rows->pitch};
+    cuda_copy_side device = {.type = KCU_MEMORYTYPE_DEVICE,
+                             .device = rows->device,
+                             .y = rows->first,
+                             .pitch_bytes = rows->pitch};
+    cuda_copy_2d copy = {to_device ? host : device, to_device ? device : host, rows->bytes,
+                         rows->count};
+    return cu.cuMemcpy2DAsync_v2
+               ? cuda_check(cu.cuMemcpy2DAsync_v2(&copy, queue), "copying rows", err)
+               : cuda_fail_old_driver("rows with a pitch", err);
 }
 
 static bool cuda_finish(void *queue, kerf_error *err) {

@@ -158,7 +158,7 @@ typedef struct cuda_copy_2d {
     X(CU_AD_FORMAT_FLOAT, 32)                                                                      \
     X(CUDA_ARRAY3D_SURFACE_LDST, 2)                                                                \
     X(CU_RESOURCE_TYPE_ARRAY, 0)                                                                   \
-    X(CU_MEMORYTYPE_HOST, 1) \
+    X(CU_MEMORYTYPE_HOST, 1)                                                                       \
     X(CU_MEMORYTYPE_DEVICE, 2)                                                                     \
     X(CU_MEMORYTYPE_ARRAY, 3)                                                                      \
     X(CU_TR_ADDRESS_MODE_WRAP, 0)                                                                  \

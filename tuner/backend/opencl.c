@@ -239,11 +239,19 @@ static bool opencl_download(void *queue, void *to, void *from, size_t offset, si
         cl.clEnqueueReadBuffer(queue, from, CL_FALSE, offset, bytes, to, 0, NULL, NULL), err);
 }
 
-static bool opencl_move_rows(void *queue, const padded_rows *rows, bool to_device, kerf_error *err) {
-    const size_t on_device[3] = {0, rows->first}, on_host[3] = {0}, region[] = {rows->bytes, rows->count, 1};
+static bool opencl_move_rows(void *queue, const padded_rows *rows, bool to_device,
+                             kerf_error *err) {
+    const size_t on_device[3] = {0, rows->first}, on_host[3] = {0},
+                 region[] = {rows->bytes, rows->count, 1};
     if (to_device)
-        return opencl_check(cl.clEnqueueWriteBufferRect(queue, rows->device, CL_FALSE, on_device, on_host, region, rows->pitch, 0, rows->pitch, 0, rows->host, 0, NULL, NULL), "uploading", err);
-    return check_results(cl.clEnqueueReadBufferRect(queue, rows->device, CL_FALSE, on_device, on_host, region, rows->pitch, 0, rows->pitch, 0, rows->host, 0, NULL, NULL), err);
+        return opencl_check(cl.clEnqueueWriteBufferRect(queue, rows->device, CL_FALSE, on_device,
+                                                        on_host, region, rows->pitch, 0,
+                                                        rows->pitch, 0, rows->host, 0, NULL, NULL),
+                            "uploading", err);
+    return check_results(cl.clEnqueueReadBufferRect(queue, rows->device, CL_FALSE, on_device,
+                                                    on_host, region, rows->pitch, 0, rows->pitch, 0,
+                                                    rows->host, 0, NULL, NULL),
+                         err);
 }
 
 /* rusticl refuses a map that does not wait. */

@@ -13,7 +13,7 @@ static sheet_row *add_row(sheet *s, const char *kind, const char *name, const va
     return row;
 }
 
-static bool choose_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
+static bool choose_rows(const bench_tools *tools, bool with_presets, sheet *s, kerf_error *err) {
     const problem *p = &s->goal->problem;
     const space *sp = p->space;
     value_index config[MAX_PARAMETERS];
@@ -21,7 +21,7 @@ static bool choose_rows(const bench_tools *tools, sheet *s, kerf_error *err) {
     if (!(s->rows = arena_array(tools->memory, MAX_CONFIGS, sizeof *s->rows)))
         return fail_memory(err);
     for (size_t i = 0; i < sp->preset_count && s->row_count < MAX_CONFIGS - 2; i++)
-        if (recipe_is_possible(p, sp->presets[i].config, &ignored))
+        if (with_presets && recipe_is_possible(p, sp->presets[i].config, &ignored))
             add_row(s, "preset", sp->presets[i].name, sp->presets[i].config);
     if (!recipe_default(p, config, err))
         return false;
@@ -86,8 +86,10 @@ bool sheet_measure(bench_tools *tools, const goal *g, data_source source, sheet 
                    .flop = problem_work(p, p->space->work_flop),
                    .pixels = problem_work(p, p->space->work_pixels)};
     test_case on = {.problem = *p};
-    if (!find_reference_config(p, on.reference_config, err) || !choose_rows(tools, out, err) ||
-        !compile_ahead(tools, out, err))
+    /* A network has dozens of layers, and its table has no place for presets. */
+    bool with_presets = !g->is_layer;
+    if (!find_reference_config(p, on.reference_config, err) ||
+        !choose_rows(tools, with_presets, out, err) || !compile_ahead(tools, out, err))
         return false;
     data_set data;
     run_input input = {&on, &data.own};

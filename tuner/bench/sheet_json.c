@@ -53,7 +53,7 @@ static void write_config_text(const sheet *s, text *out) {
     text_free(&described);
 }
 
-static void write_sheet(const sheet *s, text *out) {
+static void write_sheet(const sheet *s, double total_ms, text *out) {
     totals t = totals_of(s, 1, false);
     text_add(out, "{");
     goal_write_identity(s->goal, out);
@@ -63,6 +63,7 @@ static void write_sheet(const sheet *s, text *out) {
     config_write_json(s->goal->problem.space, s->served->config, out);
     write_config_text(s, out);
     write_number_member(out, "weight", s->goal->weight);
+    write_number_member(out, "share_of_total", s->goal->weight * t.served_ms / total_ms);
     write_number_member(out, "limit_gb_per_s", s->limits.gb_per_s);
     write_number_member(out, "limit_gflops", s->limits.gflops);
     text_add(out, ",\"rows\":[");
@@ -95,6 +96,7 @@ static void write_cpu_name(text *out) {
 }
 
 void sheets_write_json(const sheet *sheets, size_t count, bool with_total, text *out) {
+    totals all = totals_of(sheets, count, true);
     int threads = sheets->parts.cpu_threads;
     text_add(out, "{\"cpu\":{\"name\":");
     write_cpu_name(out);
@@ -102,11 +104,10 @@ void sheets_write_json(const sheet *sheets, size_t count, bool with_total, text 
     text_add(out, "},\"results\":[");
     for (size_t i = 0; i < count; i++) {
         text_add(out, i ? ",\n" : "\n");
-        write_sheet(&sheets[i], out);
+        write_sheet(&sheets[i], with_total ? all.served_ms : NAN, out);
     }
     text_add(out, "\n]");
     if (with_total) {
-        totals all = totals_of(sheets, count, true);
         text_add(out, ",\"total\":{");
         write_totals(&all, out);
         text_add(out, "}");

@@ -32,6 +32,11 @@ static void add_sheet(totals *t, const sheet *s, double weight) {
     t->pixels += weight * s->pixels;
     t->runs += weight;
     t->spread_ms += weight * (s->served->result.spread_ms + s->parts.cpu_spread_ms);
+    if (weight * s->served->result.time_ms > t->largest_ms) {
+        t->largest_ms = weight * s->served->result.time_ms;
+        t->largest = s->goal;
+    }
+    t->slower_than_cpu += s->served->result.time_ms > s->parts.cpu_ms;
     t->problems++;
     t->untuned += wants_tuning(s);
 }
@@ -138,8 +143,25 @@ static void write_start_up(const totals *t, text *out) {
     text_add(out, ".");
 }
 
+static void write_shares(const totals *t, text *out) {
+    if (t->problems < 2 || !t->largest)
+        return;
+    text_printf(out, "The largest share of the time, %.0f%%, goes to %s.\n",
+                100 * t->largest_ms / t->served_ms, t->largest->label);
+    if (t->slower_than_cpu)
+        text_printf(
+            out,
+            "Even without copies, the CPU reference is the faster on %zu of the %zu problems.\n",
+            t->slower_than_cpu, t->problems);
+    if (t->largest->is_layer)
+        text_add(
+            out,
+            "Copies are counted for every layer, with its weights. A network that stays on the device needs next to none.\n");
+}
+
 void totals_write_verdict(const totals *t, text *out) {
     write_comparison(t, out);
+    write_shares(t, out);
     write_limit(t, out);
     write_start_up(t, out);
     if (t->untuned && t->problems > 1)

@@ -14,6 +14,9 @@ typedef struct totals {
     double bytes, flop, pixels, runs;
     size_t problems,
         untuned; /* the latter: with no winner for their size, or one that a preset beats */
+    size_t slower_than_cpu; /* problems, without their copies */
+    const goal *largest;    /* the one with the most weighted time */
+    double largest_ms;
     bool copies_included; /* in served_ms */
     bool on_cpu;
 } totals;

@@ -81,10 +81,8 @@ static bool render_image(data_set *data, kerf_error *err) {
     if (!picture_find_buffer(p->space, &index, err))
         return false;
     void *pixels = make_array(data, p, &p->space->buffers[index], &data->own.inputs[index], err);
-    if (pixels)
-        picture_render(data->source.picture, p, index, pixels);
     data->image_buffer = (int)index;
-    return pixels != NULL;
+    return pixels && picture_render(data->source.picture, p, index, pixels, err);
 }
 
 /* If one expected output comes from a file, the worker compares only those that it is given. */

@@ -1,11 +1,8 @@
-/* 8-bit image files: PNG, JPEG, BMP, PNM, and raw (three little-endian int32: width, height,
- * channels; then interleaved bytes). */
+/* Image files: PNG, JPEG, TIFF, BMP, PNM, and raw. docs/images.md says what each can hold. */
 #pragma once
 
 #include "base/error.h"
 #include "tuner/kerf_tune.h"
-
-enum { IMAGE_MAX_SIDE = 65535, IMAGE_MAX_PIXELS = 1 << 27 };
 
 typedef kerf_image image;
 
@@ -14,12 +11,22 @@ static inline int image_colours(const image *in) {
     return in->channels < 3 ? 1 : 3;
 }
 
-/* The caller frees *out with image_free(), which is harmless after a failure.
- * A truncated, oversized or unknown file is KERF_BAD_INPUT, with the path and the cause. */
+static inline size_t image_row_bytes(const image *in) {
+    return (size_t)in->width * (size_t)in->channels * (size_t)in->sample_bytes;
+}
+
+static inline size_t image_samples(const image *in) {
+    return (size_t)in->width * (size_t)in->height * (size_t)in->channels;
+}
+
+static inline uint8_t *image_row(const image *in, size_t y) {
+    return (uint8_t *)in->pixels + y * image_row_bytes(in);
+}
+
+/* These are the functions of kerf_tune.h, which describes them. */
+const char *image_recognise(const char *path);
 bool image_read(const char *path, image *out, kerf_error *err);
-/* Fails, as image_write() would, unless the extension's format can hold that many channels.
- * 0 is any number. */
-bool image_check_format(const char *path, int channels, kerf_error *err);
-/* The extension picks the format. The file appears whole or not at all. */
-bool image_write(const char *path, const image *in, kerf_error *err);
+bool image_fit(const char *path, const char *format, const image *in, kerf_image_loss *loss,
+               kerf_error *err);
+bool image_write(const char *path, const char *format, const image *in, kerf_error *err);
 void image_free(image *in);

@@ -1,6 +1,8 @@
 #include "tuner/images/picture.h"
 
-#include <math.h>
+#include "tuner/images/samples.h"
+#include "tuner/space/fill.h"
+
 #include <string.h>
 
 static int channels_slot(const space *s) {
@@ -30,10 +32,11 @@ bool picture_find_buffer(const space *s, size_t *index, kerf_error *err) {
 
 bool picture_apply(const image *picture, problem *p, kerf_error *err) {
     const space *s = p->space;
+    int channels = named_values_find(&s->constants, "CHANNELS");
+    bool needs_channels = channels >= 0 && (size_t)channels < s->first_optional;
     return problem_set(p, s->sizes.items[0].name, value_int(picture->width), err) &&
            problem_set(p, s->sizes.items[1].name, value_int(picture->height), err) &&
-           (!picture_has_channels(s) ||
-            problem_set(p, "CHANNELS", value_int(image_colours(picture)), err));
+           (!needs_channels || problem_set(p, "CHANNELS", value_int(image_colours(picture)), err));
 }
 
 static size_t mirrored(size_t at, size_t length) {
@@ -41,43 +44,59 @@ static size_t mirrored(size_t at, size_t length) {
     return at < length ? at : 2 * length - 1 - at;
 }
 
-static int sample_of(const uint8_t *pixel, int has, size_t channel, size_t wanted) {
+/* Of the pixel whose first sample is `first`, as if it had `wanted` channels. */
+static double level_of(const image *in, size_t first, size_t channel, size_t wanted) {
     if (wanted % 2 == 0 && channel == wanted - 1)
-        return has % 2 ? 255 : pixel[has - 1];
-    if (has < 3)
-        return pixel[0];
-    return wanted < 3 ? (299 * pixel[0] + 587 * pixel[1] + 114 * pixel[2] + 500) / 1000
-                      : pixel[channel % 3];
+        return in->channels % 2 ? sample_white(in->sample_bytes)
+                                : sample_get(in, first + (size_t)in->channels - 1);
+    if (in->channels < 3 || wanted >= 3)
+        return sample_get(in, first + (in->channels < 3 ? 0 : channel % 3));
+    double grey = (299 * sample_get(in, first) + 587 * sample_get(in, first + 1) +
+                   114 * sample_get(in, first + 2)) /
+                  1000;
+    return in->sample_bytes == 4 ? grey : floor(grey + 0.5);
 }
 
-/* Each sample's element. */
-static void make_levels(element_type type, uint64_t levels[256]) {
-    for (int level = 0; level < 256; level++)
-        element_store(type, &levels[level],
-                      type_is_float(type) ? value_real(level / 255.0) : value_int(level));
+/* What white is in a buffer that holds this image. */
+static double white_in(element_type type, const image *picture) {
+    if (type_is_float(type))
+        return 1;
+    return type == TYPE_U16 && picture->sample_bytes > 1 ? UINT16_MAX : UINT8_MAX;
+}
+
+static void store_level(const image *from, double level, element_type type, void *out) {
+    double white = white_in(type, from);
+    level = level * white / sample_white(from->sample_bytes);
+    if (type == TYPE_F32)
+        *(float *)out = (float)level;
+    else
+        element_store(type, out,
+                      type_is_float(type) ? value_real(level)
+                                          : value_int(nearest_level(level, white)));
 }
 
 static void convert(const image *from, size_t width, size_t height, size_t channels,
                     element_type type, char *out) {
-    size_t bytes = type_bytes(type);
-    uint64_t levels[256];
-    make_levels(type, levels);
     for (size_t y = 0; y < height; y++) {
-        const uint8_t *row = from->pixels + mirrored(y, (size_t)from->height) *
-                                                (size_t)from->width * (size_t)from->channels;
+        size_t row = mirrored(y, (size_t)from->height) * (size_t)from->width;
         for (size_t x = 0; x < width; x++) {
-            const uint8_t *pixel = row + mirrored(x, (size_t)from->width) * (size_t)from->channels;
-            for (size_t channel = 0; channel < channels; channel++, out += bytes)
-                memcpy(out, &levels[sample_of(pixel, from->channels, channel, channels)], bytes);
+            size_t first = (row + mirrored(x, (size_t)from->width)) * (size_t)from->channels;
+            for (size_t channel = 0; channel < channels; channel++, out += type_bytes(type))
+                store_level(from, level_of(from, first, channel, channels), type, out);
         }
     }
 }
 
-void picture_render(const void *picture, const problem *p, size_t buffer_index, void *out) {
+bool picture_render(const image *picture, const problem *p, size_t buffer_index, void *out,
+                    kerf_error *err) {
     int channels = channels_slot(p->space);
+    buffer_layout layout;
+    if (!problem_buffer_layout(p, &p->space->buffers[buffer_index], &layout, err))
+        return false;
     convert(picture, (size_t)problem_size(p, 0), (size_t)problem_size(p, 1),
-            channels < 0 ? 1 : (size_t)value_number(p->slots[channels]),
-            p->space->buffers[buffer_index].type, out);
+            channels < 0 ? 1 : (size_t)value_number(p->slots[channels]), layout.type, out);
+    fill_spread_rows(&layout, out);
+    return true;
 }
 
 bool picture_decode(const char *path, element_type type, void *out, size_t count, kerf_error *err) {
@@ -94,35 +113,55 @@ bool picture_decode(const char *path, element_type type, void *out, size_t count
                               path, width, height, count);
 }
 
-void picture_pack(channel_range from, element_type type, void *elements) {
-    const image in = *from.picture;
-    size_t bytes = type_bytes(type), pixels = (size_t)in.width * (size_t)in.height;
-    uint64_t levels[256];
-    make_levels(type, levels);
-    char *out = elements;
-    for (size_t i = 0; i < pixels; i++)
-        for (int c = from.first; c < from.first + from.count; c++, out += bytes) {
-            uint8_t sample = in.pixels[i * in.channels + c];
-            if (bytes == 1)
-                *out = (char)sample;
-            else
-                memcpy(out, &levels[sample], bytes);
-        }
+static bool is_sample_type(const image *picture, element_type type) {
+    static const element_type types[] = {[1] = TYPE_U8, [2] = TYPE_U16, [4] = TYPE_F32};
+    return type == types[picture->sample_bytes];
 }
 
-static uint8_t nearest_sample(element_type type, const char *element) {
-    if (type_bytes(type) == 1)
-        return (uint8_t)*element;
-    double level = element_load(type, element) * (type_is_float(type) ? 255 : 1);
-    if (level >= 255)
-        return 255;
-    return level > 0 ? (uint8_t)lrint(level) : 0;
+/* `bytes` of each pixel. */
+static void copy_pixels(uint8_t *to, size_t to_step, const uint8_t *from, size_t from_step,
+                        size_t bytes, size_t count) {
+    if (to_step == from_step) {
+        memcpy(to, from, count * bytes);
+        return;
+    }
+    for (size_t i = 0; i < count; i++, to += to_step, from += from_step) {
+        if (bytes == 3) /* the common case, without a call */
+            memcpy(to, from, 3);
+        else
+            memcpy(to, from, bytes);
+    }
+}
+
+void picture_pack(channel_range from, element_type type, void *elements) {
+    const image *in = from.picture;
+    size_t bytes = type_bytes(type), pixels = (size_t)in->width * (size_t)in->height;
+    uint8_t *out = elements;
+    if (is_sample_type(in, type)) {
+        copy_pixels(out, from.count * bytes, image_row(in, 0) + from.first * bytes,
+                    in->channels * bytes, from.count * bytes, pixels);
+        return;
+    }
+    for (size_t i = 0; i < pixels; i++)
+        for (int c = from.first; c < from.first + from.count; c++, out += bytes)
+            store_level(in, sample_get(in, i * in->channels + c), type, out);
 }
 
 void picture_unpack(const void *elements, element_type type, channel_range to) {
-    const image out = *to.picture;
-    const char *in = elements;
-    for (size_t i = 0; i < (size_t)out.width * (size_t)out.height; i++)
-        for (int c = to.first; c < to.first + to.count; c++, in += type_bytes(type))
-            out.pixels[i * out.channels + c] = nearest_sample(type, in);
+    const image *out = to.picture;
+    size_t bytes = type_bytes(type), pixels = (size_t)out->width * (size_t)out->height;
+    const uint8_t *in = elements;
+    if (is_sample_type(out, type)) {
+        copy_pixels(image_row(out, 0) + to.first * bytes, out->channels * bytes, in,
+                    to.count * bytes, to.count * bytes, pixels);
+        return;
+    }
+    double scale = sample_white(out->sample_bytes) / white_in(type, out);
+    for (size_t i = 0; i < pixels; i++) {
+        for (int c = to.first; c < to.first + to.count; c++, in += bytes) {
+            double level =
+                type_bytes(type) == 1 && !type_is_float(type) ? *in : element_load(type, in);
+            sample_set(out, i * out->channels + c, scale * level);
+        }
+    }
 }

@@ -8,11 +8,12 @@
 bool picture_has_channels(const space *s);
 /* The buffer that takes an image. Fails, saying why, if the space has none. */
 bool picture_find_buffer(const space *s, size_t *index, kerf_error *err);
-/* Sets the width and height, and CHANNELS if the space has it. */
+/* Sets the width and height, and CHANNELS if the space has it and it is not optional. */
 bool picture_apply(const image *picture, problem *p, kerf_error *err);
-/* Fills the buffer from an `image`, cropped or mirrored to the problem's size, and made grey or
+/* Fills the buffer from the image, cropped or mirrored to the problem's size, and made grey or
  * colour as needed. Mirroring keeps the texture of a photograph, which scaling would smooth. */
-void picture_render(const void *picture, const problem *p, size_t buffer_index, void *out);
+bool picture_render(const image *picture, const problem *p, size_t buffer_index, void *out,
+                    kerf_error *err);
 /* An image_decoder: as many channels as `count` has room for. */
 bool picture_decode(const char *path, element_type type, void *out, size_t count, kerf_error *err);
 
@@ -22,6 +23,6 @@ typedef struct channel_range {
     int first, count;
 } channel_range;
 
-/* To a dense buffer of those channels, and back: rounded, and clamped to 0 to 255. */
+/* To a dense buffer of those channels, and back. Integers are rounded and clamped. */
 void picture_pack(channel_range from, element_type type, void *elements);
 void picture_unpack(const void *elements, element_type type, channel_range to);

@@ -88,7 +88,8 @@ static bool move(const plan *p, const stream *on, transfer what, kerf_error *err
     size_t pitch = layout->pitch * element, offset = what.on_device * stride;
     void *host = (char *)what.host + what.on_host * stride, *device = on->stores[what.index];
     if (layout->pitch > layout->row_length) {
-        padded_rows rows = {host, device, offset / pitch, bytes / pitch, layout->row_length * element, pitch};
+        padded_rows rows = {
+            host, device, offset / pitch, bytes / pitch, layout->row_length * element, pitch};
         return gpu->move_rows(on->queue, &rows, what.to_device, err);
     }
     return what.to_device ? gpu->upload(on->queue, device, host, bytes, err)

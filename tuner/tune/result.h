@@ -65,6 +65,7 @@ typedef struct goal {
     const char *label; /* "gaussian 1920x1080" */
     const char *name;  /* in its suite, or "" */
     double weight;
+    bool is_layer;           /* of a network */
     const size_range *range; /* shared by the neighbouring goals that serve one; else NULL */
     tune_result result;
 } goal;

@@ -4,12 +4,19 @@
 
 static bool check_image(const kerf_image *in, kerf_error *err) {
     return (in && in->pixels && in->width > 0 && in->height > 0 && in->channels >= 1 &&
-            in->channels <= 4) ||
-           fail_input(err, "an image needs pixels, a width, a height and 1 to 4 channels");
+            in->channels <= 4 &&
+            (in->sample_bytes == 1 || in->sample_bytes == 2 || in->sample_bytes == 4)) ||
+           fail_input(
+               err,
+               "an image needs pixels, a width, a height, 1 to 4 channels, and samples of 1, 2 or 4 bytes");
 }
 
 static bool check_path(const char *path, kerf_error *err) {
     return path || fail_input(err, "the image's path is NULL");
+}
+
+const char *kerf_image_format(const char *path) {
+    return path ? image_recognise(path) : NULL;
 }
 
 kerf_status kerf_image_read(const char *path, kerf_image *out, kerf_error *err) {
@@ -24,18 +31,23 @@ void kerf_image_free(kerf_image *picture) {
         image_free(picture);
 }
 
-kerf_status kerf_image_write(const char *path, const kerf_image *picture, kerf_error *err) {
+kerf_status kerf_image_write(const char *path, const char *format, const kerf_image *picture,
+                             kerf_error *err) {
     api_call call;
     call_begin(&call);
     bool ok = check_path(path, &call.err) && check_image(picture, &call.err) &&
-              file_check_output(path, NULL, 0, &call.err) && image_write(path, picture, &call.err);
+              file_check_output(path, NULL, 0, &call.err) &&
+              image_write(path, format, picture, &call.err);
     return call_end(&call, ok, err);
 }
 
-kerf_status kerf_image_check_name(const char *path, int channels, kerf_error *err) {
+kerf_status kerf_image_fit(const char *path, const char *format, const kerf_image *picture,
+                           kerf_image_loss *loss, kerf_error *err) {
     kerf_error own;
-    return call_status(check_path(path, &own) && image_check_format(path, channels, &own), &own,
-                       err);
+    kerf_image_loss unwanted;
+    bool ok = check_path(path, &own) && (!picture || check_image(picture, &own)) &&
+              image_fit(path, format, picture, loss ? loss : &unwanted, &own);
+    return call_status(ok, &own, err);
 }
 
 static bool check_buffer(const kerf_image *picture, const kerf_image_buffer *samples,

@@ -1,6 +1,7 @@
 /* From one problem as it was asked for, to the goals that it stands for. */
 #include "tuner/formats/options.h"
 #include "tuner/images/picture.h"
+#include "tuner/networks/network.h"
 #include "tuner/tune_api/listener.h"
 #include "tuner/workload/workload.h"
 
@@ -47,9 +48,12 @@ static bool apply_size(const kerf_request *request, problem *p, kerf_error *err)
     return true;
 }
 
-static bool apply_settings(const kerf_request *request, problem *p, kerf_error *err) {
+static bool apply_settings(const goal_maker *maker, problem *p, kerf_error *err) {
+    const kerf_request *request = &maker->asked->request;
     for (size_t i = 0; i < request->setting_count; i++) {
         const kerf_setting *own = &request->settings[i];
+        if (maker->is_network && word_is_among(own->name, "width height")) /* of its input */
+            continue;
         if (own->text ? !problem_set_text(p, own->name, own->text, err)
                       : !problem_set(p, own->name, value_from_number(own->number), err))
             return fail_at(err, "`settings` %s=%s", own->name,
@@ -97,7 +101,9 @@ static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *er
     const kerf_request *request = &maker->asked->request;
     const device_info *device = maker->group->devices[0];
     data_source source = {maker->asked, maker->picture};
-    goal g = {.name = entry ? entry->name : "", .weight = entry ? entry->weight : 1};
+    goal g = {.name = entry ? entry->name : "",
+              .weight = entry ? entry->weight : 1,
+              .is_layer = maker->is_network};
     problem *p = &g.problem;
     size_t image_buffer;
     problem_init(p, maker->space, &device->model);
@@ -107,7 +113,7 @@ static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *er
     for (size_t i = 0; entry && i < entry->settings.count; i++)
         if (!problem_set(p, entry->settings.items[i].name, entry->settings.items[i].value, err))
             return fail_at(err, "%s: suites", p->space->origin);
-    if (!apply_size(request, p, err) || !apply_settings(request, p, err))
+    if (!apply_size(request, p, err) || !apply_settings(maker, p, err))
         return false;
     if (!(g.label = make_label(maker, p, g.name)))
         return fail_memory(err);
@@ -115,7 +121,7 @@ static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *er
         return true;
     if (problem_finish(p, err) && check_fit(device, p, err))
         return data_source_check(maker->asked, p, err) && append_goal(maker, &g, source, err);
-    if (err->code == KERF_BAD_INPUT)
+    if (err->code == KERF_BAD_INPUT && !maker->is_network)
         return false;
     skip(maker, &g, err);
     return true;
@@ -161,7 +167,43 @@ static bool add_stored(void *context, const db_problem *stored) {
     return f->ok;
 }
 
-static bool find_suite(const goal_maker *maker, const suite **out, kerf_error *err) {
+static bool read_input_length(const kerf_request *request, const char *name, double *out,
+                              kerf_error *err) {
+    for (const kerf_setting *own = request->settings;
+         own < request->settings + request->setting_count; own++) {
+        if (strcmp(own->name, name) != 0)
+            continue;
+        *out = own->text ? value_number(value_from_text(own->text)) : own->number;
+        if (!(*out >= 1 && *out <= INT32_MAX && *out == floor(*out)))
+            return fail_input(err, "`settings` %s: expected a whole number from 1 up", name);
+    }
+    return true;
+}
+
+static bool read_network(goal_maker *maker, const suite **out, kerf_error *err) {
+    const kerf_problem *asked = maker->asked;
+    if (named_values_find(&maker->space->constants, "KERNEL_SIZE") < 0)
+        return fail_input(err, "a network's file is a `suite` for conv2d, and not for %s",
+                          maker->space->name);
+    if (count_lengths(&asked->request))
+        return fail_input(
+            err, "a network's layers have their own sizes; set its input's width and height");
+    network read = {.memory = &maker->work->memory};
+    if (!read_input_length(&asked->request, "width", &read.input_width, err) ||
+        !read_input_length(&asked->request, "height", &read.input_height, err) ||
+        !network_read(asked->suite, &read, err))
+        return false;
+    text described = {0};
+    network_describe(&read, &described);
+    if (maker->group == maker->work->groups)
+        listener_note(maker->work->listener, "%s: %s", asked->suite, text_string(&described));
+    text_free(&described);
+    maker->is_network = true;
+    *out = arena_copy(read.memory, &read.convolutions, sizeof **out);
+    return *out || fail_memory(err);
+}
+
+static bool find_suite(goal_maker *maker, const suite **out, kerf_error *err) {
     const space *s = maker->space;
     const char *wanted = maker->asked->suite, *names[MAX_LIST_ITEMS];
     bool takes_usual = !maker->asked->request.space && !maker->picture &&
@@ -172,6 +214,8 @@ static bool find_suite(const goal_maker *maker, const suite **out, kerf_error *e
             *out = &s->suites[i];
     if (*out || !wanted)
         return true;
+    if (strpbrk(wanted, "./") || file_exists(wanted))
+        return read_network(maker, out, err);
     error_set(err, KERF_BAD_INPUT, "%s has no suite \"%s\"", s->name, wanted);
     error_suggest(err, wanted, names, s->suite_count);
     return false;
@@ -214,8 +258,7 @@ static bool add_asked_range(goal_maker *maker, kerf_error *err) {
         asked->expected_count)
         return fail_input(err, "a `range` stands in place of a `size`, a `suite` and given arrays");
     problem_init(&p, maker->space, &device->model);
-    if (!apply_settings(&asked->request, &p, err) ||
-        !range_read(asked->range, device, p, &range, err) ||
+    if (!apply_settings(maker, &p, err) || !range_read(asked->range, device, p, &range, err) ||
         !add_range(maker, range, p, first, err))
         return false;
     return maker->group->goal_count > first ||
@@ -238,6 +281,7 @@ static bool add_usual_range(goal_maker *maker, size_t first, kerf_error *err) {
 bool goals_add(goal_maker *maker, kerf_error *err) {
     const kerf_problem *asked = maker->asked;
     size_t first = maker->group->goal_count;
+    maker->is_network = false;
     if (asked->range)
         return add_asked_range(maker, err);
     if (maker->stored && !asked->suite && !maker->picture && !count_lengths(&asked->request)) {

@@ -38,7 +38,8 @@ static shard find_rank(void) {
                                            {"SLURM_PROCID", "SLURM_NTASKS"}};
     const long first_special_step = 0xFFFFFFF0; /* such as the interactive one */
     long own_step = variable("SLURM_STEP_ID", -1);
-    bool is_outside_steps = own_step < 0 ? getenv("SLURM_JOB_ID") != NULL : own_step >= first_special_step;
+    bool is_outside_steps =
+        own_step < 0 ? getenv("SLURM_JOB_ID") != NULL : own_step >= first_special_step;
     for (size_t i = 0; i < COUNT_OF(names) - (is_outside_steps ? 2 : 0); i++) {
         long rank = variable(names[i][0], -1), count = variable(names[i][1], 0);
         if (rank >= 0 && rank < count)

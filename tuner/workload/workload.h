@@ -56,6 +56,7 @@ typedef struct goal_maker {
     const kerf_problem *asked;
     const image *picture;
     db *stored;         /* not NULL: where to find the problems, if `asked` has no size */
+    bool is_network;    /* then a layer that the space refuses is skipped */
     kerf_error skipped; /* the last goal that a device could not hold */
 } goal_maker;
 

@@ -117,14 +117,6 @@ bool token_is(const token *t, const char *spelling) {
     return *t->text == *spelling && strcmp(t->text, spelling) == 0;
 }
 
-bool word_is_among(const char *word, const char *choices) {
-    size_t length = strlen(word);
-    for (const char *at = choices; length && (at = strstr(at, word)); at++)
-        if ((at == choices || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
-            return true;
-    return false;
-}
-
 bool token_is_among(const token *t, const char *choices) {
     return word_is_among(t->text, choices);
 }

@@ -37,7 +37,6 @@ span tokens_finish(workspace *w, token_list list);
 
 bool token_is(const token *t, const char *spelling);
 /* `choices` are separated by spaces. */
-bool word_is_among(const char *word, const char *choices);
 bool token_is_among(const token *t, const char *choices);
 /* The token after `t`, or after its partner if it opens a bracket. */
 const token *token_skip(const token *t);

@@ -1,0 +1,424 @@
+/* The shapes of ONNX operators' outputs, as its operator documents define them. Each rule gets the
+ * first input's shape and values in `out`, and returns whether it could work out the result. */
+#include "tuner/networks/onnx_node.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef bool shape_rule(const node *n, tensor *out);
+
+static const numbers UNKNOWN = {0}, EMPTY = {.is_known = true};
+
+static bool has_input(const node *n, int index) {
+    return index < n->input_count && n->inputs[index];
+}
+
+static numbers shape_of(const node *n, int index) {
+    return has_input(n, index) ? n->inputs[index]->shape : UNKNOWN;
+}
+
+/* An attribute in early versions of an operator, and an input in later ones. Empty if neither. */
+static numbers operand(const node *n, const char *name, int index) {
+    numbers attribute = node_attribute(n, name);
+    if (attribute.is_known)
+        return attribute;
+    return has_input(n, index) ? n->inputs[index]->values : EMPTY;
+}
+
+static double item_or(numbers list, int index, double otherwise) {
+    return index < list.count ? list.at[index] : otherwise;
+}
+
+static bool find_axis(double axis, int rank, int *out) {
+    axis += axis < 0 ? rank : 0;
+    *out = axis >= 0 && axis < rank ? (int)axis : 0;
+    return axis >= 0 && axis < rank;
+}
+
+static bool lists_axis(numbers axes, int axis, int rank) {
+    for (int i = 0; i < axes.count; i++)
+        if (axes.at[i] == axis || axes.at[i] == axis - rank)
+            return true;
+    return false;
+}
+
+static double product(numbers list, int first, int end) {
+    double all = 1;
+    for (int i = first; i < end; i++)
+        all *= list.at[i];
+    return all;
+}
+
+static bool keep_shape(const node *n, tensor *out) {
+    (void)n;
+    out->values = UNKNOWN;
+    return true;
+}
+
+static bool convert(const node *n, tensor *out) {
+    double type = node_number(n, "to", 0);
+    if (strcmp(n->type, "Cast") == 0)
+        out->is_integer = type == 6 || type == 7;
+    for (double *v = out->values.at; v < out->values.at + out->values.count; v++) {
+        if (strcmp(n->type, "Floor") == 0)
+            *v = floor(*v);
+        else if (strcmp(n->type, "Ceil") == 0)
+            *v = ceil(*v);
+        else if (out->is_integer)
+            *v = trunc(*v);
+    }
+    return true;
+}
+
+static void broadcast(numbers *shape, numbers other) {
+    numbers both = {shape->is_known && other.is_known,
+                    shape->count > other.count ? shape->count : other.count,
+                    {0}};
+    for (int back = 1; back <= both.count; back++) {
+        double own = back <= shape->count ? shape->at[shape->count - back] : 1;
+        both.at[both.count - back] =
+            own == 1 && back <= other.count ? other.at[other.count - back] : own;
+    }
+    *shape = both;
+}
+
+static double calculate(const char *type, double a, double b) {
+    if (strcmp(type, "Add") == 0 || strcmp(type, "Sub") == 0)
+        return type[0] == 'A' ? a + b : a - b;
+    if (strcmp(type, "Mul") == 0 || strcmp(type, "Div") == 0)
+        return type[0] == 'M' ? a * b : a / b;
+    return NAN;
+}
+
+static bool combine(const node *n, tensor *out) {
+    if (node_number(n, "broadcast", 0)) /* before version 7, the second is fitted to the first */
+        return keep_shape(n, out);
+    for (int i = 1; i < n->input_count; i++)
+        broadcast(&out->shape, shape_of(n, i));
+    numbers a = out->values, b = has_input(n, 1) ? n->inputs[1]->values : UNKNOWN;
+    out->values = (numbers){a.is_known && b.is_known, a.count == 1 ? b.count : a.count, {0}};
+    for (int i = 0; i < out->values.count; i++) {
+        double result = calculate(n->type, a.at[a.count == 1 ? 0 : i], b.at[b.count == 1 ? 0 : i]);
+        out->values.at[i] = out->is_integer ? trunc(result) : result;
+        out->values.is_known &= isfinite(result);
+    }
+    return true;
+}
+
+/* Fills in all but the filters and the groups. */
+static bool read_window(const node *n, numbers size, convolution *out) {
+    numbers in = shape_of(n, 0), pads = node_attribute(n, "pads");
+    bool extra_at_end = node_text_is(n, "auto_pad", "SAME_UPPER");
+    *out = (convolution){.batch = in.at[0], .channels = in.at[1]};
+    for (int i = 0; i < 2; i++) {
+        out->length[i] = in.at[2 + i];
+        out->size[i] = size.at[i];
+        out->stride[i] = item_or(node_attribute(n, "strides"), i, 1);
+        out->dilation[i] = size.at[i] == 1 ? 1 : item_or(node_attribute(n, "dilations"), i, 1);
+        out->pad[i] = item_or(pads, i, 0);
+        out->pad_end[i] = item_or(pads, 2 + i, 0);
+        if (!extra_at_end && !node_text_is(n, "auto_pad", "SAME_LOWER"))
+            continue;
+        double reach = (ceil(out->length[i] / out->stride[i]) - 1) * out->stride[i] +
+                       (size.at[i] - 1) * out->dilation[i] + 1;
+        double both = fmax(reach - out->length[i], 0);
+        out->pad[i] = extra_at_end ? floor(both / 2) : ceil(both / 2);
+        out->pad_end[i] = both - out->pad[i];
+    }
+    return in.is_known && in.count == 4 && size.is_known && size.count == 2 &&
+           out->stride[0] >= 1 && out->stride[1] >= 1;
+}
+
+bool node_read_convolution(const node *n, convolution *out) {
+    numbers weights = shape_of(n, strcmp(n->type, "QLinearConv") == 0 ? 3 : 1);
+    bool ok = read_window(
+        n, (numbers){weights.is_known, weights.count - 2, {weights.at[2], weights.at[3]}}, out);
+    out->groups = node_number(n, "group", 1);
+    out->filters = weights.at[0];
+    out->channels = weights.at[1] * out->groups;
+    return ok;
+}
+
+static double count_windows(const convolution *c, int axis, bool rounds_up) {
+    double room = c->length[axis] + c->pad[axis] + c->pad_end[axis] -
+                  (c->size[axis] - 1) * c->dilation[axis] - 1;
+    double steps = rounds_up ? ceil(room / c->stride[axis]) : floor(room / c->stride[axis]);
+    bool starts_in_padding = rounds_up && steps * c->stride[axis] >= c->length[axis] + c->pad[axis];
+    return steps + !starts_in_padding;
+}
+
+static bool convolve(const node *n, tensor *out) {
+    convolution c;
+    bool ok = node_read_convolution(n, &c);
+    out->shape = (numbers){
+        true, 4, {c.batch, c.filters, count_windows(&c, 0, false), count_windows(&c, 1, false)}};
+    return ok;
+}
+
+static bool convolve_backwards(const node *n, tensor *out) {
+    convolution c;
+    bool ok = node_read_convolution(n, &c);
+    bool is_same =
+        node_text_is(n, "auto_pad", "SAME_UPPER") || node_text_is(n, "auto_pad", "SAME_LOWER");
+    out->shape.at[1] = c.channels; /* its weights are [channel][filter] */
+    for (int i = 0; i < 2; i++) {
+        double length = c.stride[i] * (c.length[i] - 1) + (c.size[i] - 1) * c.dilation[i] + 1 +
+                        item_or(node_attribute(n, "output_padding"), i, 0) - c.pad[i] -
+                        c.pad_end[i];
+        out->shape.at[2 + i] = item_or(node_attribute(n, "output_shape"), i,
+                                       is_same ? c.stride[i] * c.length[i] : length);
+    }
+    return ok;
+}
+
+static bool pool(const node *n, tensor *out) {
+    convolution c;
+    bool ok = read_window(n, node_attribute(n, "kernel_shape"), &c);
+    for (int i = 0; i < 2; i++)
+        out->shape.at[2 + i] = count_windows(&c, i, node_number(n, "ceil_mode", 0));
+    return ok;
+}
+
+static bool pool_whole(const node *n, tensor *out) {
+    for (int i = 2; i < out->shape.count; i++)
+        out->shape.at[i] = 1;
+    return keep_shape(n, out);
+}
+
+static bool reduce(const node *n, tensor *out) {
+    numbers in = out->shape, axes = operand(n, "axes", 1);
+    *out = (tensor){.shape = EMPTY};
+    for (int i = 0; i < in.count; i++) {
+        bool is_reduced = axes.count == 0 || lists_axis(axes, i, in.count);
+        if (!is_reduced || node_number(n, "keepdims", 1))
+            numbers_add(&out->shape, is_reduced ? 1 : in.at[i]);
+    }
+    return axes.is_known;
+}
+
+static bool concatenate(const node *n, tensor *out) {
+    int axis;
+    bool ok = find_axis(node_number(n, "axis", 1), out->shape.count, &axis);
+    for (int i = 1; ok && i < n->input_count && (ok = shape_of(n, i).is_known); i++) {
+        const numbers *more = &n->inputs[i]->values;
+        out->shape.at[axis] += shape_of(n, i).at[axis];
+        out->values.is_known &= more->is_known;
+        for (int k = 0; k < more->count; k++)
+            numbers_add(&out->values, more->at[k]);
+    }
+    return ok;
+}
+
+static bool split(const node *n, int index, tensor *out) {
+    numbers lengths = operand(n, "split", 1);
+    int axis;
+    bool ok = lengths.is_known && find_axis(node_number(n, "axis", 0), out->shape.count, &axis);
+    if (ok) {
+        double whole = out->shape.at[axis], each = ceil(whole / n->output_count);
+        out->shape.at[axis] = item_or(lengths, index, fmin(each, whole - index * each));
+    }
+    return ok && keep_shape(n, out);
+}
+
+static bool slice(const node *n, tensor *out) {
+    numbers starts = operand(n, "starts", 1), ends = operand(n, "ends", 2),
+            axes = operand(n, "axes", 3), steps = operand(n, "steps", 4);
+    for (int i = 0, axis; i < starts.count; i++) {
+        double stride = item_or(steps, i, 1), least = stride < 0 ? -1 : 0;
+        if (stride == 0 || !find_axis(item_or(axes, i, i), out->shape.count, &axis))
+            return false;
+        double length = out->shape.at[axis];
+        double start =
+            fmin(fmax(starts.at[i] + (starts.at[i] < 0 ? length : 0), 0), length + least);
+        double end = fmin(fmax(ends.at[i] + (ends.at[i] < 0 ? length : 0), least), length + least);
+        out->shape.at[axis] = fmax(ceil((end - start) / stride), 0);
+        numbers whole = out->values;
+        out->values.count = 0;
+        for (int k = 0, at; k < whole.count && k < out->shape.at[axis]; k++)
+            if (find_axis(start + k * stride, whole.count, &at))
+                numbers_add(&out->values, whole.at[at]);
+    }
+    return starts.is_known && ends.is_known && axes.is_known && steps.is_known;
+}
+
+static bool gather(const node *n, tensor *out) {
+    tensor data = *out, indices = has_input(n, 1) ? *n->inputs[1] : (tensor){0};
+    int axis, at;
+    bool ok =
+        find_axis(node_number(n, "axis", 0), data.shape.count, &axis) && indices.shape.is_known;
+    out->shape = EMPTY;
+    for (int i = 0; i < data.shape.count; i++)
+        for (int k = 0; k < (i == axis ? indices.shape.count : 1); k++)
+            numbers_add(&out->shape, i == axis ? indices.shape.at[k] : data.shape.at[i]);
+    out->values = (numbers){.is_known = data.values.is_known && indices.values.is_known};
+    for (int i = 0; i < indices.values.count; i++)
+        if ((out->values.is_known &= find_axis(indices.values.at[i], data.values.count, &at)))
+            numbers_add(&out->values, data.values.at[at]);
+    return ok;
+}
+
+static bool pad(const node *n, tensor *out) {
+    numbers pads = operand(n, "pads", 1), axes = operand(n, "axes", 3);
+    for (int i = 0, axis; i < pads.count / 2; i++)
+        if (find_axis(item_or(axes, i, i), out->shape.count, &axis))
+            out->shape.at[axis] += pads.at[i] + pads.at[pads.count / 2 + i];
+    return pads.is_known && axes.is_known && keep_shape(n, out);
+}
+
+static bool resize(const node *n, tensor *out) {
+    numbers sizes = operand(n, "sizes", 3),
+            scales = operand(n, "scales", n->input_count == 2 ? 1 : 2);
+    numbers given = sizes.count ? sizes : scales, axes = node_attribute(n, "axes");
+    for (int i = 0, axis; i < given.count; i++)
+        if (find_axis(item_or(axes, i, i), out->shape.count, &axis))
+            out->shape.at[axis] =
+                sizes.count ? sizes.at[i] : floor(out->shape.at[axis] * scales.at[i]);
+    return sizes.is_known && given.is_known && given.count && keep_shape(n, out);
+}
+
+static bool reshape(const node *n, tensor *out) {
+    numbers in = out->shape, *shape = &out->shape;
+    *shape = operand(n, "shape", 1);
+    for (int i = 0; i < shape->count; i++)
+        shape->at[i] = shape->at[i] == 0 ? item_or(in, i, 0) : shape->at[i];
+    for (int i = 0; i < shape->count; i++)
+        if (shape->at[i] == -1)
+            shape->at[i] = product(in, 0, in.count) / -product(*shape, 0, shape->count);
+    return product(in, 0, in.count) == product(*shape, 0, shape->count);
+}
+
+static bool flatten(const node *n, tensor *out) {
+    numbers in = out->shape;
+    int axis;
+    bool ok = find_axis(node_number(n, "axis", 1), in.count, &axis);
+    out->shape = (numbers){true, 2, {product(in, 0, axis), product(in, axis, in.count)}};
+    return ok;
+}
+
+static bool transpose(const node *n, tensor *out) {
+    numbers in = out->shape, order = node_attribute(n, "perm");
+    for (int i = 0, axis; i < in.count; i++) {
+        if (!find_axis(item_or(order, i, in.count - 1 - i), in.count, &axis))
+            return false;
+        out->shape.at[i] = in.at[axis];
+    }
+    return true;
+}
+
+static bool squeeze(const node *n, tensor *out) {
+    numbers in = out->shape, axes = operand(n, "axes", 1);
+    out->shape = EMPTY;
+    for (int i = 0; i < in.count; i++)
+        if (axes.count ? !lists_axis(axes, i, in.count) : in.at[i] != 1)
+            numbers_add(&out->shape, in.at[i]);
+    return axes.is_known;
+}
+
+static bool unsqueeze(const node *n, tensor *out) {
+    numbers in = out->shape, axes = operand(n, "axes", 1);
+    out->shape = EMPTY;
+    for (int i = 0, taken = 0; i < in.count + axes.count; i++)
+        numbers_add(&out->shape,
+                    lists_axis(axes, i, in.count + axes.count) ? 1 : item_or(in, taken++, NAN));
+    return axes.is_known;
+}
+
+static bool take_shape(const node *n, tensor *out) {
+    numbers in = out->shape;
+    double start = node_number(n, "start", 0), end = node_number(n, "end", in.count);
+    *out = (tensor){.values = EMPTY, .is_integer = true};
+    for (int i = 0; i < in.count; i++)
+        if (i >= start + (start < 0 ? in.count : 0) && i < end + (end < 0 ? in.count : 0))
+            numbers_add(&out->values, in.at[i]);
+    out->shape = (numbers){true, 1, {out->values.count}};
+    return true;
+}
+
+static bool fill_shape(const node *n, tensor *out) {
+    out->shape = out->values;
+    return keep_shape(n, out);
+}
+
+static bool expand(const node *n, tensor *out) {
+    broadcast(&out->shape, operand(n, "shape", 1));
+    return keep_shape(n, out);
+}
+
+static bool move_blocks(const node *n, tensor *out) {
+    double side = node_number(n, "blocksize", NAN), *at = out->shape.at;
+    bool grows = strcmp(n->type, "DepthToSpace") == 0;
+    at[1] = grows ? at[1] / (side * side) : at[1] * side * side;
+    for (int i = 2; i < 4; i++)
+        at[i] = grows ? at[i] * side : at[i] / side;
+    return out->shape.count == 4;
+}
+
+static bool multiply_matrices(const node *n, tensor *out) {
+    numbers a = out->shape, b = shape_of(n, 1);
+    if (a.count < 2 || b.count < 2)
+        return false;
+    double rows = a.at[a.count - (node_number(n, "transA", 0) ? 1 : 2)];
+    double columns = b.at[b.count - (node_number(n, "transB", 0) ? 2 : 1)];
+    out->shape.count -= 2;
+    b.count -= 2;
+    broadcast(&out->shape, b);
+    numbers_add(&out->shape, rows);
+    numbers_add(&out->shape, columns);
+    return true;
+}
+
+static const struct {
+    shape_rule *rule;
+    const char *types;
+} RULES[] = {
+    {keep_shape,
+     "Relu LeakyRelu PRelu Elu Selu Celu Gelu Mish Swish Clip Sigmoid HardSigmoid HardSwish Tanh "
+     "Softplus Softsign Softmax LogSoftmax Erf Exp Log Sqrt Abs Neg Not Reciprocal Round Sin Cos "
+     "BatchNormalization InstanceNormalization LayerNormalization GroupNormalization LpNormalization "
+     "LRN Dropout ImageScaler QuantizeLinear DequantizeLinear DynamicQuantizeLinear"},
+    {convert, "Identity Cast Floor Ceil"},
+    {combine, "Add Sub Mul Div Pow Mod Max Min Sum Mean Where Equal Less Greater And Or"},
+    {convolve, "Conv FusedConv ConvInteger QLinearConv"},
+    {convolve_backwards, "ConvTranspose"},
+    {pool, "MaxPool AveragePool LpPool"},
+    {pool_whole, "GlobalMaxPool GlobalAveragePool GlobalLpPool"},
+    {reduce, "ReduceMean ReduceSum ReduceMax ReduceMin ReduceL2"},
+    {concatenate, "Concat"},
+    {slice, "Slice"},
+    {gather, "Gather"},
+    {pad, "Pad"},
+    {resize, "Resize Upsample"},
+    {reshape, "Reshape"},
+    {flatten, "Flatten"},
+    {transpose, "Transpose"},
+    {squeeze, "Squeeze"},
+    {unsqueeze, "Unsqueeze"},
+    {take_shape, "Shape"},
+    {fill_shape, "ConstantOfShape"},
+    {expand, "Expand"},
+    {move_blocks, "DepthToSpace SpaceToDepth"},
+    {multiply_matrices, "MatMul Gemm"},
+};
+
+static bool apply_rule(const node *n, int index, tensor *out) {
+    if (strcmp(n->type, "Split") == 0)
+        return split(n, index, out);
+    for (size_t i = 0; i < COUNT_OF(RULES); i++)
+        if (word_is_among(n->type, RULES[i].types))
+            return RULES[i].rule(n, out);
+    return false;
+}
+
+tensor node_infer(const node *n, int index) {
+    if (index > 0 && strcmp(n->type, "DynamicQuantizeLinear") == 0) /* its scale and its zero */
+        return (tensor){.shape = EMPTY};
+    if (strcmp(n->type, "Constant") == 0)
+        return node_read_constant(n);
+    tensor out = has_input(n, 0) ? *n->inputs[0] : (tensor){0};
+    bool ok = out.shape.is_known && apply_rule(n, index, &out);
+    for (int i = 0; i < out.shape.count; i++)
+        ok = ok && out.shape.at[i] >= 0 && out.shape.at[i] <= INT32_MAX &&
+             out.shape.at[i] == floor(out.shape.at[i]);
+    out.values.is_known &= out.shape.count <= 1;
+    return ok ? out : (tensor){0};
+}
