@@ -119,7 +119,7 @@ demo:
 
 # One after another, since each needs the machine to itself. docs/benchmarks.md describes them.
 bench: all
-	status=0; for part in peers tuning library python capture mutants search store; do \
+	status=0; for part in peers tuning library gate python capture mutants search store; do \
 	    $(MAKE) --no-print-directory bench-$$part || status=1; done; exit $$status
 
 clean:

@@ -92,3 +92,14 @@ bool file_exists(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
+
+char *file_read_lines(const char *path, size_t limit, arena *memory, kerf_error *err) {
+    text file = {0};
+    bool ok = file_read(path, limit, &file, err);
+    size_t length = file.length;
+    char *lines = text_finish(&file, memory);
+    ok = ok && (lines || fail_memory(err)) &&
+         (strlen(lines) == length ||
+          fail_input(err, "%s is UTF-16, or not text; save it as UTF-8", path));
+    return ok ? lines + bom_length(lines) : NULL;
+}

@@ -8,6 +8,9 @@
 
 /* Appends the file to `out`. Missing, unreadable or longer than `limit`: KERF_BAD_INPUT. */
 bool file_read(const char *path, size_t limit, text *out, kerf_error *err);
+/* A text file as a person saved it, without its byte order mark, for cut_line(). NULL on failure.
+ */
+char *file_read_lines(const char *path, size_t limit, arena *memory, kerf_error *err);
 /* Whether it is a plain file. */
 bool file_exists(const char *path);
 /* Whether both exist and are one file, through links too. */

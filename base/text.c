@@ -222,3 +222,34 @@ char *cut_line(char **rest) {
     *end = '\0';
     return line;
 }
+
+/* An underscore inside a word is no markup, so BLOCK_X stays legible in the source. */
+static bool is_markup(const char *string, const char *at) {
+    if (*at == '_')
+        return at == string || !isalnum((unsigned char)at[-1]) || !isalnum((unsigned char)at[1]);
+    return strchr("\\`*[]|~$", *at) != NULL;
+}
+
+static const char *entity_of(char character) {
+    switch (character) {
+    case '<':
+        return "&lt;";
+    case '>':
+        return "&gt;";
+    case '&':
+        return "&amp;";
+    default:
+        return NULL;
+    }
+}
+
+void text_markdown(text *out, const char *string) {
+    for (const char *at = string; *at; at++) {
+        const char *entity = entity_of(*at);
+        text_add(out, is_markup(string, at) ? "\\" : "");
+        if (entity)
+            text_add(out, entity);
+        else
+            text_append(out, iscntrl((unsigned char)*at) ? " " : at, 1);
+    }
+}

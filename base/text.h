@@ -15,6 +15,8 @@ void text_add(text *out, const char *string);
 void text_printf(text *out, const char *format, ...) PRINTF_LIKE(2);
 /* A quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void text_json_string(text *out, const char *string);
+/* On one line, and with nothing that Markdown or HTML would take for markup. */
+void text_markdown(text *out, const char *string);
 /* Never NULL. */
 const char *text_string(const text *in);
 void text_clear(text *out);

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/selection.h"
 
 #include <string.h>
@@ -18,8 +19,17 @@ static bool run_export(const args *given, kerf_error *err) {
     if (args_has(given, &FLAG_JSON))
         options.format = "json";
     arena memory = {0};
+    kerf_manifest *manifest = NULL;
     bool ok = selection_read(given, &memory, &options.filter, err) &&
-              kerf_export(&options, err) == KERF_OK;
+              manifest_read(given, &manifest, err);
+    if (manifest) {
+        const char *own_path = args_text(given, &FLAG_MANIFEST);
+        ok = !options.output.path || file_check_output(options.output.path, &own_path, 1, err);
+        options.filter.problems = manifest->problems;
+        options.filter.problem_count = manifest->count;
+    }
+    ok = ok && kerf_export(&options, err) == KERF_OK;
+    kerf_manifest_free(manifest);
     arena_free(&memory);
     return ok;
 }
@@ -38,6 +48,6 @@ const command export_command = {
                 "kerf export blur.json --format patch | git apply\n"
                 "kerf export blur.json --all --size 1920x1080 -o trials.json",
     .flags = (const flag *const[]){&FLAG_FORMAT, &FLAG_ALL, &FLAG_OUTPUT, &FLAG_JSON,
-                                   SELECTION_FLAGS, NULL},
+                                   &FLAG_MANIFEST, SELECTION_FLAGS, NULL},
     .run = run_export,
 };

@@ -2,8 +2,8 @@
 
 #include "base/model.h"
 #include "base/must.h"
+#include "base/typed.h"
 #include "cli/reply.h"
-#include "cli/selection.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -29,16 +29,14 @@ const flag FLAG_RANGE = {.name = "range",
                          .help = "a few configurations for every size, as in 64x64..7680x4320"};
 
 static bool read_range(const char *typed, arena *memory, const kerf_size **out, kerf_error *err) {
-    const char *dots = strstr(typed, "..");
-    if (!dots || dots == typed || !dots[2])
-        return fail_input(
-            err, "--range %s: expected the least and the greatest size, such as 64x64..7680x4320",
-            typed);
+    typed_size typed_ends[2];
+    if (!range_parse(typed, typed_ends, err))
+        return false;
     kerf_size *ends = must(arena_array(memory, 2, sizeof *ends));
+    for (size_t i = 0; i < 2; i++)
+        memcpy(ends[i].lengths, typed_ends[i].lengths, sizeof ends->lengths);
     *out = ends;
-    return (size_read(must(arena_copy(memory, typed, (size_t)(dots - typed))), &ends[0], err) &&
-            size_read(dots + 2, &ends[1], err)) ||
-           fail_at(err, "--range %s", typed);
+    return true;
 }
 
 static void append(problem_list *list, const kerf_problem *own) {
@@ -63,11 +61,43 @@ static bool add_sizes(const args *given, kerf_problem own, problem_list *out, ke
     return true;
 }
 
+static bool read_manifest(const args *given, const kerf_request *common, problem_list *out,
+                          kerf_error *err) {
+    const flag *const said_by_lines[] = {&FLAG_SIZE,  &FLAG_IMAGE, &FLAG_SUITE,
+                                         &FLAG_RANGE, &FLAG_SET,   &FLAG_OBJECTIVE};
+    for (size_t i = 0; i < COUNT_OF(said_by_lines); i++)
+        if (args_has(given, said_by_lines[i]))
+            return fail_input(err, "with --manifest, --%s belongs on its lines",
+                              said_by_lines[i]->name);
+    if (!manifest_read(given, &out->manifest, err))
+        return false;
+    out->items = out->manifest->problems;
+    out->count = out->manifest->count;
+    for (size_t i = 0; i < out->count; i++) {
+        out->items[i].request.device = common->device;
+        out->items[i].request.backend = common->backend;
+    }
+    return true;
+}
+
+void problems_free(problem_list *list) {
+    kerf_manifest_free(list->manifest);
+    arena_free(&list->memory);
+}
+
+bool problems_are_named(const args *given, kerf_error *err) {
+    return given->operand_count || args_has(given, &FLAG_MANIFEST) ||
+           fail_input(err, "%s needs a SPACE or --manifest; see kerf %s --help",
+                      given->command->name, given->command->name);
+}
+
 bool problems_read(const args *given, bool both_objectives, problem_list *out, kerf_error *err) {
     *out = (problem_list){0};
     kerf_problem own = {.request = {.device = args_text(given, &FLAG_DEVICE),
                                     .backend = args_text(given, &FLAG_BACKEND)},
                         .both_objectives = both_objectives && !args_has(given, &FLAG_OBJECTIVE)};
+    if (args_has(given, &FLAG_MANIFEST))
+        return read_manifest(given, &own.request, out, err);
     int objective = KERF_KERNEL_TIME;
     if (!args_choice(given, &FLAG_OBJECTIVE, OBJECTIVE_NAMES, OBJECTIVE_COUNT, &objective, err) ||
         !settings_read_all(given, &FLAG_SET, &out->memory, &own.request.settings,

@@ -2,7 +2,8 @@
 #include "base/json.h"
 #include "base/model.h"
 #include "base/must.h"
-#include "cli/settings.h"
+#include "base/typed.h"
+#include "cli/args.h"
 #include "cli/table.h"
 
 #include <math.h>

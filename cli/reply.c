@@ -11,7 +11,7 @@ cJSON *reply_parse(char *json, kerf_error *err) {
 
 bool reply_print(const args *given, char *json, void (*print_text)(const cJSON *reply),
                  kerf_error *err) {
-    if (args_has(given, &FLAG_JSON)) {
+    if (!print_text || args_has(given, &FLAG_JSON)) {
         puts(json);
         kerf_text_free(json);
         return true;

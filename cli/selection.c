@@ -1,12 +1,23 @@
 #include "cli/selection.h"
 
 #include "base/must.h"
-#include "cli/settings.h"
+#include "base/typed.h"
 
 #include <stdio.h>
 #include <string.h>
 
 const flag FLAG_STALE = {.name = "stale", .help = "include results for other versions of a space"};
+
+const flag FLAG_MANIFEST = {
+    .name = "manifest", .value = "FILE", .help = "an application's problems, in place of SPACE"};
+
+bool manifest_read(const args *given, kerf_manifest **out, kerf_error *err) {
+    const char *path = args_text(given, &FLAG_MANIFEST);
+    *out = NULL;
+    if (path && given->operand_count)
+        return fail_input(err, "give a SPACE or --manifest, but not both");
+    return !path || kerf_manifest_read(path, args_text(given, &FLAG_DB), out, err) == KERF_OK;
+}
 
 bool size_read(const char *typed, kerf_size *out, kerf_error *err) {
     typed_size size;

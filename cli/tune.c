@@ -24,6 +24,9 @@ static const flag FLAG_SHARD = {
     .value = "I/N",
     .help = "part I of N, from 0; or auto, under Slurm or MPI. %s in --db becomes I"};
 
+static const flag FLAG_LOW_PRIORITY = {.name = "low-priority",
+                                       .help = "use only processor time that nothing else wants"};
+
 static bool read_options(const args *given, kerf_tune_options *options, kerf_error *err) {
     int64_t trials = -1, seed = 0, jobs = 0;
     bool ok = problems_read_options(given, options, err) &&
@@ -37,6 +40,7 @@ static bool read_options(const args *given, kerf_tune_options *options, kerf_err
     options->jobs = (size_t)jobs;
     options->strategy = args_text(given, &FLAG_STRATEGY);
     options->shard = args_text(given, &FLAG_SHARD);
+    options->low_priority = args_has(given, &FLAG_LOW_PRIORITY);
     options->listener.note = progress_note;
     options->progress = progress_show;
     return ok;
@@ -64,7 +68,7 @@ static bool run_tune(const args *given, kerf_error *err) {
             print_failures_beside_json(json);
         ok = problems_print(given, status, json, summary_print, err);
     }
-    arena_free(&problems.memory);
+    problems_free(&problems);
     return ok;
 }
 
@@ -82,10 +86,11 @@ const command tune_command = {
                 "kerf tune gaussian --range 64x64..7680x4320\n"
                 "kerf tune bilateral --objective end-to-end --set RADIUS=7\n"
                 "kerf tune conv2d --suite yolov4-tiny --budget 3m\n"
+                "kerf tune --manifest app.manifest --budget 5m\n"
                 "kerf tune stencil.json --strategy exhaustive --shard auto --db part-%s.db",
     .flags = (const flag *const[]){PROBLEM_FLAGS, &FLAG_RANGE, &FLAG_BUDGET, &FLAG_TRIALS,
-                                   &FLAG_STRATEGY, &FLAG_SEED, &FLAG_JOBS, &FLAG_COMPILE_TIMEOUT,
-                                   &FLAG_RUN_TIMEOUT, &FLAG_WARM_CACHE, &FLAG_SHARD, &FLAG_DB,
-                                   &FLAG_JSON, NULL},
+                                   &FLAG_STRATEGY, &FLAG_SEED, &FLAG_JOBS, &FLAG_LOW_PRIORITY,
+                                   &FLAG_COMPILE_TIMEOUT, &FLAG_RUN_TIMEOUT, &FLAG_WARM_CACHE,
+                                   &FLAG_SHARD, &FLAG_DB, &FLAG_JSON, NULL},
     .run = run_tune,
 };

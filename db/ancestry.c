@@ -46,6 +46,15 @@ static bool read_times(db *file, const db_space *space, const char *edition, int
     return query_integer(&q, out);
 }
 
+bool db_count_editions(db *handle, const db_space *space, int64_t *out, kerf_error *err) {
+    query q = query_start_reading(handle,
+                                  "SELECT count(*) FROM history WHERE name = ? AND backend = ? AND "
+                                  "fingerprint = ? AND edition <> '' AND times > 0",
+                                  err);
+    bind_version(&q, space);
+    return query_integer(&q, out);
+}
+
 /* Whether `viewer` has seen what the name stands for in `holder`. */
 static bool has_seen(const current_version *viewer, const current_version *holder, int backend,
                      bool *out, kerf_error *err) {

@@ -90,6 +90,13 @@ typedef enum db_reach {
 enum { DB_REACH_COUNT = DB_REACH_ANY_SIZE + 1 };
 extern const char *const DB_REACH_NAMES[DB_REACH_COUNT];
 
+/* A carried trial has the time of an earlier version of the space, and the verdict of this one. */
+typedef enum db_carry {
+    DB_MEASURED,
+    DB_CARRIED_HERE,     /* checked on its own model of device */
+    DB_CARRIED_ELSEWHERE /* checked on another */
+} db_carry;
+
 /* The one current result of a configuration. Ok trials are ranked: finalists by `rank_ms`, then the
  * rest by `time_ms`, then by `config`. The first that is `servable` is the problem's winner. */
 typedef struct db_trial {
@@ -113,6 +120,7 @@ typedef struct db_trial {
     bool doubted;   /* to be measured again, as after drift; it is still served */
     bool confirmed; /* passed a winner's checks at its own size */
     bool tied;      /* a finalist within noise of the winner */
+    db_carry carried;
 
     /* Set by readers, by the basis stored with the space. */
     bool other_basis; /* the verdict rests on another reference or tolerance */

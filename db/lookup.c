@@ -47,7 +47,7 @@ bool db_each_tuned(db *handle, const db_tuned_filter *filter, db_tuned_visitor *
 
 #define SELECT_PASSES                                                                              \
     "SELECT config, time_ms, rank_ms NOT NULL, reach, confirmed, tied, verified_range, "           \
-    "passed_sizes, unchecked, basis, tolerance, driver FROM trials LEFT JOIN judges "              \
+    "passed_sizes, unchecked, carried, basis, tolerance, driver FROM trials LEFT JOIN judges "     \
     "ON id = judge_id WHERE problem_id = ?1 "
 
 #define ANY_SIZE_CONFIGS                                                                           \
@@ -83,6 +83,7 @@ bool db_each_pass(db *handle, int64_t problem_id, db_passes which, db_pass_visit
         pass.verified_range = column_text(&q);
         pass.passed_sizes = column_text(&q);
         pass.unchecked = column_text(&q);
+        pass.carried = column_carry(&q);
         pass.judge.basis = column_text(&q);
         pass.judge.tolerance = column_text(&q);
         pass.judge.driver = column_text(&q);

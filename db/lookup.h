@@ -31,6 +31,7 @@ typedef struct db_pass {
     const char *config;
     double time_ms;
     bool is_finalist, any_size, confirmed, tied;
+    db_carry carried;
     const char *verified_range, *passed_sizes, *unchecked;
     db_judge judge;
 } db_pass;

@@ -12,6 +12,9 @@ typedef enum db_order { DB_SAME, DB_OLDER, DB_NEWER, DB_UNORDERED } db_order;
 
 bool db_compare_versions(db *handle, db *other, const char *name, db_order *out, kerf_error *err);
 
+/* How many bundles this version has had, of which only the last is kept. */
+bool db_count_editions(db *handle, const db_space *space, int64_t *out, kerf_error *err);
+
 /* What db_remove_space() would delete. */
 bool db_count_space(db *handle, const db_space *space, int64_t *problems, int64_t *trials,
                     kerf_error *err);

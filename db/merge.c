@@ -33,8 +33,9 @@ static const char MERGE_DEVICE[] = INSERT_DEVICE
 #define TRIAL_ORDER(t)                                                                             \
     "(NOT " t "transient, " ON_PRESENT_BASIS(t) ", " WEIGHT_OF_VERDICT(                            \
         t) ", " t "status, "                                                                       \
-           "ifnull(" t "confirmed, 0), " t "reach <> 'untested', " t "reach, " t "measured_at, " t \
-           "rank_ms IS NULL, ifnull(" t "doubted, 0), " t "samples, " t "judge_id, "               \
+           "-ifnull(" t "carried, 0), ifnull(" t "confirmed, 0), " t "reach <> 'untested', " t     \
+           "reach, " t "measured_at, " t "rank_ms IS NULL, ifnull(" t "doubted, 0), " t            \
+           "samples, " t "judge_id, "                                                              \
            "ifnull(" t "verified_range, ''), ifnull(" t "passed_sizes, ''), ifnull(" t             \
            "rank_ms, ''), "                                                                        \
            "ifnull(" t "time_ms, ''), ifnull(" t "spread_ms, ''), ifnull(" t "compile_ms, ''), "   \

@@ -93,6 +93,12 @@ void column_judge(query *q, db_judge *out) {
     out->basis = column_text(q);
 }
 
+db_carry column_carry(query *q) {
+    int64_t stored = column_integer(q, DB_MEASURED);
+    return stored == DB_MEASURED || stored == DB_CARRIED_HERE ? (db_carry)stored
+                                                              : DB_CARRIED_ELSEWHERE;
+}
+
 static void column_trial(query *q, db_trial *out) {
     out->config = column_text(q);
     out->first_tried_at = column_real(q, 0);
@@ -115,6 +121,7 @@ static void column_trial(query *q, db_trial *out) {
     out->verified_range = column_text(q);
     out->passed_sizes = column_text(q);
     out->unchecked = column_text(q);
+    out->carried = column_carry(q);
     column_judge(q, &out->judge);
     out->other_basis = column_integer(q, 0) != 0;
     out->vetoed = column_integer(q, 0) != 0;

@@ -41,7 +41,7 @@ static inline const char *or_empty(const char *string) {
 #define TRIAL_COLUMNS                                                                              \
     "status, transient, message, time_ms, spread_ms, samples, rank_ms, reach, compile_ms, "        \
     "registers, shared_bytes, spill_bytes, measured_at, doubted, confirmed, tied, "                \
-    "verified_range, passed_sizes, unchecked"
+    "verified_range, passed_sizes, unchecked, carried"
 #define JUDGE_COLUMNS                                                                              \
     "reference, tolerance, inputs, scalars, driver, compiler, compile_timeout_s, run_timeout_s"
 #define DEVICE "d.backend, d.name, arch, " DEVICE_COLUMNS
@@ -60,19 +60,20 @@ static inline const char *or_empty(const char *string) {
 #define INSERT_TRIAL                                                                               \
     "INSERT INTO trials(problem_id, config, first_tried_at, judge_id, " TRIAL_COLUMNS ") "         \
     "VALUES(?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, nullif(?, -1), nullif(?, -1), "     \
-    "nullif(?, -1), ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, '')) "                     \
+    "nullif(?, -1), ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, 0)) "       \
     "ON CONFLICT(problem_id, config) DO "
 
 #define REPLACE_TRIAL                                                                              \
     "UPDATE SET first_tried_at = min(first_tried_at, ?3), (judge_id, " TRIAL_COLUMNS ") = "        \
     "(?4, ?5, ?6, excluded.message, ?8, ?9, ?10, ?11, ?12, ?13, excluded.registers, "              \
     "excluded.shared_bytes, excluded.spill_bytes, ?17, ?18, ?19, ?20, "                            \
-    "excluded.verified_range, excluded.passed_sizes, excluded.unchecked)"
+    "excluded.verified_range, excluded.passed_sizes, excluded.unchecked, excluded.carried)"
 
 /* The name, the architecture and the compute units. */
 void bind_model(query *q, const device_model *device);
 /* Of an ok trial. */
 double column_time(query *q);
+db_carry column_carry(query *q);
 void column_device(query *q, device_model *out);
 /* JUDGE_COLUMNS, then the judge's basis. */
 void column_judge(query *q, db_judge *out);

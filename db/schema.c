@@ -73,7 +73,7 @@ static const char FORMAT_2[] =
     "ALTER TABLE trials ADD doubted INT; ALTER TABLE trials ADD confirmed INT;"
     "ALTER TABLE trials ADD tied INT; ALTER TABLE trials ADD verified_range TEXT;"
     "ALTER TABLE trials ADD passed_sizes TEXT; ALTER TABLE trials ADD unchecked TEXT;"
-    "ALTER TABLE winners ADD verified_range TEXT;"
+    "ALTER TABLE trials ADD carried INT; ALTER TABLE winners ADD verified_range TEXT;"
 
     "CREATE INDEX other_sizes ON trials(problem_id) WHERE passed_sizes IS NOT NULL;"
 
@@ -95,7 +95,7 @@ static const char *const FORMAT_1_DISGUISES[][2] = {
     {"problems", "SELECT *, NULL spellings FROM main.problems"},
     {"judges", "SELECT *, NULL basis FROM main.judges"},
     {"trials", "SELECT *, NULL doubted, NULL confirmed, NULL tied, NULL verified_range, "
-               "NULL passed_sizes, NULL unchecked FROM main.trials"},
+               "NULL passed_sizes, NULL unchecked, NULL carried FROM main.trials"},
     {"winners", "SELECT *, NULL verified_range FROM main.winners"},
     {"vetoes", VETOES_OF_FORMAT_1},
     {"history", HISTORY_OF_FORMAT_1},

@@ -161,6 +161,7 @@ bool insert_trial(db *handle, const char *sql, int64_t problem_id, const db_tria
     bind_text(&q, ok ? trial->verified_range : NULL);
     bind_text(&q, ok ? trial->passed_sizes : NULL);
     bind_text(&q, trial->unchecked);
+    bind_integer(&q, trial->carried);
     return query_run(&q);
 }
 

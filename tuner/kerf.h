@@ -67,6 +67,7 @@ KERF_API kerf_status kerf_open(const char *path, kerf_db **out, kerf_error *err)
 /* KERF_OK if the file can be read now, else the cause. */
 KERF_API kerf_status kerf_db_check(kerf_db *db, kerf_error *err);
 
+/* Also releases the contexts that the handle kept alive from one plan to the next. */
 KERF_API void kerf_close(kerf_db *db);
 
 /* ---- Requests ---- */
@@ -167,6 +168,9 @@ KERF_API int kerf_answer_verified_here(const kerf_answer *answer);
  * such range. */
 KERF_API int kerf_answer_verified_range(const kerf_answer *answer, size_t index, int64_t *least,
                                         int64_t *greatest);
+/* Not 0 if it was tuned with an earlier version of the source, and has since been checked under
+ * this one. Its time is the earlier version's. */
+KERF_API int kerf_answer_carried(const kerf_answer *answer);
 /* NULL, or how the configuration is known to fail. Only a default is ever given so, when nothing
  * else is known to work; a plan is then refused. */
 KERF_API const char *kerf_answer_failure(const kerf_answer *answer);

@@ -77,6 +77,7 @@ typedef struct kerf_problem {
      * configurations, and a rule that chooses among them at every size between. */
     const kerf_size *range;
     const char *image; /* a file that gives the pixels, and the size unless the request has one */
+    double weight;     /* how much it counts beside the call's other problems; 0: 1 */
 
     /* The data set. An input that is not here is filled as the space says. */
     const kerf_array *inputs;
@@ -90,6 +91,18 @@ typedef struct kerf_problem {
     void *reference_context;
     void *reserved[8];
 } kerf_problem;
+
+/* An application's problems, from a file that lists them. */
+typedef struct kerf_manifest {
+    kerf_problem *problems; /* the caller may change them, as to name a device */
+    size_t count;
+} kerf_manifest;
+
+/* Checks each line against its space, and names the first that is at fault. `db` is as for
+ * kerf_open(), and is read only to find a space by its name. */
+KERF_API kerf_status kerf_manifest_read(const char *path, const char *db, kerf_manifest **out,
+                                        kerf_error *err);
+KERF_API void kerf_manifest_free(kerf_manifest *manifest);
 
 /* ---- Tuning ---- */
 
@@ -118,7 +131,12 @@ typedef struct kerf_tune_options {
     int warm_cache;                      /* not 0: do not empty the GPU's L2 cache before a run */
     /* "I/N" for part I of N, from 0; or "auto", under Slurm or MPI. %s in `db` becomes I. */
     const char *shard;
-    int new_inputs; /* kerf_verify() only */
+    int low_priority; /* not 0: the workers take only processor time that nothing else wants */
+
+    int new_inputs, carry; /* kerf_verify() only */
+    /* kerf_bench() only. "previous" or "stored": compare with that version of each space. */
+    const char *against;
+    double max_slowdown; /* 0.1 is 10%; 0: 0.05 */
 
     kerf_listener listener;
     /* Called several times a second, as the listener is and with its context. */
@@ -140,12 +158,16 @@ KERF_API kerf_status kerf_tune(const kerf_problem *problems, size_t count,
  * checks and the installed race and memory checkers. A problem with no size stands for every one
  * that is stored. A failure is stored as a veto, and is KERF_LAUNCH_FAILED. A pass that repeats the
  * runs behind a configuration's vetoes lifts them; with `new_inputs`, runs that failed on inputs
- * which have since been corrected are repeated on the corrected ones. */
+ * which have since been corrected are repeated on the corrected ones.
+ * With `carry` it checks every device's winners of earlier versions instead, and those that pass
+ * are served again. */
 KERF_API kerf_status kerf_verify(const kerf_problem *problems, size_t count,
                                  const kerf_tune_options *options, char **json, kerf_error *err);
 
 /* Times the presets, the default and the stored winner side by side, beside the device's limits and
- * the space's C reference. Stores nothing, and has no budget. */
+ * the space's C reference. Stores nothing, and has no budget.
+ * With `against` it times two versions' winners in turns instead. It is KERF_LAUNCH_FAILED if the
+ * new one is surely slower than `max_slowdown` allows, or is wrong where the other is right. */
 KERF_API kerf_status kerf_bench(const kerf_problem *problems, size_t count,
                                 const kerf_tune_options *options, char **json, kerf_error *err);
 
@@ -295,6 +317,9 @@ typedef struct kerf_filter {
     /* Of sizes, constants and parameters. The winner is the best that has those parameters. */
     const kerf_setting *settings;
     size_t setting_count;
+    /* Only the results that serve these, as a manifest gives them. */
+    const kerf_problem *problems;
+    size_t problem_count;
     int stale; /* not 0: include the results of other versions of a space */
 } kerf_filter;
 

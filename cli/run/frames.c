@@ -1,9 +1,9 @@
 #include "cli/run/frames.h"
 
 #include "base/must.h"
+#include "base/typed.h"
 #include "cli/command.h"
 #include "cli/run/relay.h"
-#include "cli/settings.h"
 
 #include <fcntl.h>
 #include <signal.h>

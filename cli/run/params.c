@@ -101,15 +101,9 @@ static bool read_line(params *list, char *line, kerf_error *err) {
 }
 
 bool params_read(params *list, const char *path, kerf_error *err) {
-    text file = {0};
-    bool ok = file_read(path, PARAMS_MAX_BYTES, &file, err);
-    size_t length = file.length;
-    char *rest = text_finish(&file, &list->memory);
-    if (!ok)
+    char *rest = file_read_lines(path, PARAMS_MAX_BYTES, &list->memory, err);
+    if (!rest)
         return false;
-    if (strlen(must(rest)) != length)
-        return fail_input(err, "%s is UTF-16, or not text; save it as UTF-8", path);
-    rest += bom_length(rest);
     for (size_t number = 1; *rest; number++)
         if (!read_line(list, cut_line(&rest), err))
             return fail_at(err, "%s:%zu", path, number);

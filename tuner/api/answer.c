@@ -81,6 +81,7 @@ static bool copy_evidence(kerf_answer *a, const choice *chosen) {
     bool is_current = passed && chosen->standing == KERF_CURRENT;
     a->verified_here = chosen->verified_here;
     a->confirmed = is_current && passed->confirmed;
+    a->carried = passed && passed->carried;
     a->has_range = is_current && passed->any_size && passed->verified_range;
     if (a->has_range)
         a->verified_range = *passed->verified_range;
@@ -94,7 +95,7 @@ static const char *why_default(const choice *chosen) {
     if (chosen->has_refused || chosen->failure)
         return "no stored configuration is valid and verified for this size";
     if (chosen->has_stale)
-        return "the stored results are stale, since the space has changed";
+        return "the stored results are stale, since the space has changed; `kerf verify --carry` checks them again";
     if (chosen->has_other_constants)
         return "only other constants have been tuned";
     if (chosen->outline.problem.space->objective == KERF_END_TO_END)
@@ -122,6 +123,7 @@ static const char *explain(kerf_answer *a, const choice *chosen, const char *tro
         text_add(&reason, a->tuned_size.items[i].text);
     }
     text_add(&reason, chosen->by_rule ? ", and chosen by the rule for its range" : "");
+    text_add(&reason, a->carried ? "; carried over from an earlier version of the source" : "");
     return text_finish(&reason, &a->memory);
 }
 
@@ -184,6 +186,10 @@ const char *kerf_answer_defines(const kerf_answer *answer) {
 
 int kerf_answer_verified_here(const kerf_answer *answer) {
     return answer->verified_here;
+}
+
+int kerf_answer_carried(const kerf_answer *answer) {
+    return answer->carried;
 }
 
 const char *kerf_answer_failure(const kerf_answer *answer) {

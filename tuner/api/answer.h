@@ -19,7 +19,7 @@ struct kerf_answer {
     kerf_launch *launches;
     size_t launch_count;
 
-    bool verified_here, confirmed, has_range;
+    bool verified_here, confirmed, has_range, carried;
     size_range verified_range;
     const char *failure;   /* or NULL */
     const char *unchecked; /* or "" */

@@ -67,6 +67,7 @@ static void write_answer(text *out, const kerf_answer *a) {
     text_printf(out, "{\"match\":\"%s\"", MATCH_NAMES[a->match]);
     write_flag(out, "stale", a->standing == KERF_STALE);
     write_flag(out, "imported", a->standing == KERF_IMPORTED);
+    write_flag(out, "carried", a->carried);
     write_string(out, "reason", a->reason);
     write_string(out, "device", a->device);
     write_string(out, "backend", a->backend);

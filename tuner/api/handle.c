@@ -1,6 +1,7 @@
 #include "tuner/api/handle.h"
 
 #include "base/call.h"
+#include "tuner/api/record.h"
 #include "tuner/lookup/find_space.h"
 
 #include <stdlib.h>
@@ -14,7 +15,8 @@ static void forget_views(held_space *held, bool spaces_too) {
             stored_results_free(&view->stored);
             if (spaces_too) {
                 space_close(view->space);
-                view->space = NULL;
+                space_close(view->for_plans);
+                view->space = view->for_plans = NULL;
             }
         }
 }
@@ -84,7 +86,9 @@ kerf_status kerf_open(const char *path, kerf_db **out, kerf_error *err) {
     if (!h)
         return call_end(&call, fail_memory(&call.err), err);
     pthread_mutex_init(&h->lock, NULL);
+    pthread_mutex_init(&h->kept.lock, NULL);
     resolve_path(h, path);
+    record_start(h);
     return call_end(&call, true, err);
 }
 
@@ -106,6 +110,9 @@ void kerf_close(kerf_db *h) {
         return;
     close_file(h);
     forget(h, true);
+    kept_release(&h->kept);
+    map_free(&h->recorded);
+    pthread_mutex_destroy(&h->kept.lock);
     pthread_mutex_destroy(&h->lock);
     free(h);
 }

@@ -2,14 +2,15 @@
  * kerf_close() need `lock` held. */
 #pragma once
 
-#include "tuner/backend/backend.h"
+#include "tuner/api/kept.h"
 #include "tuner/lookup/stored_results.h"
 
 #include <pthread.h>
 
 /* A space as one request names it, under one back end and objective. */
 typedef struct held_view {
-    space *space;          /* NULL until needed */
+    space *space;     /* NULL until needed */
+    space *for_plans; /* a copy that they share, which may outlive the handle; NULL until needed */
     stored_results stored; /* zeroed until needed */
 } held_view;
 
@@ -31,7 +32,10 @@ struct kerf_db {
     device_model *stored_devices;
     size_t stored_device_count;
     bool devices_were_read;
-    device_info described; /* the last cl_device_id that a request gave */
+    device_info described;        /* the last cl_device_id that a request gave */
+    kept_devices kept;            /* it has its own lock */
+    char manifest_path[PATH_MAX]; /* where requests are recorded, or "" */
+    map recorded;                 /* hashes of those lines */
 };
 
 /* Opens the file if it has appeared, and forgets what was read if it has changed. Fails only for

@@ -1,6 +1,7 @@
 /* kerf_lookup() */
 #include "base/call.h"
 #include "tuner/api/answer.h"
+#include "tuner/api/record.h"
 #include "tuner/api/request.h"
 
 #include <string.h>
@@ -122,6 +123,7 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
               handle_find_view(h, held, device.model.backend, request->objective, &view, err) &&
               request_make_problem(request, view->space, &device.model, &strings, &p, err);
     if (ok) {
+        record_request(h, request, &p);
         demand wanted =
             demand_of(h, &p, *device.driver ? device.driver : NULL, request->flags, out);
         ok = meet(&view->stored, &wanted, err);

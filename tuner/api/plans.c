@@ -2,6 +2,7 @@
 #include "base/call.h"
 #include "tuner/api/answer.h"
 #include "tuner/api/race.h"
+#include "tuner/api/record.h"
 #include "tuner/api/request.h"
 #include "tuner/plan/plan.h"
 #include "tuner/plan/stored_binaries.h"
@@ -12,7 +13,7 @@
 
 struct kerf_plan {
     arena strings;
-    space *space; /* its own copy, since the handle may be closed first */
+    space *space; /* shared with other plans */
     device_info device;
     problem problem;
     value_index config[MAX_PARAMETERS];
@@ -22,6 +23,7 @@ struct kerf_plan {
     plan *plan;
     race_field field;            /* with KERF_MEASURE */
     const binary_finder *stored; /* only while it is being made */
+    kept_devices *kept;          /* likewise; or NULL */
     int64_t thread_limit;        /* of a kernel that refused its block */
     bool has_callers_context;
     size_t externals[MAX_BUFFERS], external_count;
@@ -81,16 +83,21 @@ static bool look_up(kerf_db *h, const kerf_request *request, void *out, kerf_err
         !check_sizes_given(request, view->space, err) ||
         !request_make_problem(request, view->space, &p->device.model, &p->strings, &p->problem,
                               err) ||
-        !check_types_given(&p->problem, err) ||
-        !answer_for_plan(h, view, &p->problem, p->device.driver, request->flags, p->config,
+        !check_types_given(&p->problem, err))
+        return false;
+    record_request(h, request, &p->problem);
+    if (!answer_for_plan(h, view, &p->problem, p->device.driver, request->flags, p->config,
                          &p->answer, err))
         return false;
     if (request->flags & KERF_MEASURE && kerf_answer_match(p->answer) != KERF_MATCH_EXACT &&
         kerf_answer_match(p->answer) != KERF_MATCH_DEFAULT &&
         !choose_to_race(&view->stored, &p->problem, &p->field, err))
         return false;
-    return copy_space(view->space, &p->space, err) &&
-           request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
+    if (!view->for_plans && !copy_space(view->space, &view->for_plans, err))
+        return false;
+    p->space = view->for_plans;
+    p->space->sharers++;
+    return request_make_problem(request, p->space, &p->device.model, &p->strings, &p->problem, err);
 }
 
 typedef struct stored_search {
@@ -121,7 +128,8 @@ static bool find_stored(void *owner, const program *source, binary *out) {
 }
 
 static bool build(kerf_plan *p, kerf_error *err) {
-    plan_params params = {.stored = p->stored, .thread_limit = &p->thread_limit};
+    plan_params params = {
+        .stored = p->stored, .loader = {p->kept, kept_load}, .thread_limit = &p->thread_limit};
     p->thread_limit = 0;
     return recipe_make(&p->problem, p->config, &p->recipe, err) &&
            plan_create(&p->ctx, &p->recipe, &params, &p->plan, err);
@@ -191,7 +199,8 @@ static bool make_runnable(kerf_db *h, kerf_plan *p, const kerf_request *request,
         return fail_input(
             err, "the request has a cl_context, but %s was chosen through CUDA; set cl_device too",
             p->device.model.name);
-    if (!context_open(&p->ctx, &p->device, request->cl_context, err))
+    p->kept = h ? &h->kept : NULL;
+    if (!kept_open_context(p->kept, &p->ctx, &p->device, request->cl_context, err))
         return false;
     p->has_callers_context = request->cl_context;
     stored_search search = {.handle = h, .request = request, .plan = p};
@@ -203,6 +212,7 @@ static bool make_runnable(kerf_db *h, kerf_plan *p, const kerf_request *request,
                (!(request->flags & KERF_REQUIRE_EXACT) && fall_back_to_default(h, p, err)));
     leave(p, entered);
     p->stored = NULL;
+    p->kept = NULL;
     for (size_t i = 0; i < p->space->buffer_count; i++)
         if (buffer_is_external(&p->space->buffers[i]))
             p->externals[p->external_count++] = i;
@@ -217,6 +227,13 @@ static bool create(kerf_db *h, const kerf_request *request, kerf_plan **out, ker
         kerf_plan_destroy(p);
     *out = ok ? p : NULL;
     return ok;
+}
+
+/* A context that a fault has spoilt must not outlive its plans. */
+static bool create_in_new_context(kerf_db *h, const kerf_request *request, kerf_plan **out,
+                                  kerf_error *err) {
+    bool may_be_spoilt = err->code == KERF_DEVICE_LOST || err->code == KERF_LAUNCH_FAILED;
+    return h && may_be_spoilt && kept_release(&h->kept) && create(h, request, out, err);
 }
 
 /* NVIDIA's driver comes with OpenCL but without NVRTC, and that is all that most machines have. */
@@ -238,8 +255,9 @@ kerf_status kerf_plan_create(kerf_db *h, const kerf_request *request, kerf_plan 
         return call_end(&call, fail_input(&call.err, "kerf_plan_create: `out` is NULL"), err);
     saved_signals signals;
     signals_save(&signals);
-    bool ok =
-        create(h, request, out, &call.err) || create_without_nvrtc(h, request, out, &call.err);
+    bool ok = create(h, request, out, &call.err) ||
+              create_in_new_context(h, request, out, &call.err) ||
+              create_without_nvrtc(h, request, out, &call.err);
     signals_restore(&signals);
     return call_end(&call, ok, err);
 }

@@ -119,7 +119,8 @@ typedef struct gpu_context {
     const struct backend *backend;
     device_info device;
     void *handle;
-    void *state; /* the back end's own */
+    bool was_current; /* CUDA: it is the calling thread's, which nothing here keeps alive */
+    void *state;      /* the back end's own */
 } gpu_context;
 
 typedef struct backend {
@@ -138,6 +139,8 @@ typedef struct backend {
 
     bool (*load)(gpu_context *ctx, const binary *code, void **module, kerf_error *err);
     void (*unload)(void *module);
+    /* Optional, where a module holds no data: it then takes one more `unload`. */
+    void (*share_module)(void *module);
     /* `shared_bytes` is the most dynamic shared memory that it will be launched with. */
     bool (*find_kernel)(gpu_context *ctx, void *module, const char *name, uint64_t shared_bytes,
                         kernel *out, kerf_error *err);

@@ -148,6 +148,7 @@ static bool cuda_open(gpu_context *ctx, kerf_error *err) {
         cu.cuCtxGetDevice(&current_device);
     state->device = device;
     state->retained = current_device != device;
+    ctx->was_current = !state->retained;
     ctx->handle = current;
     ctx->state = state;
     int status = state->retained ? cu.cuDevicePrimaryCtxRetain(&ctx->handle, device) : 0;

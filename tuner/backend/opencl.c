@@ -57,6 +57,10 @@ static bool opencl_load(gpu_context *ctx, const binary *code, void **module, ker
     return opencl_check(status, "loading the kernels", err);
 }
 
+static void opencl_share_module(void *module) {
+    cl.clRetainProgram(module);
+}
+
 static void opencl_unload(void *module) {
     cl.clReleaseProgram(module);
 }
@@ -316,6 +320,7 @@ const backend OPENCL_BACKEND = {
     .close = opencl_close,
     .load = opencl_load,
     .unload = opencl_unload,
+    .share_module = opencl_share_module,
     .find_kernel = opencl_find_kernel,
     .release_kernel = opencl_release_kernel,
     .allocate = opencl_allocate,

@@ -12,6 +12,7 @@
     X(clCreateContext) X(clRetainContext) X(clReleaseContext) X(clCreateCommandQueue) \
     X(clReleaseCommandQueue) X(clCreateProgramWithSource) X(clCreateProgramWithBinary) \
     X(clBuildProgram) X(clGetProgramInfo) X(clGetProgramBuildInfo) X(clReleaseProgram) \
+    X(clRetainProgram) \
     X(clCreateKernel) X(clReleaseKernel) X(clGetKernelInfo) X(clGetKernelArgInfo) \
     X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clCreateBuffer) X(clCreateSubBuffer) \
     X(clReleaseMemObject) X(clEnqueueNDRangeKernel) X(clEnqueueFillBuffer) X(clEnqueueCopyBuffer) \

@@ -34,12 +34,12 @@ static bool choose_rows(const bench_tools *tools, bool with_presets, sheet *s, k
     return ok;
 }
 
-/* On every core, where the run worker would take them one by one. It reports any failure. */
-static bool compile_ahead(bench_tools *tools, const sheet *s, kerf_error *err) {
+bool bench_compile_ahead(bench_tools *tools, const problem *p, const measure_request *request,
+                         kerf_error *err) {
     build_list builds = {.pool = tools->compilers, .device = tools->device};
     bool ok = true;
-    for (size_t i = 0; ok && i < s->row_count; i++)
-        ok = builds_add(&builds, i, &s->goal->problem, s->rows[i].config) || fail_memory(err);
+    for (size_t i = 0; ok && i < request->count; i++)
+        ok = builds_add(&builds, i, p, request->configs[i]) || fail_memory(err);
     for (finished_build built; ok && builds.first && !cancel_is_due(tools->runner.cancel);)
         if (!builds_take_finished(&builds, &built))
             wakeup_wait(&tools->wakeup);
@@ -64,7 +64,8 @@ static bool race_rows(bench_tools *tools, run_input input, sheet *s, kerf_error 
     size_t places[MAX_CONFIGS];
     for (size_t i = 0; i < s->row_count; i++)
         places[i] = enter(&request, s->rows[i].config);
-    if (runner_measure(&tools->runner, input, &request, results, err) != RUN_DONE)
+    if (!bench_compile_ahead(tools, &s->goal->problem, &request, err) ||
+        runner_measure(&tools->runner, input, &request, results, err) != RUN_DONE)
         return false;
     for (size_t i = 0; i < s->row_count; i++)
         s->rows[i].result = results[places[i]];
@@ -89,7 +90,7 @@ bool sheet_measure(bench_tools *tools, const goal *g, data_source source, sheet 
     /* A network has dozens of layers, and its table has no place for presets. */
     bool with_presets = !g->is_layer;
     if (!find_reference_config(p, on.reference_config, err) ||
-        !choose_rows(tools, with_presets, out, err) || !compile_ahead(tools, out, err))
+        !choose_rows(tools, with_presets, out, err))
         return false;
     data_set data;
     run_input input = {&on, &data.own};

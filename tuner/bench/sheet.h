@@ -37,6 +37,9 @@ typedef struct bench_tools {
     const device_info *device;
 } bench_tools;
 
+/* On every core, where the run worker would take them one by one. That reports any failure. */
+bool bench_compile_ahead(bench_tools *tools, const problem *p, const measure_request *request,
+                         kerf_error *err);
 /* Verifies and times every row side by side. Stores nothing. An interrupt makes it fail. */
 bool sheet_measure(bench_tools *tools, const goal *g, data_source source, sheet *out,
                    kerf_error *err);

@@ -4,6 +4,7 @@
 #include "tuner/executor/group_run.h"
 #include "tuner/executor/sweep.h"
 #include "tuner/plan/stored_binaries.h"
+#include "tuner/tune/trials.h"
 #include "tuner/tune_api/listener.h"
 
 #include <stdarg.h>
@@ -78,6 +79,32 @@ static void order_run(group_run *g, uint64_t ticket, const run_order *order) {
     run_queue_add_finished(g->runs, run);
 }
 
+/* For each device that won with this configuration. Appends their names. */
+static void carry_winners(group_run *g, verify_finding *finding, text *names) {
+    open_problem *open = &g->open;
+    const evidence_report *evidence = finding->evidence;
+    bool was_confined = true;
+    for (const earlier_winner *own = open->earlier.items;
+         own < open->earlier.items + open->earlier.count; own++) {
+        if (!configs_equal(open->goal->problem.space, own->config, evidence->config))
+            continue;
+        kerf_error err;
+        if (evidence->holds_here && !g->database_failed)
+            check_database(g, carry_store(&open->rows, g->group->devices[0], own, evidence, &err),
+                           &err);
+        if (!evidence->holds_here || g->database_failed) {
+            ++*g->shared->settings->not_carried;
+            continue;
+        }
+        was_confined &= own->trial.reach != DB_REACH_ANY_SIZE;
+        text_add(names, finding->carried++ ? "," : "");
+        text_json_string(names, own->device.name);
+    }
+    /* A failure at another size is no news for one that was never served there. */
+    finding->decides = !(finding->carried && was_confined);
+    check_memory(g, !names->failed);
+}
+
 static void report_finding(group_run *g, const evidence_report *evidence) {
     open_problem *open = &g->open;
     const executor_settings *settings = g->shared->settings;
@@ -93,7 +120,12 @@ static void report_finding(group_run *g, const evidence_report *evidence) {
         check_database(g, targets_lift_vetoes(&open->targets, index, &open->rows, &err), &err);
         finding.lifted = g->database_failed ? 0 : open->targets.items[index].failure_count;
     }
+    text names = {0};
+    if (settings->carry)
+        carry_winners(g, &finding, &names);
+    finding.carried_to = text_string(&names);
     settings->found(settings->found_context, &finding);
+    text_free(&names);
 }
 
 /* A plan may want the winner or the default on a machine that cannot compile them. */

@@ -36,7 +36,7 @@ run_outcome checked_open(checked_runner *c, run_checker kind, const space *s, ke
                           &c->settings.device.model, err))
             return RUN_FAILED;
         open_message opening = describe_opening(c);
-        runner_init(&c->runner, &opening, (child){.path = c->worker_path, .wrapper = c->tool.argv});
+        runner_init(&c->runner, &opening, (child){.program = c->worker, .wrapper = c->tool.argv});
         c->space = s;
         c->kind = kind;
     }

@@ -7,7 +7,7 @@
 
 typedef struct checked_runner {
     /* The caller's to set. */
-    const char *worker_path;
+    const worker_program *worker;
     open_request settings;
     bool thorough; /* it may take long, and its messages name lines */
     cancel_check cancel;

@@ -248,13 +248,15 @@ static bool spawn(child *c, kerf_error *err) {
     c->socket = move_up(ends[0]);
     int theirs = move_up(ends[1]);
     bool ok = c->socket >= 0 && theirs >= 0
-                  ? worker_spawn(c->path, c->wrapper, theirs, c->store, &c->pid, err)
+                  ? worker_spawn(c->program->path, c->wrapper, theirs, c->store, &c->pid, err)
                   : fail_shortage(err, "cannot start a worker", EMFILE);
     if (theirs >= 0)
         close(theirs);
     if (!ok && c->socket >= 0)
         close(c->socket);
     c->pid = ok ? c->pid : 0;
+    if (ok && c->program->has_low_priority) /* its threads come later, and inherit it */
+        setpriority(PRIO_PROCESS, (id_t)c->pid, PRIO_MAX - 1);
     return ok;
 }
 
@@ -269,12 +271,12 @@ call_result child_start(child *c, cancel_check cancel, kerf_error *err) {
     const char *version = message_take_string(&hello);
     if (result == CALL_ANSWERED && strcmp(version, protocol_version().string) != 0) {
         error_set(err, KERF_IO_ERROR,
-                  "%s is of kerf %.39s, but this library is %s; install the two together", c->path,
-                  version, protocol_version().string);
+                  "%s is of kerf %.39s, but this library is %s; install the two together",
+                  c->program->path, version, protocol_version().string);
         child_kill(c);
         result = CALL_HINDERED;
     } else if (result == CALL_DIED || result == CALL_TIMED_OUT) {
-        error_prefix(err, "%s did not start as kerf's worker", c->path);
+        error_prefix(err, "%s did not start as kerf's worker", c->program->path);
         err->code = KERF_IO_ERROR;
         result = CALL_HINDERED;
     }

@@ -3,12 +3,18 @@
 
 #include "tuner/executor/protocol.h"
 
+#include <limits.h>
 #include <sys/types.h>
 
+typedef struct worker_program {
+    char path[PATH_MAX];
+    bool has_low_priority;
+} worker_program;
+
 typedef struct child {
-    const char *path;           /* of the executable; it must outlive the child */
-    const char *const *wrapper; /* a command to run it under, or NULL */
-    pid_t pid;                  /* 0 while none is running */
+    const worker_program *program; /* it must outlive the child */
+    const char *const *wrapper;    /* a command to run it under, or NULL */
+    pid_t pid;                     /* 0 while none is running */
     int socket;
     int store; /* kept from one process to the next; 0 until it is needed */
     message message;

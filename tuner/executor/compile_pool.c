@@ -38,7 +38,7 @@ typedef struct device_totals {
 } device_totals;
 
 struct compile_pool {
-    const char *worker_path;
+    const worker_program *worker;
     double timeout_s;
     wakeup *on_done;
 
@@ -210,7 +210,7 @@ static bool do_first_job(slot *own, child *worker) {
 static void *serve(void *context) {
     slot *own = context;
     compile_pool *pool = own->pool;
-    child worker = {.path = pool->worker_path};
+    child worker = {.program = pool->worker};
     pthread_mutex_lock(&pool->lock);
     for (bool goes_on = true; goes_on && !pool->closing;) {
         close_context_if_asked(own, &worker);
@@ -228,14 +228,14 @@ static void *serve(void *context) {
     return NULL;
 }
 
-compile_pool *pool_create(const char *worker_path, size_t jobs, double timeout_s, wakeup *on_done,
-                          kerf_error *err) {
+compile_pool *pool_create(const worker_program *worker, size_t jobs, double timeout_s,
+                          wakeup *on_done, kerf_error *err) {
     compile_pool *pool = calloc(1, sizeof *pool + jobs * sizeof *pool->slots);
     if (!pool) {
         (void)fail_memory(err);
         return NULL;
     }
-    *pool = (compile_pool){.worker_path = worker_path,
+    *pool = (compile_pool){.worker = worker,
                            .timeout_s = timeout_s,
                            .on_done = on_done,
                            .lock = PTHREAD_MUTEX_INITIALIZER,

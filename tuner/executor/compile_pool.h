@@ -27,9 +27,9 @@ typedef struct compile_totals {
 /* The cores that this process may use, by its affinity and its cgroup's quota. */
 size_t available_cores(void);
 
-/* `worker_path` and `on_done` must outlive it. NULL on failure. */
-compile_pool *pool_create(const char *worker_path, size_t jobs, double timeout_s, wakeup *on_done,
-                          kerf_error *err);
+/* `worker` and `on_done` must outlive it. NULL on failure. */
+compile_pool *pool_create(const worker_program *worker, size_t jobs, double timeout_s,
+                          wakeup *on_done, kerf_error *err);
 void pool_destroy(compile_pool *pool);
 
 /* `device` must outlive the pool, and is also what totals are kept by. NULL when memory runs out.

@@ -16,7 +16,7 @@ device_catalog *catalog_open(cancel_check cancel, kerf_error *err) {
         return NULL;
     }
     catalog->cancel = cancel;
-    if (worker_find(catalog->worker_path, err))
+    if (worker_find(catalog->worker.path, err))
         return catalog;
     free(catalog);
     return NULL;
@@ -36,7 +36,7 @@ bool catalog_list(device_catalog *catalog, backend_id which, kerf_error *err) {
         return fail_memory(err);
     child *lister = &catalog->listers[which];
     device_list *list = &catalog->lists[which];
-    lister->path = catalog->worker_path;
+    lister->program = &catalog->worker;
     message_start(&lister->message, REQUEST_DEVICES, &which, sizeof which);
     call_result result = child_call(lister, LONGEST_LISTING_S, catalog->cancel, err);
     if (result == CALL_ANSWERED && !reply_take_devices(&lister->message, which, reply))
@@ -93,7 +93,7 @@ const device_compiler *catalog_compiler(const device_catalog *catalog, const dev
 child catalog_take_worker(device_catalog *catalog, backend_id which) {
     child taken = catalog->listers[which];
     catalog->listers[which] = (child){0};
-    taken.path = catalog->worker_path;
+    taken.program = &catalog->worker;
     return taken;
 }
 

@@ -5,7 +5,7 @@
 #include "tuner/executor/child.h"
 
 typedef struct device_catalog {
-    char worker_path[PATH_MAX];
+    worker_program worker;
     cancel_check cancel;
     unsigned listed; /* a bit for each back end */
     device_list lists[BACKEND_COUNT];

@@ -227,7 +227,7 @@ bool executor_run(device_group *groups, size_t group_count, device_catalog *cata
         .wakeup = WAKEUP_INITIALIZER};
     group_run *runs = calloc(group_count, sizeof *runs);
     bool ok = (runs || fail_memory(err)) &&
-              (shared.pool = pool_create(catalog->worker_path, settings->loop.jobs,
+              (shared.pool = pool_create(&catalog->worker, settings->loop.jobs,
                                          settings->timeouts.compile_s, &shared.wakeup, err));
     size_t started = 0;
     for (; ok && started < group_count; started++)

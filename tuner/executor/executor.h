@@ -20,9 +20,11 @@ typedef struct device_group {
 typedef struct verify_finding {
     const goal *goal;
     const evidence_report *evidence;
-    const char *role;    /* "winner", "served", "pinned" or "vetoed" */
-    bool decides;        /* its failure is the command's */
-    size_t lifted, kept; /* vetoes; the latter could not be repeated */
+    const char *role;       /* "winner", "served", "pinned", "vetoed" or "carried" */
+    bool decides;           /* its failure is the command's */
+    size_t lifted, kept;    /* vetoes; the latter could not be repeated */
+    const char *carried_to; /* devices' names as JSON strings, with commas between */
+    size_t carried;
 } verify_finding;
 
 typedef struct executor_settings {
@@ -37,9 +39,10 @@ typedef struct executor_settings {
     void (*progress)(void *context, const kerf_progress *progress); /* or NULL */
 
     /* With loop.verify_only. */
-    bool new_inputs;
+    bool new_inputs, carry;
     void (*found)(void *context, const verify_finding *finding);
     void *found_context;
+    size_t *not_carried; /* counts the earlier winners that are left behind */
 
     /* With loop.is_sweep. */
     const kerf_sweep_options *sweep;

@@ -27,6 +27,7 @@ typedef struct open_problem {
     problem_rows rows;
     domain domain;
     verify_targets targets;
+    earlier_winners earlier;
     opened_problem view; /* the loop's */
     double commit_at;
     size_t findings;

@@ -20,10 +20,10 @@ bool fail_cancelled(kerf_error *err) {
 
 bool job_run(job_kind kind, const char *request_json, const kerf_listener *listener, text *reply,
              kerf_error *err) {
-    char path[PATH_MAX];
-    if (!worker_find(path, err))
+    worker_program found = {0};
+    if (!worker_find(found.path, err))
         return false;
-    child worker = {.path = path};
+    child worker = {.program = &found};
     message_start(&worker.message, REQUEST_JOB, &kind, sizeof kind);
     message_add_string(&worker.message, request_json);
     call_result result = child_call(&worker, INFINITY, cancel_by_listener(listener), err);

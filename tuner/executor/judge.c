@@ -7,6 +7,8 @@
 
 enum { CHUNK_BYTES = 1 << 16 };
 
+const db_judge JUDGE_UNKNOWN = {"", "", "", "", "", "", "", 0, 0};
+
 static bool hash_fill(const space *s, const fill *f, uint64_t *hash, kerf_error *err) {
     *hash = fingerprint_fill(*hash, f);
     if (f->kind != FILL_FILE)

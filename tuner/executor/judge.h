@@ -10,6 +10,9 @@ typedef struct run_conditions {
     bool warm_cache;
 } run_conditions;
 
+/* For reading trials without judging them. */
+extern const db_judge JUDGE_UNKNOWN;
+
 /* Reads the space's data files, to hash them. The strings live in `memory`. */
 bool judge_describe(arena *memory, const data_set *data, const value_index *reference_config,
                     const run_conditions *conditions, db_judge *out, kerf_error *err);

@@ -77,6 +77,50 @@ static bool create_search(group_run *g, kerf_error *err) {
     return ok;
 }
 
+static void offer_earlier_winners(open_problem *open) {
+    opened_problem *view = &open->view;
+    for (const earlier_winner *own = open->earlier.items;
+         own < open->earlier.items + open->earlier.count; own++)
+        if (own->is_listed && model_same(&own->device, &open->goal->problem.device))
+            memcpy(view->earlier[view->earlier_count++], own->config, sizeof own->config);
+}
+
+/* Keeps those that are still wanted and can be checked here. */
+static void sift_earlier_winners(group_run *g) {
+    const executor_settings *settings = g->shared->settings;
+    earlier_winners *all = &g->open.earlier;
+    size_t kept = 0;
+    for (const earlier_winner *own = all->items; own < all->items + all->count; own++) {
+        kerf_error why;
+        if (own->is_succeeded)
+            continue;
+        if (carry_can_check(&g->open.goal->problem, own, &why)) {
+            all->items[kept++] = *own;
+            continue;
+        }
+        ++*settings->not_carried;
+        listener_note(settings->listener, "%s: not carried for %s: %s: %s", g->open.goal->label,
+                      own->device.name, own->config_json, why.message);
+    }
+    all->count = kept;
+}
+
+static bool find_work(group_run *g, kerf_error *err) {
+    open_problem *open = &g->open;
+    const executor_settings *settings = g->shared->settings;
+    if (!earlier_find(g->shared->database.handle, &open->goal->problem, &open->memory,
+                      &open->earlier, err))
+        return false;
+    if (!settings->loop.verify_only) {
+        offer_earlier_winners(open);
+        return create_search(g, err);
+    }
+    if (settings->carry)
+        sift_earlier_winners(g);
+    return targets_find(&open->targets, &open->rows, &open->view, settings->new_inputs,
+                        settings->carry ? &open->earlier : NULL, err);
+}
+
 /* Verifying keeps several copies of each buffer, on the device and on the host. */
 static double find_largest_bytes(const device_info *device) {
     const double most = 0x1p31, most_on_cpu = 0x1p28;
@@ -108,8 +152,7 @@ bool problem_open(group_run *g, goal *which, bool *ends_run, kerf_error *err) {
     }
     if (!rows_open(&open->rows, &g->shared->database, p, view->reference_config, judge,
                    !verify_only, err) ||
-        !(verify_only ? targets_find(&open->targets, &open->rows, view, settings->new_inputs, err)
-                      : create_search(g, err)))
+        !find_work(g, err))
         return false;
     view->stored = open->rows.trials;
     view->stored_count = open->rows.count;

@@ -71,8 +71,9 @@ static bool load_trial(void *context, const db_trial *row) {
     *own = (stored_trial){.row = *row,
                           .config = config,
                           .in_doubt = judge_doubts(row, &rows->judge),
-                          .judged_otherwise =
-                              row->other_basis || !judge_same(&row->judge, &rows->judge)};
+                          .judged_otherwise = row->other_basis ||
+                                              row->carried == DB_CARRIED_ELSEWHERE ||
+                                              !judge_same(&row->judge, &rows->judge)};
     own->row.config = NULL;
     own->row.judge = (db_judge){0};
     own->row.message = keep(l, rows->count++ == 0 ? row->message : "");

@@ -202,7 +202,7 @@ static bool start_thread(run_queue *queue, device_catalog *catalog, kerf_error *
                             .warm_cache = settings->warm_cache};
     *own = (device_thread){.queue = queue, .device = is_checker ? CHECKER_DEVICE : (int)index};
     if (is_checker)
-        queue->checked = (checked_runner){.worker_path = catalog->worker_path,
+        queue->checked = (checked_runner){.worker = &catalog->worker,
                                           .settings = request,
                                           .thorough = settings->thorough_checkers};
     else

@@ -9,7 +9,8 @@
 #include <math.h>
 #include <string.h>
 
-const char *const TARGET_ROLE_NAMES[TARGET_ROLE_COUNT] = {"winner", "served", "pinned", "vetoed"};
+const char *const TARGET_ROLE_NAMES[TARGET_ROLE_COUNT] = {"winner", "served", "pinned", "vetoed",
+                                                          "carried"};
 
 typedef struct finder {
     verify_targets *out;
@@ -181,8 +182,21 @@ static bool add_served(finder *f, kerf_error *err) {
     return true;
 }
 
+static bool add_own(finder *f, const db_veto_filter *own, kerf_error *err) {
+    const problem *p = f->rows->problem;
+    db *handle = f->rows->database->handle;
+    for (size_t i = 0; i < p->space->parameter_count; i++)
+        f->has_pins |= p->pins[i] != NO_VALUE;
+    if (f->has_pins)
+        add_pinned(f);
+    else if (handle && !db_each_winner(handle, p->space->name, visit_winner, f, err))
+        return false;
+    return (f->out->count || f->has_pins || add_served(f, err)) &&
+           (!handle || db_each_veto(handle, own, add_doubted, f, err));
+}
+
 bool targets_find(verify_targets *out, problem_rows *rows, const opened_problem *opened,
-                  bool new_inputs, kerf_error *err) {
+                  bool new_inputs, const earlier_winners *to_carry, kerf_error *err) {
     const problem *p = rows->problem;
     db *handle = rows->database->handle;
     finder f = {.out = out, .rows = rows, .opened = opened, .new_inputs = new_inputs};
@@ -192,16 +206,10 @@ bool targets_find(verify_targets *out, problem_rows *rows, const opened_problem 
                           .device = &p->device,
                           .constants = rows->row.constants};
     *out = (verify_targets){0};
-    for (size_t i = 0; i < p->space->parameter_count; i++)
-        f.has_pins |= p->pins[i] != NO_VALUE;
-    if (f.has_pins)
-        add_pinned(&f);
-    else if (handle && !db_each_winner(handle, p->space->name, visit_winner, &f, err))
-        return false;
-    if (out->count == 0 && !f.has_pins && !add_served(&f, err))
-        return false;
-    if (handle && !(db_each_veto(handle, &own, add_doubted, &f, err) &&
-                    db_each_veto(handle, &own, attach_veto, &f, err)))
+    for (size_t i = 0; to_carry && i < to_carry->count; i++)
+        add_target(&f, to_carry->items[i].config, TARGET_CARRIED);
+    if ((!to_carry && !add_own(&f, &own, err)) ||
+        (handle && !db_each_veto(handle, &own, attach_veto, &f, err)))
         return false;
     return !f.failed || fail_memory(err);
 }

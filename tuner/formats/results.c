@@ -99,13 +99,14 @@ static void free_problem(result_problem *p) {
 static bool gather_problem(void *context, const db_problem *p) {
     gathering *g = context;
     const selection *chosen = g->found->chosen;
-    if (!selection_has_device(chosen, &p->device) ||
+    bool stale = is_stale(chosen, p);
+    if (!selection_has_device(chosen, &p->device) || !selection_wants(chosen, p, &stale) ||
         (chosen->objective >= 0 && (int)p->objective != chosen->objective))
         return true;
     result_problem next = {.stored = *p,
                            .size = db_parse_object(chosen->db, p->size, g->err),
                            .constants = db_parse_object(chosen->db, p->constants, g->err),
-                           .stale = is_stale(chosen, p),
+                           .stale = stale,
                            .imported = *p->origin != '\0',
                            .outranked = *p->origin && map_get(&g->measured, loose_key(p))};
     g->ok = next.size && next.constants;

@@ -2,9 +2,11 @@
 
 #include "tuner/backend/selection.h"
 #include "tuner/executor/device_catalog.h"
+#include "tuner/executor/problem_rows.h"
 #include "tuner/formats/options.h"
 #include "tuner/lookup/basis.h"
 #include "tuner/tune_api/listener.h"
+#include "tuner/workload/settle.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -72,6 +74,44 @@ static bool choose_space(selection *chosen, const char *spec, kerf_error *err) {
             return fail_memory(err);
     }
     return true;
+}
+
+static bool describe_wanted(selection *chosen, const kerf_problem *asked, const problem *p,
+                            wanted_problem *out, kerf_error *err) {
+    db_problem key;
+    if (!problem_key(p, &chosen->memory, &key, err))
+        return false;
+    *out = (wanted_problem){.space = arena_string(&chosen->memory, key.space),
+                            .objective = key.objective,
+                            .constants = asked->suite || asked->image ? NULL : key.constants,
+                            .size = asked->request.size[0] ? key.size : NULL};
+    for (backend_id which = 0; which < BACKEND_COUNT; which++) {
+        space *s;
+        kerf_error ignored;
+        if (space_from_document(p->space->document, which, key.objective, &s, &ignored)) {
+            out->fingerprints[which] = arena_string(&chosen->memory, s->fingerprint.string);
+            space_close(s);
+        }
+    }
+    return out->space || fail_memory(err);
+}
+
+static bool choose_problems(selection *chosen, kerf_error *err) {
+    const kerf_filter *filter = chosen->filter;
+    bool ok = (chosen->wanted =
+                   arena_array(&chosen->memory, filter->problem_count, sizeof *chosen->wanted)) ||
+              fail_memory(err);
+    for (size_t i = 0; ok && i < filter->problem_count; i++) {
+        const kerf_problem *asked = filter->problems ? &filter->problems[i] : NULL;
+        if (!asked || !asked->request.space)
+            return fail_input(err, "each of the filter's problems needs a `space`");
+        space *s;
+        problem p;
+        ok = settle_problem(asked, chosen->db, &s, &p, err) &&
+             describe_wanted(chosen, asked, &p, &chosen->wanted[i], err);
+        space_close(s);
+    }
+    return ok;
 }
 
 static bool choose_backend(selection *chosen, backend_id which, const char *typed,
@@ -144,7 +184,7 @@ bool selection_open(selection *chosen, const kerf_filter *filter, const kerf_lis
            options_check_settings(filter->settings, filter->setting_count, err) &&
            open_existing(chosen, mode, err) &&
            (!filter->space || choose_space(chosen, filter->space, err)) &&
-           choose_device(chosen, filter->device, err);
+           choose_problems(chosen, err) && choose_device(chosen, filter->device, err);
 }
 
 void selection_close(selection *chosen) {
@@ -178,6 +218,21 @@ bool selection_is_outdated(const selection *chosen, const db_problem *owner,
                            const db_trial *trial) {
     db_basis present = chosen->bases[owner->device.backend];
     return trial->other_basis || (present.whole && !db_basis_holds(present, &trial->judge));
+}
+
+bool selection_wants(const selection *chosen, const db_problem *stored, bool *is_stale) {
+    for (size_t i = 0; i < chosen->filter->problem_count; i++) {
+        const wanted_problem *own = &chosen->wanted[i];
+        if (strcmp(own->space, stored->space) != 0 || own->objective != stored->objective ||
+            (own->constants && strcmp(own->constants, stored->constants) != 0) ||
+            (own->size && strcmp(own->size, stored->size) != 0))
+            continue;
+        const char *current = own->fingerprints[stored->device.backend];
+        if (current && *stored->fingerprint)
+            *is_stale = strcmp(current, stored->fingerprint) != 0;
+        return true;
+    }
+    return chosen->filter->problem_count == 0;
 }
 
 bool selection_has_device(const selection *chosen, const device_model *device) {

@@ -6,6 +6,13 @@
 
 struct problem;
 
+/* One of the filter's problems, as stored rows would spell it. */
+typedef struct wanted_problem {
+    const char *space, *fingerprints[BACKEND_COUNT];
+    kerf_objective objective;
+    const char *constants, *size; /* NULL: any */
+} wanted_problem;
+
 typedef struct selection {
     db *db;
     const kerf_filter *filter;
@@ -14,6 +21,7 @@ typedef struct selection {
     const char *fingerprints[BACKEND_COUNT];
     db_basis bases[BACKEND_COUNT]; /* likewise */
     const char *device;            /* part of a name; NULL: any */
+    wanted_problem *wanted;        /* one for each of the filter's problems */
     bool whole_device_name;
     int backend, objective; /* -1: any */
     bool left_out_outdated;
@@ -35,6 +43,9 @@ bool selection_is_stale(const selection *chosen, backend_id which, const char *f
                         bool superseded);
 /* Whether a trial of the current version was judged by another reference or tolerance. */
 bool selection_is_outdated(const selection *chosen, const db_problem *owner, const db_trial *trial);
+/* Whether it is among the filter's problems, if that has any. *is_stale is set if their files
+ * differ. */
+bool selection_wants(const selection *chosen, const db_problem *stored, bool *is_stale);
 bool selection_has_device(const selection *chosen, const device_model *device);
 /* Sets what the filter's settings name. */
 bool selection_apply_settings(const selection *chosen, struct problem *p, kerf_error *err);

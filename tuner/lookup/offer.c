@@ -22,7 +22,8 @@ static bool passed_at(const candidate *c, const char *size) {
 }
 
 static bool is_borrowed(const candidate *c) {
-    return !model_same(c->source->device, &c->asked->problem.device);
+    return !model_same(c->source->device, &c->asked->problem.device) ||
+           c->passed->carried == DB_CARRIED_ELSEWHERE;
 }
 
 /* With `any_basis`, for the vetoes of a stale result's own time. */

@@ -6,7 +6,8 @@
  *     passed at every size that was tried;
  *   - one that failed at a size is served only at the very sizes at which it passed;
  *   - one that both passed and failed at a size is served nowhere.
- * A device's own results answer to its own vetoes. Borrowed ones answer to every device's. */
+ * A device's own results answer to its own vetoes. Borrowed ones, and those that were carried on
+ * another device's word, answer to every device's. */
 #pragma once
 
 #include "tuner/lookup/stored_results.h"

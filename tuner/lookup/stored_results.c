@@ -203,6 +203,7 @@ static bool add_passed(void *context, const db_pass *trial) {
                              .confirmed = trial->confirmed,
                              .is_finalist = is_leading,
                              .tied = trial->tied,
+                             .carried = trial->carried,
                              .verified_range = keep_range(r, trial->verified_range),
                              .passed_sizes = keep_text(r, trial->passed_sizes),
                              .unchecked = keep_text(r, trial->unchecked),

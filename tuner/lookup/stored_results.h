@@ -25,6 +25,7 @@ typedef struct passed_config {
     double time_ms;
     bool holds; /* it rests on the space's present basis */
     bool any_size, confirmed, is_finalist, tied;
+    db_carry carried;
     const size_range *verified_range; /* or NULL */
     const char *passed_sizes, *unchecked, *driver;
 

@@ -227,8 +227,10 @@ static bool run_and_judge(testbed *t, loaded_config *c, measurement *out, kerf_e
     if (!config_run_from_host(t, c, true, err) || !verdict_on_run(t, c, out, err))
         return false;
     if (out->status != TRIAL_OK)
-        verdict_prefix(out, "right as a whole, but not in %zu bands (is the halo wide enough?)",
-                       c->recipe.band_count);
+        verdict_prefix(
+            out,
+            "right as a whole, but not in %zu bands (is the halo wide enough? If the kernel needs even rows or the like, as for Bayer data, does the pipeline's \"align\" say so?)",
+            c->recipe.band_count);
     return true;
 }
 

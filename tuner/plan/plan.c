@@ -5,20 +5,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool load(gpu_context *ctx, const plan_params *params, const binary *code, void **module,
+                 kerf_error *err) {
+    const module_loader *loader = &params->loader;
+    return loader->owner ? loader->load(loader->owner, ctx, code, module, err)
+                         : ctx->backend->load(ctx, code, module, err);
+}
+
 static bool load_or_compile(gpu_context *ctx, const program *source, const plan_params *params,
                             binary *code, void **module, kerf_error *err) {
     uint64_t key = cache_key(&ctx->device, source);
-    if (cache_get(key, params->compiler, code) && ctx->backend->load(ctx, code, module, err))
+    if (cache_get(key, params->compiler, code) && load(ctx, params, code, module, err))
         return true;
     binary_free(code); /* missing, or one that this driver refuses */
     if (params->stored && params->stored->find(params->stored->owner, source, code) &&
-        ctx->backend->load(ctx, code, module, err))
+        load(ctx, params, code, module, err))
         return true;
     binary_free(code);
     *module = NULL;
     if (!cache_compile(ctx, source, code, err))
         return false;
-    if (ctx->backend->load(ctx, code, module, err))
+    if (load(ctx, params, code, module, err))
         return true;
     if (ctx->backend->traits->driver_compiles)
         surroundings_explain(err);
@@ -216,6 +223,7 @@ bool plan_create(gpu_context *ctx, recipe *r, const plan_params *params, plan **
         return false;
     }
     p->params.stored = NULL;
+    p->params.loader.owner = NULL;
     p->params.thread_limit = NULL;
     p->shaping_scalars = space_shaping_scalars(s);
     *out = p;

@@ -20,6 +20,12 @@ typedef struct binary_finder {
     bool (*find)(void *owner, const program *source, binary *out);
 } binary_finder;
 
+/* In place of the back end's `load`. */
+typedef struct module_loader {
+    void *owner;
+    bool (*load)(void *owner, gpu_context *ctx, const binary *code, void **module, kerf_error *err);
+} module_loader;
+
 typedef struct plan_params {
     const char *compiler;        /* cached code must be this compiler's; NULL: any */
     const allocator *allocator;  /* NULL: the driver */
@@ -28,6 +34,7 @@ typedef struct plan_params {
      * driver has few hardware queues, so the streams of many plans would wait for one another. */
     void **queues;
     const binary_finder *stored; /* NULL: none; used only by plan_create() */
+    module_loader loader;        /* optional; likewise */
     int64_t
         *thread_limit; /* optional: set where a kernel allows fewer threads than its block has */
 } plan_params;

@@ -33,18 +33,23 @@ static bool schedule_band(recipe *r, const value_index *config, band *b, kerf_er
 static bool cut_into_bands(recipe *r, const value_index *config, kerf_error *err) {
     const problem *p = &r->problem;
     const value *own = &p->slots[SLOT_PARAMETERS + p->space->parameter_count - 2];
-    int64_t halo_rows;
+    int64_t halo_rows, alignment = 1;
     if (!expr_count(p->space->halo, p->slots, 0, &halo_rows, err))
         return fail_at(err, "pipeline: halo");
-    size_t halo = (size_t)halo_rows, streams = (size_t)own[0].integer,
-           bands = (size_t)own[1].integer;
+    if (p->space->band_alignment &&
+        !expr_count(p->space->band_alignment, p->slots, 1, &alignment, err))
+        return fail_at(err, "pipeline: align");
+    size_t unit = (size_t)alignment, halo = ((size_t)halo_rows + unit - 1) / unit * unit;
+    size_t streams = (size_t)own[0].integer, bands = (size_t)own[1].integer;
     r->rows = (size_t)problem_size(p, p->space->split);
-    r->band_count = bands < r->rows ? bands : r->rows;
+    size_t units = r->rows < unit ? 1 : r->rows / unit; /* the last band takes what is left over */
+    r->band_count = bands < units ? bands : units;
     r->stream_count = streams < r->band_count ? streams : r->band_count;
     if (!(r->bands = arena_array(&r->memory, r->band_count, sizeof *r->bands)))
         return fail_memory(err);
     for (size_t i = 0, first = 0; i < r->band_count; i++) {
-        size_t count = r->rows / r->band_count + (i < r->rows % r->band_count), end = first + count;
+        size_t share = unit * (units / r->band_count + (i < units % r->band_count));
+        size_t count = i + 1 < r->band_count ? share : r->rows - first, end = first + count;
         size_t above = first < halo ? first : halo,
                below = r->rows - end < halo ? r->rows - end : halo;
         r->bands[i] = (band){first - above, above + count + below, first, count, 0};

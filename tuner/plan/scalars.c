@@ -43,7 +43,7 @@ static uint64_t filling_table(const buffer *b) {
 
 uint64_t space_shaping_scalars(const space *s) {
     uint64_t scalars = read_by_list(s->options) | read_by_list(s->constraints) | read_by(s->halo) |
-                       shaping_steps(&s->steps);
+                       read_by(s->band_alignment) | shaping_steps(&s->steps);
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++)
         scalars |= read_by_list(b->shape) | read_by(b->pitch) | filling_table(b);
     return scalars;

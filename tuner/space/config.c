@@ -44,6 +44,21 @@ bool config_read_json(const space *s, const char *json, value_index *config, boo
     return true;
 }
 
+bool config_adopt(const space *s, const char *json, value_index *config, bool *is_listed,
+                  kerf_error *err) {
+    cJSON *root = json_parse(json, strlen(json), err);
+    bool ok =
+        (root || err->code != KERF_NO_MEMORY) && config_read_json(s, json, config, is_listed, err);
+    *is_listed = ok && root;
+    for (size_t i = 0; ok && i < s->parameter_count; i++) {
+        if (!json_get(root, s->parameters[i].name))
+            config[i] = s->default_config[i];
+        *is_listed &= config[i] != NO_VALUE;
+    }
+    cJSON_Delete(root);
+    return ok;
+}
+
 uint64_t config_hash(const space *s, const value_index *config) {
     return hash_bytes(0, config, s->parameter_count * sizeof *config);
 }

@@ -13,5 +13,9 @@ void config_describe(const space *s, const value_index *config, text *out);
  */
 bool config_read_json(const space *s, const char *json, value_index *config, bool *whole,
                       kerf_error *err);
+/* For one of another version of the space: a parameter that it lacks gets the default, and one that
+ * is gone is dropped. *is_listed says whether the space still has its values. */
+bool config_adopt(const space *s, const char *json, value_index *config, bool *is_listed,
+                  kerf_error *err);
 /* Of the indices, so it holds for one open space and must not be stored. */
 uint64_t config_hash(const space *s, const value_index *config);

@@ -88,6 +88,7 @@ uint64_t fingerprint_space(const space *s) {
         if (b->role == ROLE_TABLE)
             hash = hash_string(fingerprint_fill(hash, &b->fill), b->symbol ? b->symbol : "");
     }
+    hash = hash_if_given(hash, "align", s->band_alignment);
     return fingerprint_steps(hash_number(hash_expr(hash, s->halo), s->split), &s->steps,
                              s->backend);
 }

@@ -182,7 +182,8 @@ static bool read_split(reader *r, const cJSON *json, void *out) {
 
 /* Read under either objective, so that its errors show; only one keeps what it adds. */
 static bool read_pipeline(reader *r, const cJSON *json, void *out) {
-    static const char *const keys[] = {"split", "halo", "streams", "bands", "constraints", NULL};
+    static const char *const keys[] = {"split", "halo",        "align", "streams",
+                                       "bands", "constraints", NULL};
     space *s = out;
     size_t name_count = r->name_count;
     expr_list extra = {0};
@@ -190,6 +191,7 @@ static bool read_pipeline(reader *r, const cJSON *json, void *out) {
         !read_required(r, json, "split", read_split, &s->split) ||
         !(s->halo = reader_compile(r, "0")) ||
         !read_optional(r, json, "halo", read_expr, &s->halo) ||
+        !read_optional(r, json, "align", read_expr, &s->band_alignment) ||
         !add_pipeline_parameter(r, json, "streams", "STREAMS", MAX_STREAMS) ||
         !add_pipeline_parameter(r, json, "bands", "BANDS", MAX_BANDS) ||
         !read_optional(r, json, "constraints", read_exprs, &extra))

@@ -121,7 +121,7 @@ void space_write_bundle(const space *s, text *out) {
 }
 
 void space_close(space *s) {
-    if (!s)
+    if (!s || s->sharers-- > 0)
         return;
     space_document_close(s->own_document);
     arena_free(&s->memory);

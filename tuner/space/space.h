@@ -224,6 +224,7 @@ typedef struct space {
     short_text fingerprint;
     const struct space_document *document;
     struct space_document *own_document; /* the same, or NULL if it is borrowed */
+    _Atomic size_t sharers;              /* owners beyond the first, each of whom closes it */
 
     named_values sizes, constants, scalars;
     size_t first_optional; /* among the constants; the optional ones come last */
@@ -251,9 +252,10 @@ typedef struct space {
     size_t suite_count;
     const expr *work_bytes, *work_flop, *work_pixels; /* or NULL */
 
-    const expr *halo; /* NULL if the space declares no pipeline */
-    size_t split;     /* the size that a pipeline cuts */
-    bool pipelined;   /* it declares one, and the objective is end-to-end */
+    const expr *band_alignment; /* or NULL */
+    const expr *halo;           /* NULL if the space declares no pipeline */
+    size_t split;               /* the size that a pipeline cuts */
+    bool pipelined;             /* it declares one, and the objective is end-to-end */
 } space;
 
 /* Whether `spec` is a space's JSON text, whose paths start at the working folder. */

@@ -41,6 +41,8 @@ void choices_init(choices *c, turn *t) {
         c->known++;
     }
     claim(c, t->opened.default_config);
+    for (size_t i = 0; i < t->opened.earlier_count; i++)
+        claim(c, t->opened.earlier[i]);
     claim_presets(c);
     for (size_t i = 0; i < table->count; i++)
         if (table->items[i]->in_doubt)

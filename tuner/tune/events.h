@@ -87,6 +87,9 @@ typedef struct opened_problem {
     const stored_trial *stored;                   /* in rank order */
     size_t stored_count;
     bool lost_a_finalist; /* a stored one is no longer in the space */
+    /* What this device won with under an earlier version of the space. */
+    value_index earlier[2][MAX_PARAMETERS];
+    size_t earlier_count;
 
     const search_domain *domain;
     search *search;
@@ -146,6 +149,8 @@ typedef struct event {
 typedef struct evidence_report {
     const value_index *config;
     bool failed, complete;
+    bool holds_here; /* at the problem's own size, whatever happened at others */
+    db_reach reach;
     const char *message; /* how it failed */
     const char *checked, *unchecked;
     const char *verified_range, *passed_sizes; /* JSON */

@@ -59,7 +59,7 @@ static const char *keep(turn *t, text *words) {
     return kept ? kept : "";
 }
 
-static void update_trial(evidence *v, trial *own, const evidence_report *report, db_reach reach) {
+static void update_trial(evidence *v, trial *own, const evidence_report *report) {
     turn *t = v->turn;
     if (v->failed_here) {
         if (!v->target)
@@ -72,7 +72,8 @@ static void update_trial(evidence *v, trial *own, const evidence_report *report,
         !report->failed && !report->complete && own->row.confirmed && !own->judged_otherwise;
     if (shows_less || (own->judged_otherwise && !v->passed_here))
         return;
-    own->row.reach = reach;
+    own->row.reach = report->reach;
+    own->row.carried = own->row.carried ? DB_CARRIED_HERE : DB_MEASURED;
     /* One that is wanted only for other sizes is dropped at its first failure. */
     own->row.confirmed = v->passed_here && !v->cut_short && v->step == STEP_DONE;
     own->row.verified_range = report->verified_range;
@@ -97,6 +98,8 @@ void evidence_conclude(evidence *v) {
     evidence_report report = {.config = v->config,
                               .failed = evidence_has_failure(v),
                               .complete = complete,
+                              .holds_here = complete && !v->failed_here,
+                              .reach = reach,
                               .message = v->failure.message,
                               .checked = keep(t, &v->checked),
                               .unchecked = keep(t, &v->unchecked),
@@ -104,7 +107,7 @@ void evidence_conclude(evidence *v) {
                               .passed_sizes = keep(t, &passed)};
     trial *own = trials_find(&t->trials, v->config);
     if (own && own->row.status == TRIAL_OK && !t->failed)
-        update_trial(v, own, &report, reach);
+        update_trial(v, own, &report);
     if (v->target && !t->failed)
         turn_act(t, (action){.kind = ACTION_REPORT_EVIDENCE, .evidence = &report});
     evidence_free(v);

@@ -65,7 +65,7 @@ kerf_status kerf_sweep(const kerf_problem *asked, const kerf_sweep_options *opti
     if (json)
         *json = NULL;
     bool ok = check_options(asked, &own, &entry.err) &&
-              tuning_call_open(&call, asked, 1, &own.tuning, false, &entry.err) &&
+              tuning_call_open(&call, asked, 1, &own.tuning, UNSIZED_IS_OWN_SIZE, &entry.err) &&
               sweep(&call, &own, json, &entry.err);
     tuning_call_close(&call);
     return call_end(&entry, ok, err);

@@ -73,7 +73,7 @@ kerf_status kerf_tune(const kerf_problem *problems, size_t count, const kerf_tun
     call_begin(&entry);
     if (json)
         *json = NULL;
-    bool ok = tuning_call_open(&call, problems, count, options, false, &entry.err) &&
+    bool ok = tuning_call_open(&call, problems, count, options, UNSIZED_IS_OWN_SIZE, &entry.err) &&
               tune(&call, json, &entry.err);
     tuning_call_close(&call);
     return call_end(&entry, ok, err);

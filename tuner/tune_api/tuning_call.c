@@ -73,21 +73,25 @@ static void choose_jobs(tuning_call *call) {
 }
 
 bool tuning_call_open(tuning_call *call, const kerf_problem *problems, size_t count,
-                      const kerf_tune_options *options, bool as_stored, kerf_error *err) {
+                      const kerf_tune_options *options, unsized_meaning unsized, kerf_error *err) {
     *call = (tuning_call){.settings = {.db_path = call->db_path,
                                        .results_memory = &call->work.memory,
                                        .loop.started_at = clock_now()}};
     if (options)
         call->options = *options;
-    workload_request asked = {problems, count, call->db_path, as_stored, &call->options.listener};
+    workload_request asked = {problems,
+                              count,
+                              call->db_path,
+                              unsized,
+                              call->options.low_priority,
+                              &call->options.listener};
     shard own;
     if (!read_options(&call->options, &call->settings, err) || !find_database(call, &own, err) ||
         !workload_read(&asked, &call->work, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (problems[i].range && (own.count > 1 || as_stored))
-            return fail_input(
-                err, "a `range` is only for a tune, and cannot be shared out with `shard`");
+        if (problems[i].range && own.count > 1)
+            return fail_input(err, "a `range` cannot be shared out with `shard`");
     shard_divide(own, &call->work, &call->settings);
     choose_jobs(call);
     return true;

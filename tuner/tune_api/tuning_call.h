@@ -11,10 +11,9 @@ typedef struct tuning_call {
     workload work;
 } tuning_call;
 
-/* `options` may be NULL. With `as_stored`, a problem with no size stands for every one that is
- * stored. Close it either way; it must not move until then. */
+/* `options` may be NULL. Close it either way; it must not move until then. */
 bool tuning_call_open(tuning_call *call, const kerf_problem *problems, size_t count,
-                      const kerf_tune_options *options, bool as_stored, kerf_error *err);
+                      const kerf_tune_options *options, unsized_meaning unsized, kerf_error *err);
 void tuning_call_close(tuning_call *call);
 
 /* After the executor has run. Notes each failed goal's error but the last, which becomes the

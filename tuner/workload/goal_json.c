@@ -20,6 +20,16 @@ void write_json_member(text *out, const char *key, const char *json) {
     text_printf(out, ",\"%s\":%s", key, *json ? json : "null");
 }
 
+void write_config_members(text *out, const space *s, const value_index *config) {
+    text described = {0};
+    text_add(out, ",\"config\":");
+    config_write_json(s, config, out);
+    config_describe(s, config, &described);
+    write_string_member(out, "config_text", text_string(&described));
+    out->failed |= described.failed;
+    text_free(&described);
+}
+
 void goal_write_identity(const goal *g, text *out) {
     arena memory = {0};
     db_problem key;
@@ -34,15 +44,10 @@ void goal_write_identity(const goal *g, text *out) {
 
 static void write_winner(const goal *g, text *out) {
     const tune_result *r = &g->result;
-    text described = {0};
-    text_add(out, r->has_winner ? ",\"config\":" : ",\"config\":null");
-    if (r->has_winner) {
-        config_write_json(g->problem.space, r->winner, out);
-        config_describe(g->problem.space, r->winner, &described);
-    }
-    write_string_member(out, "config_text", text_string(&described));
-    out->failed |= described.failed;
-    text_free(&described);
+    if (r->has_winner)
+        write_config_members(out, g->problem.space, r->winner);
+    else
+        text_add(out, ",\"config\":null,\"config_text\":\"\"");
     write_number_member(out, "time_ms", r->has_winner ? r->time_ms : NAN);
     write_number_member(out, "default_ms", r->has_winner ? r->default_ms : NAN);
     write_string_member(out, "reach", DB_REACH_NAMES[r->reach]);

@@ -12,4 +12,6 @@ void goal_write_result(const goal *g, text *out);
 void write_number_member(text *out, const char *key, double number);
 void write_string_member(text *out, const char *key, const char *string);
 /* For JSON text, or "" for null. */
+/* "config" and "config_text" */
+void write_config_members(text *out, const space *s, const value_index *config);
 void write_json_member(text *out, const char *key, const char *json);

@@ -1,8 +1,10 @@
 /* From one problem as it was asked for, to the goals that it stands for. */
+#include "tuner/executor/earlier.h"
 #include "tuner/formats/options.h"
 #include "tuner/images/picture.h"
 #include "tuner/networks/network.h"
 #include "tuner/tune_api/listener.h"
+#include "tuner/workload/settle.h"
 #include "tuner/workload/workload.h"
 
 #include <math.h>
@@ -28,36 +30,14 @@ static size_t count_lengths(const kerf_request *request) {
     return count;
 }
 
-static bool apply_size(const kerf_request *request, problem *p, kerf_error *err) {
-    const named_values *sizes = &p->space->sizes;
-    size_t count = count_lengths(request);
-    if (count && count != sizes->count) {
-        error_set(err, KERF_BAD_INPUT, "`size` ");
-        for (size_t i = 0; i < count; i++)
-            error_append(err, "%s%lld", i ? "x" : "", (long long)request->size[i]);
-        error_append(err, ": %s has %zu size%s", p->space->name, sizes->count,
-                     plural(sizes->count));
-        for (size_t i = 0; i < sizes->count; i++)
-            error_append(err, "%s%s", i ? " x " : ": ", sizes->items[i].name);
-        return false;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (request->size[i] &&
-            !problem_set(p, sizes->items[i].name, value_int(request->size[i]), err))
-            return false;
-    return true;
-}
-
 static bool apply_settings(const goal_maker *maker, problem *p, kerf_error *err) {
     const kerf_request *request = &maker->asked->request;
     for (size_t i = 0; i < request->setting_count; i++) {
         const kerf_setting *own = &request->settings[i];
         if (maker->is_network && word_is_among(own->name, "width height")) /* of its input */
             continue;
-        if (own->text ? !problem_set_text(p, own->name, own->text, err)
-                      : !problem_set(p, own->name, value_from_number(own->number), err))
-            return fail_at(err, "`settings` %s=%s", own->name,
-                           own->text ? own->text : number_text(own->number).string);
+        if (!settle_setting(own, p, err))
+            return false;
     }
     return true;
 }
@@ -104,6 +84,7 @@ static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *er
     goal g = {.name = entry ? entry->name : "",
               .weight = entry ? entry->weight : 1,
               .is_layer = maker->is_network};
+    g.weight *= maker->asked->weight ? maker->asked->weight : 1;
     problem *p = &g.problem;
     size_t image_buffer;
     problem_init(p, maker->space, &device->model);
@@ -113,7 +94,7 @@ static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *er
     for (size_t i = 0; entry && i < entry->settings.count; i++)
         if (!problem_set(p, entry->settings.items[i].name, entry->settings.items[i].value, err))
             return fail_at(err, "%s: suites", p->space->origin);
-    if (!apply_size(request, p, err) || !apply_settings(maker, p, err))
+    if (!settle_size(request->size, p, err) || !apply_settings(maker, p, err))
         return false;
     if (!(g.label = make_label(maker, p, g.name)))
         return fail_memory(err);
@@ -121,7 +102,8 @@ static bool add_goal(goal_maker *maker, const suite_entry *entry, kerf_error *er
         return true;
     if (problem_finish(p, err) && check_fit(device, p, err))
         return data_source_check(maker->asked, p, err) && append_goal(maker, &g, source, err);
-    if (err->code == KERF_BAD_INPUT && !maker->is_network)
+    bool was_asked_for = !maker->is_network && !(entry && maker->unsized == UNSIZED_IS_EVER_STORED);
+    if (err->code == KERF_BAD_INPUT && was_asked_for)
         return false;
     skip(maker, &g, err);
     return true;
@@ -134,37 +116,42 @@ typedef struct stored_finder {
     kerf_error *err;
 } stored_finder;
 
-static bool read_stored_values(stored_finder *f, const char *json, named_values *out) {
-    arena *memory = &f->maker->work->memory;
-    cJSON *object = db_parse_object(f->maker->stored, json, f->err), *item;
-    bool ok = object != NULL;
-    cJSON_ArrayForEach(item, object) {
-        named_value own = {.name = arena_string(memory, item->string),
-                           .value = value_from_number(item->valuedouble)};
-        if (cJSON_IsString(item))
-            own.value = value_string(arena_string(memory, item->valuestring));
-        ok = ok &&
-             ((own.name && (!cJSON_IsString(item) || own.value.string)) || fail_memory(f->err));
-        if (ok && out->count < MAX_SIZES + MAX_CONSTANTS)
-            out->items[out->count++] = own;
-    }
-    cJSON_Delete(object);
-    return ok;
+/* A setting picks among the stored problems. */
+static bool meets_settings(const goal_maker *maker, const problem *stored) {
+    problem set = *stored;
+    kerf_error ignored;
+    apply_settings(maker, &set, &ignored);
+    for (size_t i = 0; i < stored->space->constants.count; i++)
+        if (!value_equal(set.slots[SLOT_CONSTANTS + i], stored->slots[SLOT_CONSTANTS + i]))
+            return false;
+    return true;
 }
 
 static bool add_stored(void *context, const db_problem *stored) {
     stored_finder *f = context;
-    const space *s = f->maker->space;
-    if (stored->device.backend != s->backend || stored->objective != s->objective ||
-        strcmp(stored->fingerprint, s->fingerprint.string) != 0)
+    goal_maker *maker = f->maker;
+    const space *s = maker->space;
+    bool is_wanted = maker->unsized == UNSIZED_IS_EVER_STORED
+                         ? *stored->fingerprint != '\0'
+                         : strcmp(stored->fingerprint, s->fingerprint.string) == 0;
+    if (stored->device.backend != s->backend || stored->objective != s->objective || !is_wanted)
         return true;
+    problem p;
+    problem_init(&p, s, &stored->device);
+    f->ok = problem_restore(&p, maker->stored, stored->size, &maker->work->memory, f->err) &&
+            problem_restore(&p, maker->stored, stored->constants, &maker->work->memory, f->err);
+    if (!f->ok || !meets_settings(maker, &p))
+        return f->ok;
     named_value values[MAX_SIZES + MAX_CONSTANTS];
     suite_entry entry = {.name = "", .settings = {values, 0}, .weight = 1};
+    for (size_t i = 0; i < s->sizes.count; i++)
+        values[entry.settings.count++] =
+            (named_value){s->sizes.items[i].name, p.slots[SLOT_SIZES + i], NULL};
+    for (size_t i = 0; i < s->constants.count; i++)
+        values[entry.settings.count++] =
+            (named_value){s->constants.items[i].name, p.slots[SLOT_CONSTANTS + i], NULL};
     f->found++;
-    f->ok = read_stored_values(f, stored->size, &entry.settings) &&
-            read_stored_values(f, stored->constants, &entry.settings) &&
-            add_goal(f->maker, &entry, f->err);
-    return f->ok;
+    return f->ok = add_goal(maker, &entry, f->err);
 }
 
 static bool read_input_length(const kerf_request *request, const char *name, double *out,
@@ -282,7 +269,7 @@ bool goals_add(goal_maker *maker, kerf_error *err) {
     const kerf_problem *asked = maker->asked;
     size_t first = maker->group->goal_count;
     maker->is_network = false;
-    if (asked->range)
+    if (asked->range && !maker->unsized)
         return add_asked_range(maker, err);
     if (maker->stored && !asked->suite && !maker->picture && !count_lengths(&asked->request)) {
         stored_finder f = {.maker = maker, .ok = true, .err = err};

@@ -8,6 +8,7 @@
 #include "tuner/lookup/space_store.h"
 #include "tuner/tune_api/listener.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct reader {
@@ -33,6 +34,8 @@ static bool check_problems(const workload_request *asked, kerf_error *err) {
             return false;
         if ((unsigned)request->objective >= OBJECTIVE_COUNT)
             return fail_input(err, "`objective` %d is unknown", (int)request->objective);
+        if (!(own->weight >= 0 && isfinite(own->weight)))
+            return fail_input(err, "`weight` must be a number from 0 up");
         if (request->cl_device || request->cl_context)
             return fail_input(err, "kernels are tuned in other processes, which cannot use "
                                    "`cl_device` or `cl_context`; name the `device`");
@@ -193,7 +196,8 @@ static bool add_named_spaces(reader *r, kerf_error *err) {
 static bool fill_groups(reader *r, kerf_error *err) {
     workload *w = r->work;
     size_t goals = 0;
-    r->maker = (goal_maker){.work = w, .stored = r->asked->as_stored ? r->database : NULL};
+    r->maker = (goal_maker){
+        .work = w, .stored = r->asked->unsized ? r->database : NULL, .unsized = r->asked->unsized};
     for (size_t i = 0; i < w->group_count; goals += w->groups[i++].goal_count) {
         r->maker.group = &w->groups[i];
         if (!(w->is_everything ? add_built_ins(r, err) : add_named_spaces(r, err)))
@@ -219,9 +223,11 @@ bool workload_read(const workload_request *asked, workload *out, kerf_error *err
     unsigned backends;
     bool ok = (db_open(asked->db_path, DB_READ, &r.database, err) || err->code == KERF_NOT_FOUND) &&
               find_backends(&r, &backends, err) && read_images(asked, out, err) &&
-              (out->catalog = catalog_open(cancel_by_listener(asked->listener), err)) &&
-              workload_form_groups(out, asked->problems->request.device, backends, err) &&
-              fill_groups(&r, err);
+              (out->catalog = catalog_open(cancel_by_listener(asked->listener), err));
+    if (ok)
+        out->catalog->worker.has_low_priority = asked->has_low_priority;
+    ok = ok && workload_form_groups(out, asked->problems->request.device, backends, err) &&
+         fill_groups(&r, err);
     db_close(r.database);
     return ok;
 }

@@ -27,11 +27,19 @@ typedef struct workload {
     size_t image_count;
 } workload;
 
+/* What a problem with no size stands for. */
+typedef enum unsized_meaning {
+    UNSIZED_IS_OWN_SIZE,
+    UNSIZED_IS_STORED,     /* every one that is stored for this version; a range does too */
+    UNSIZED_IS_EVER_STORED /* likewise, for any version */
+} unsized_meaning;
+
 typedef struct workload_request {
     const kerf_problem *problems;
     size_t count;
     const char *db_path; /* where stored names are looked up; it need not exist */
-    bool as_stored;      /* a problem with no size stands for every one that is stored */
+    unsized_meaning unsized;
+    bool has_low_priority;
     const kerf_listener *listener;
 } workload_request;
 
@@ -55,7 +63,8 @@ typedef struct goal_maker {
     const space *space;
     const kerf_problem *asked;
     const image *picture;
-    db *stored;         /* not NULL: where to find the problems, if `asked` has no size */
+    db *stored; /* not NULL: where to find the problems, if `asked` has no size */
+    unsized_meaning unsized;
     bool is_network;    /* then a layer that the space refuses is skipped */
     kerf_error skipped; /* the last goal that a device could not hold */
 } goal_maker;

@@ -28,6 +28,8 @@ def parse_options():
     add("--odd-seconds", type=float, help="the same for an odd width; default: a third of that")
     add("--suite-seconds", type=float, help="the same for all of conv2d; default: six times that")
     add("--layers", action="store_true", help="show each layer of conv2d")
+    add("--batches", type=int, nargs="+", default=[1, 8], help="for the networks")
+    add("--every", type=int, default=1, help="take only every Nth of the networks' layers")
     options = parser.parse_args()
     options.build = options.build.resolve()
     options.workloads = options.workloads or list(WORKLOADS)

@@ -8,6 +8,8 @@ from pathlib import Path
 import cv2
 import torch
 from figures import Figure, Retiming
+from frames import rgb, wide
+from networks import networks
 
 SPACES = Path(__file__).resolve().parents[3] / "spaces"
 UHD, UHD_ODD, UHD_8K = (3840, 2160), (3839, 2160), (7680, 4320)
@@ -157,4 +159,7 @@ def conv2d(bench):
     yield Figure("conv2d yolov4-tiny", total, "cuDNN TF32", total_tf32, faster=(None, 1))
 
 
-WORKLOADS = {f.__name__: f for f in (gaussian, bilateral, sum_squares, broadcast_sub, conv2d)}
+WORKLOADS = {
+    f.__name__: f
+    for f in (gaussian, rgb, wide, bilateral, sum_squares, broadcast_sub, conv2d, networks)
+}

@@ -60,6 +60,7 @@ void fields_of_row(const result_row *row, row_fields *out) {
         {"unchecked", FIELD_TEXT, .text = t->unchecked},
         {"tied", FIELD_FLAG, .flag = t->tied || row->ties > 0},
         {"ties", FIELD_NUMBER, .number = (double)row->ties},
+        {"carried", FIELD_FLAG, .flag = t->carried != DB_MEASURED},
     };
     _Static_assert(COUNT_OF(items) == FIELD_COUNT, "FIELD_COUNT counts the fields");
     memcpy(out->items, items, sizeof items);

@@ -25,7 +25,7 @@ typedef struct field {
 
 /* In CSV, the columns of sizes, constants and parameters follow the leading fields. Programs count
  * columns, so a new field goes last. */
-enum { FIELD_COUNT = 35, LEADING_FIELD_COUNT = 29 };
+enum { FIELD_COUNT = 36, LEADING_FIELD_COUNT = 29 };
 
 typedef struct row_fields {
     field items[FIELD_COUNT];

@@ -377,12 +377,7 @@ static bool write_header(const export_job *job, header_table *table, kerf_error 
     return ok;
 }
 
-bool export_header(const export_job *job, kerf_error *err) {
-    if (!job->found->chosen->filter->space)
-        return fail_input(err,
-                          "a header holds one space; name it: kerf export SPACE --format header");
-    if (job->all || job->found->chosen->filter->stale)
-        return fail_input(err, "a header holds only current winners; leave out `all` and `stale`");
+static bool export_space(const export_job *job, kerf_error *err) {
     header_table table;
     bool ok = header_table_make(job->found, &table, err) && write_header(job, &table, err);
     if (ok && table.default_depends_on_size)
@@ -396,5 +391,46 @@ bool export_header(const export_job *job, kerf_error *err) {
                        "kerf_NAME_evidence() is -1",
                        table.default_failure);
     header_table_free(&table);
+    return ok;
+}
+
+/* As if the filter had named the space and the objective of its problem `index`. */
+static bool export_wanted_space(const export_job *job, size_t index, kerf_error *err) {
+    selection *chosen = job->found->chosen;
+    const selection whole = *chosen;
+    const wanted_problem *wanted = &chosen->wanted[index];
+    kerf_filter filter = *chosen->filter;
+    results own = *job->found;
+    filter.space = filter.problems[index].request.space;
+    /* A space's problems are side by side. */
+    while (own.count && strcmp(own.problems->stored.space, wanted->space) != 0) {
+        own.problems++;
+        own.count--;
+    }
+    while (own.count && strcmp(own.problems[own.count - 1].stored.space, wanted->space) != 0)
+        own.count--;
+    chosen->filter = &filter;
+    chosen->objective = whole.objective < 0 ? (int)wanted->objective : whole.objective;
+    bool ok = export_space(&(export_job){.found = &own, .out = job->out}, err);
+    chosen->filter = whole.filter;
+    chosen->objective = whole.objective;
+    return ok;
+}
+
+bool export_header(const export_job *job, kerf_error *err) {
+    const selection *chosen = job->found->chosen;
+    if (job->all || chosen->filter->stale)
+        return fail_input(err, "a header holds only current winners; leave out `all` and `stale`");
+    if (chosen->filter->space)
+        return export_space(job, err);
+    bool ok =
+        chosen->filter->problem_count ||
+        fail_input(err, "a header holds one space; name it: kerf export SPACE --format header");
+    for (size_t i = 0; ok && i < chosen->filter->problem_count; i++) {
+        size_t first = 0;
+        while (strcmp(chosen->wanted[first].space, chosen->wanted[i].space) != 0)
+            first++;
+        ok = first < i || export_wanted_space(job, i, err);
+    }
     return ok;
 }

@@ -1,4 +1,4 @@
-#include "cli/settings.h"
+#include "base/typed.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -41,4 +41,46 @@ bool setting_parse(const char *typed, typed_setting *out, kerf_error *err) {
         return fail_input(err, "--set %s: expected NAME=VALUE", typed);
     out->value = equals + 1 + strspn(equals + 1, " ");
     return true;
+}
+
+bool range_parse(const char *typed, typed_size ends[2], kerf_error *err) {
+    const char *dots = strstr(typed, "..");
+    char least[256];
+    if (!dots || dots == typed || !dots[2] || dots - typed >= (long)sizeof least)
+        return fail_input(
+            err, "--range %s: expected the least and the greatest size, such as 64x64..7680x4320",
+            typed);
+    snprintf(least, sizeof least, "%.*s", (int)(dots - typed), typed);
+    return (size_parse(least, &ends[0], err) && size_parse(dots + 2, &ends[1], err)) ||
+           fail_at(err, "--range %s", typed);
+}
+
+bool word_take(char **rest, char **word, kerf_error *err) {
+    char *at = *rest + strspn(*rest, " \t"), *to = at, quote = 0;
+    *word = *at && *at != '#' ? at : NULL;
+    for (; *word && *at && (quote || (*at != ' ' && *at != '\t')); at++) {
+        if (*at == quote)
+            quote = 0;
+        else if (!quote && (*at == '"' || *at == '\''))
+            quote = *at;
+        else if (quote == '"' && *at == '\\' && (at[1] == '"' || at[1] == '\\'))
+            *to++ = *++at;
+        else
+            *to++ = *at;
+    }
+    *rest = at + (*word && *at);
+    if (*word)
+        *to = '\0';
+    return !quote || fail_input(err, "a %c is never closed", quote);
+}
+
+void word_write(text *out, const char *word) {
+    if (*word && !strpbrk(word, " \t\"'#")) {
+        text_add(out, word);
+        return;
+    }
+    text_add(out, "\"");
+    for (const char *at = word; *at; at++)
+        text_printf(out, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
+    text_add(out, "\"");
 }
