@@ -22,7 +22,7 @@
 extern "C" {
 #endif
 
-#define KERF_VERSION "0.1.0"
+#define KERF_VERSION "0.2.0"
 #define KERF_MAX_SIZES 8
 
 #if defined(__GNUC__)

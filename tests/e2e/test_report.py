@@ -9,6 +9,7 @@ import shutil
 import subprocess
 
 import pytest
+from harness import CASES
 from stored import drafted
 from vetoed import with_evidence
 
@@ -186,3 +187,14 @@ def test_too_many_problems_are_cut_aloud(kerf):
             db.trial(db.problem(size={"n": number + 1}), {"S": f"{number:<<1000}"}, 1.0)
     assert "of 1500 problems" in kerf("report", "-o", "report.html").stderr
     assert (kerf.folder / "report.html").stat().st_size < 5_000_000
+
+
+def test_the_map_of_sizes_is_what_lookups_give(kerf):
+    kerf.tune(CASES / "ragged.json", "--size", 4096, "--budget", "10m")
+    cells = evaluate(kerf, """return all("#served td").map((td) => [td.title, td.className]);""")
+    assert len({title.split(": ")[1].splitlines()[0] for title, _ in cells}) == 2
+    for title, kind in cells:
+        size, config = title.splitlines()[0].split(": ")
+        answer = kerf.json("query", "ragged", "--size", size)
+        assert config == " ".join(f"{name}={value}" for name, value in answer["config"].items())
+        assert (kind == "verified") == answer["verified_here"]

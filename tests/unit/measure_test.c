@@ -94,7 +94,7 @@ static void any_order_of_every_type_sorts_to_the_same(void **state) {
         element_type part = type_component(type);
         size_t width = type_bytes(type);
         bool has_signs = type_is_float(type) || type <= TYPE_I64;
-        buffer_layout layout = {type, ROWS, LENGTH, PITCH, width * ROWS * PITCH};
+        buffer_layout layout = {type, ROWS, LENGTH, PITCH, width * ROWS * PITCH, width};
         char *one = calloc(1, layout.bytes), *other = calloc(1, layout.bytes);
         for (size_t i = 0; i < ELEMENTS; i++) {
             size_t j = i * 5 % ELEMENTS;

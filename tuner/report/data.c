@@ -4,13 +4,15 @@
 #include "base/hash.h"
 #include "tuner/formats/as_text.h"
 #include "tuner/report/figures.h"
+#include "tuner/report/served_map.h"
 
 #include <math.h>
 
-enum { BUDGET_BYTES = 4200000, TYPICAL_ROW_BYTES = 200, MAX_CAUSES = 12 };
+enum { BUDGET_BYTES = 4200000, TYPICAL_ROW_BYTES = 200, MAX_CAUSES = 12, MAX_MAPS = 100 };
 
 typedef struct document {
-    text rows, details, strings;
+    text rows, details, strings, maps;
+    map map_numbers;
     size_t row_count, detail_count, string_count;
     size_t escape_bytes; /* what the page will add to the strings */
     map string_numbers;
@@ -56,7 +58,7 @@ static const char TEXT_COLUMNS[] =
 static const char NUMBER_COLUMNS[] =
     "[\"computeUnits\",\"elements\",\"stale\",\"imported\",\"time\",\"spread\",\"samples\","
     "\"defaultTime\",\"bytes\",\"flop\",\"limitGbps\",\"limitGflops\",\"registers\",\"shared\","
-    "\"spills\",\"ties\",\"tiedWithDefault\"]";
+    "\"spills\",\"ties\",\"tiedWithDefault\",\"carried\"]";
 
 static void add_texts(document *doc, const result_problem *owner, const survey_winner *winner) {
     const db_problem *p = &owner->stored;
@@ -100,7 +102,8 @@ static void add_row(document *doc, const result_problem *owner, const survey *s)
                               (double)winner->shared_bytes,
                               (double)winner->spill_bytes,
                               (double)s->winner.ties,
-                              s->winner.tied_with_default};
+                              s->winner.tied_with_default,
+                              winner->carried != DB_MEASURED};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
         write_figure(&doc->rows, numbers[i] < 0 ? NAN : numbers[i]);
         text_add(&doc->rows, ",");
@@ -123,7 +126,25 @@ static void add_causes(document *doc, const survey *s) {
     text_add(out, "]");
 }
 
-static void add_details(document *doc, const result_problem *owner, survey *s) {
+/* Problems that differ only in size share one. */
+static bool add_map(document *doc, const results *found, const result_problem *owner,
+                    kerf_error *err) {
+    uint64_t key = served_map_key(&owner->stored);
+    size_t count = doc->map_numbers.count, *number = map_get(&doc->map_numbers, key);
+    if (!number && count < MAX_MAPS) {
+        if (!(number = arena_copy(&doc->memory, &count, sizeof count)) ||
+            !map_put(&doc->map_numbers, key, number))
+            return fail_memory(err);
+        text_add(&doc->maps, count ? ",\n" : "");
+        if (!served_map_write(found, owner, &doc->maps, err))
+            return false;
+    }
+    text_printf(&doc->details, ",\"map\":%zu}", number ? *number : MAX_MAPS);
+    return true;
+}
+
+static bool add_details(document *doc, const results *found, const result_problem *owner, survey *s,
+                        kerf_error *err) {
     text *out = &doc->details;
     text_add(out, doc->detail_count++ ? ",\n{\"progress\":" : "{\"progress\":");
     if (owner->imported) /* its dates are those of the import */
@@ -141,11 +162,12 @@ static void add_details(document *doc, const result_problem *owner, survey *s) {
         text_add(out, "null");
     text_add(out, ",\"causes\":");
     add_causes(doc, s);
-    text_add(out, "}");
+    return add_map(doc, found, owner, err);
 }
 
 static size_t bytes_used(const document *doc) {
-    return doc->rows.length + doc->details.length + doc->strings.length + doc->escape_bytes;
+    return doc->rows.length + doc->details.length + doc->strings.length + doc->maps.length +
+           doc->escape_bytes;
 }
 
 /* Rows come before charts: room is kept for those still to come, up to most of the budget. */
@@ -155,13 +177,15 @@ static bool has_room_for_details(const document *doc, size_t rows_to_come) {
 }
 
 static void write_document(const document *doc, size_t left_out, selection *chosen, text *out) {
-    out->failed |= doc->rows.failed || doc->details.failed || doc->strings.failed;
+    out->failed |=
+        doc->rows.failed || doc->details.failed || doc->strings.failed || doc->maps.failed;
     text_printf(out,
                 "{\"version\":\"" KERF_VERSION "\",\"date\":\"%s\",\"leftOut\":%zu,\n"
                 "\"textColumns\":%s,\n\"numberColumns\":%s,\n\"strings\":[%s],\n\"rows\":[%s],\n"
-                "\"details\":[%s]}",
+                "\"details\":[%s],\n\"maps\":[%s]}",
                 date_text(clock_unix()).string, left_out, TEXT_COLUMNS, NUMBER_COLUMNS,
-                text_string(&doc->strings), text_string(&doc->rows), text_string(&doc->details));
+                text_string(&doc->strings), text_string(&doc->rows), text_string(&doc->details),
+                text_string(&doc->maps));
     if (left_out > 0 || doc->detail_count < doc->row_count)
         selection_note(
             chosen,
@@ -181,16 +205,17 @@ bool report_write_data(const results *found, text *out, kerf_error *err) {
         if (ok && s.point_count > 0) {
             add_row(&doc, owner, &s);
             if (has_room_for_details(&doc, found->count - next))
-                add_details(&doc, owner, &s);
+                ok = add_details(&doc, found, owner, &s, err);
         }
         survey_free(&s);
     }
     if (ok)
         write_document(&doc, found->count - next, found->chosen, out);
-    text *texts[] = {&doc.rows, &doc.details, &doc.strings, &doc.scratch};
+    text *texts[] = {&doc.rows, &doc.details, &doc.strings, &doc.maps, &doc.scratch};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         text_free(texts[i]);
     map_free(&doc.string_numbers);
+    map_free(&doc.map_numbers);
     arena_free(&doc.memory);
     return ok;
 }

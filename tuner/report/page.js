@@ -30,7 +30,8 @@ function readProblem(row, index) {
   p.unit = bindingUnit(p);
   p.rate = known(p.unit.rate(p));
   p.ofLimit = p.rate && known(p.rate / p.unit.limit(p));
-  p.tags = [p.stale && "stale", p.imported && "imported", !p.passed && "nothing passed",
+  p.tags = [p.stale && "stale", p.imported && "imported", p.carried && "carried",
+            !p.passed && "nothing passed",
             p.reach === "exact-size" && "this size only", p.unchecked && "partly unchecked",
             p.ties > 0 && (p.tiedWithDefault ? "tied with the default" : "tied")].filter(Boolean);
   return p;
@@ -129,6 +130,7 @@ function summary(p) {
     p.veto && line([`It is served only at sizes where it passed, since it failed ${p.veto}`]),
     p.unchecked && line([`Left unchecked: ${p.unchecked}`]),
     p.stale > 0 && line(["These results are for another version, reference or tolerance of the space."]),
+    p.carried > 0 && line(["The winner was carried over: it passed under this source, but its time is an earlier one's."]),
     p.imported > 0 && line(["These results were imported: kerf has not verified or timed them."]),
     !p.details && line(["Its charts were left out, to keep this page small. " +
       "Narrow kerf report with a space, --device or --size to see them."]));
@@ -152,6 +154,12 @@ function failures(p) {
       rest > 0 && ` ${whole(rest)} had rarer causes; kerf export --all lists them.`),
     p.failed > 0 && html("div", { class: "scroll" }, table.element));
 }
+
+const served = (map) => html("div", { id: "served", class: "card wide" },
+  html("h3", {}, "Which configuration serves which sizes"),
+  html("p", { class: "muted" }, "What a plan on this device runs. A letter without colour is not " +
+    "verified at that size, and × means that no plan can be made."),
+  servedSizes(map));
 
 // [id, title, caption, draw(width)], for those that have data.
 function figures(p) {
@@ -188,6 +196,8 @@ function showDetail() {
   const scrolled = scrollY; // the page is shorter until the charts are in
   byId("detail").replaceChildren(summary(chosen), ...cards);
   list.forEach(([, , , draw], i) => filled(holders[i], {}, [draw(holders[i].clientWidth)]));
+  const map = data.maps[chosen.details?.map];
+  if (map) byId("detail").append(served(map));
   if (chosen.details) byId("detail").append(failures(chosen));
   scrollTo(scrollX, scrolled);
 }
