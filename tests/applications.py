@@ -10,6 +10,7 @@ from harness import BUILD, ROOT
 EXAMPLES = ROOT / "docs" / "examples"
 PROGRAMS = ROOT / "tests" / "library"
 STRICT = ["-Wall", "-Wextra", "-Werror"]
+NEEDED_LIBRARIES = ["png", "jpeg", "tiff", ":libsupc++.a", "z", "sqlite3", "cjson", "xxhash", "m"]
 
 # What the examples print: a point of light after a blur of radius 4 and sigma 1.5.
 CENTRE = f"centre {sum(math.exp(-0.5 * (d / 1.5) ** 2) for d in range(-4, 5)) ** -2:.5f}"
@@ -39,7 +40,7 @@ def build_with_tsan(source, folder):
     with (BUILD / "tsan.lock").open("w") as lock:  # tests run side by side
         fcntl.flock(lock, fcntl.LOCK_EX)
         make(f"BUILD={BUILD / 'tsan'}", f"CFLAGS={flags}", *libraries)
-    needs = "-lpng -ljpeg -ltiff -l:libsupc++.a -lz -lsqlite3 -lcjson -lxxhash -lm".split()
+    needs = [f"-l{name}" for name in NEEDED_LIBRARIES]
     run("gcc", *flags.split(), f"-I{ROOT}", source, *libraries, *needs, "-o", program)
     # ThreadSanitizer cannot start under the address randomisation of newer kernels.
     return ["setarch", "-R", program]

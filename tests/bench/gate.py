@@ -1,4 +1,4 @@
-"""gate.py KERF [RUNS [AT_ONCE]]. How often the gate fails a planted 10% slowdown, and an edit that is none.
+"""gate.py KERF [RUNS [AT_ONCE]]. How often the gate fails a 10% slowdown, and a harmless edit.
 
 The kernel's time is a chain of multiply-adds, so 10% more of them is 10% more time."""
 
@@ -66,7 +66,8 @@ def main(program, runs=20, at_once=1):
             changes = [own["slowdown"] for own in results]
             print(
                 f"{label}: failed {sum(own.returncode for own in done)} of {runs} runs; "
-                f"{min(changes):+.1%} to {max(changes):+.1%} on {results[0]['before']['time_ms']:.3g} ms, "
+                f"{min(changes):+.1%} to {max(changes):+.1%} "
+                f"on {results[0]['before']['time_ms']:.3g} ms, "
                 f"in at most {max(own['pairs'] for own in results)} pairs; {results[0]['device']}",
                 flush=True,
             )

@@ -135,21 +135,23 @@ static cl_int get_time(cl_event event, cl_profiling_info which, size_t room, voi
     return status;
 }
 
-cl_int clGetLayerInfo(cl_layer_info which, size_t room, void *out, size_t *bytes) {
+cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                      size_t *param_value_size_ret) {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (which != CL_LAYER_API_VERSION)
+    if (param_name != CL_LAYER_API_VERSION)
         return CL_INVALID_VALUE;
-    if (bytes)
-        *bytes = sizeof version;
-    if (out && room >= sizeof version)
-        memcpy(out, &version, sizeof version);
+    if (param_value_size_ret)
+        *param_value_size_ret = sizeof version;
+    if (param_value && param_value_size >= sizeof version)
+        memcpy(param_value, &version, sizeof version);
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_count,
-                   const cl_icd_dispatch **layer) {
-    size_t bytes = count * sizeof(void *) < sizeof real ? count * sizeof(void *) : sizeof real;
-    memcpy(&real, target, bytes);
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret) {
+    size_t bytes =
+        num_entries * sizeof(void *) < sizeof real ? num_entries * sizeof(void *) : sizeof real;
+    memcpy(&real, target_dispatch, bytes);
     own = real;
     own.clGetDeviceInfo = get_device_info;
     own.clGetKernelWorkGroupInfo = get_kernel_info;
@@ -160,7 +162,7 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *own_co
     own.clBuildProgram = build_program;
     own.clEnqueueNDRangeKernel = launch;
     own.clGetEventProfilingInfo = get_time;
-    *own_count = (cl_uint)(bytes / sizeof(void *));
-    *layer = &own;
+    *num_entries_ret = (cl_uint)(bytes / sizeof(void *));
+    *layer_dispatch_ret = &own;
     return CL_SUCCESS;
 }

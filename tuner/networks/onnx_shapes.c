@@ -174,8 +174,9 @@ static bool convolve_backwards(const node *n, tensor *out) {
 static bool pool(const node *n, tensor *out) {
     convolution c;
     bool ok = read_window(n, node_attribute(n, "kernel_shape"), &c);
+    bool rounds_up = node_number(n, "ceil_mode", 0) != 0;
     for (int i = 0; i < 2; i++)
-        out->shape.at[2 + i] = count_windows(&c, i, node_number(n, "ceil_mode", 0));
+        out->shape.at[2 + i] = count_windows(&c, i, rounds_up);
     return ok;
 }
 

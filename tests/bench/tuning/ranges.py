@@ -74,8 +74,9 @@ def compare(session, name):
     times = [heat["cold"] for heat in retime(session, heats)]
     losses = [[(ms / t[0] - 1) * (ms - t[0] >= NO_DIFFERENCE_MS) for ms in t[1:]] for t in times]
     print_table(
-        f"{name}: --range in {ranged.wall_s:.0f} s, timed at {ranged.results[-1].get('surveyed_sizes')}"
-        f" sizes; {len({str(config) for config in ruled})} configurations served",
+        f"{name}: --range in {ranged.wall_s:.0f} s, "
+        f"timed at {ranged.results[-1].get('surveyed_sizes')} sizes;"
+        f" {len({str(config) for config in ruled})} configurations served",
         ["size", "tuned us", "trials", *TARGETS, "first plan ms", "second"],
         *(
             [
