@@ -195,6 +195,7 @@ run_outcome runner_prepare(runner *r, run_input input, measurement *failure, ker
     if (outcome != RUN_FAILED)
         return outcome;
     *failure = failure_of(r, result, err);
+    failure->thread_limit = result == CALL_ANSWERED ? reply.notes.thread_limit : 0;
     bool in_reference =
         result == CALL_ANSWERED ? reply.reference_failed != 0 : r->worker.phase != PHASE_HOST;
     error_set(err, err->code, "%s", failure->message);

@@ -46,6 +46,7 @@ typedef struct reference_notes {
     /* What was made of `signed_inputs`: the hardest kind for which the reference is defined. */
     input_kind inputs;
     bool by_host_clock;         /* the device's timer cannot be used */
+    int64_t thread_limit;       /* if it failed: as in a measurement */
     double fill_s, reference_s; /* making the inputs, and one run of the reference */
 } reference_notes;
 

@@ -225,6 +225,7 @@ static bool compute(testbed *t, reference_notes *notes, kerf_error *err) {
     bool ok = load_reference(t, &c, err) && compute_on_device(t, &c, notes, err) &&
               set_comparisons(t, notes, err) &&
               (!has_negative_integers(t) || check_own_answer(t, &c, err));
+    notes->thread_limit = c.thread_limit;
     config_unload(&c);
     return ok;
 }
