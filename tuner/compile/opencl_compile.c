@@ -129,7 +129,8 @@ static const char *restore_places(arena *memory, const char *log, const program 
 
 static bool build(arena *memory, cl_program unit, cl_device_id device, const program *source,
                   text *options_used, kerf_error *err) {
-    char *options = arena_printf(memory, "%s-cl-kernel-arg-info", source->options);
+    /* Without -w, PoCL counts the warnings on the application's standard error. */
+    char *options = arena_printf(memory, "%s-w -cl-kernel-arg-info", source->options);
     if (!options)
         return fail_memory(err);
     for (char *newline = options; (newline = strchr(newline, '\n'));)
