@@ -63,6 +63,7 @@ static const char *kept_cuda_option(workspace *w, string_list words, size_t *ind
 
 static void add_words(workspace *w, build_flags *flags, backend_id backend, string_list words,
                       const char *folder, int nesting) {
+    work_spend(w, words.count); /* files of options can name each other */
     for (size_t i = 0; i < words.count; i++) {
         const char *found;
         if ((found = value_of(words, &i, "-I -isystem --include-path --system-include"))) {
