@@ -1,4 +1,4 @@
-# install, uninstall and dist. docs/library.md describes the variables.
+# install, uninstall and dist. docs/installing.md describes the variables.
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 READELF ?= readelf

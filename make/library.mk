@@ -26,7 +26,7 @@ bench-gate: $(BUILD)/kerf
 	$(PYTHON) tests/bench/gate.py $(BUILD)/kerf
 
 # The examples include <kerf.h> as installed, and a generated header.
-lint: private LANGUAGE += -isystem tuner -isystem $(BUILD)/lint
+lint: private LANGUAGE += -isystem tuner -Idocs/examples/advect -isystem $(BUILD)/lint
 lint: $(BUILD)/lint/gaussian_tuned.h
 
 $(BUILD)/lint/gaussian_tuned.h: $(BUILD)/kerf

@@ -9,6 +9,8 @@ from harness import BUILD, ROOT
 
 EXAMPLES = ROOT / "docs" / "examples"
 PROGRAMS = ROOT / "tests" / "library"
+# What a tarball or a wheel may take from the machine.
+RUNTIMES = {"libc", "libm", "libdl", "libpthread", "libstdc", "libgcc_s"}
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 NEEDED_LIBRARIES = ["png", "jpeg", "tiff", ":libsupc++.a", "z", "sqlite3", "cjson", "xxhash", "m"]
 

@@ -7,13 +7,11 @@ import subprocess
 from harness import ROOT
 
 PROGRAMS = ROOT / "tests" / "programs"
-MIX = "float blend(float a, float b, float t) { return a + t * (b - a); }\n"
 
 
 def copy_sources(folder):
     shutil.copytree(PROGRAMS, folder / "src")
-    (folder / "src" / "include").mkdir()
-    (folder / "src" / "include" / "mix.h").write_text(MIX)
+    shutil.copytree(ROOT / "docs/examples/advect", folder / "src", dirs_exist_ok=True)
 
 
 def build_opencl(folder, name):

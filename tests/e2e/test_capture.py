@@ -33,8 +33,8 @@ def tune(kerf, name, *flags):
 
 
 def test_a_program_is_captured_tuned_and_patched(kerf):
-    alone = run_alone(kerf, "./advect", "3")
-    done = capture(kerf, "./advect", "3", flags=["--source", "src"], status=3)
+    alone = run_alone(kerf, "./advect")
+    done = capture(kerf, "sh", "-c", "./advect; exit 3", flags=["--source", "src"], status=3)
     assert done.stdout == alone.stdout
     assert done.stderr.splitlines()[1].split()[2:] == ["100%", "6", "5008", "16"]
     space = read_space(kerf, "advect")

@@ -18,7 +18,7 @@ def filled(kerf):
 
 def test_the_winner_shows_its_evidence(filled):
     (row,) = filled.json("export")["rows"]
-    assert list(row.items())[-7:] == [
+    assert list(row.items())[-8:] == [
         ("message", ""),
         ("confirmed", True),
         ("verified_range", {"width": [1, 4096], "height": [1, 2160]}),
@@ -26,6 +26,7 @@ def test_the_winner_shows_its_evidence(filled):
         ("unchecked", "signed inputs"),
         ("tied", True),
         ("ties", 1),
+        ("carried", False),
     ]
     assert row["config"] == {"B": 2}
     notes = "verified 1x1..4096x2160; within noise of 1 other, the default included; unchecked: sig"

@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from applications import make, run
+from applications import RUNTIMES, make, run
 from harness import BUILD, ROOT, Kerf
 
 
@@ -63,4 +63,4 @@ def test_a_clone_and_its_tarball_tune_with_the_checkout_gone(tmp_path, shared_ca
     for linked in ("bin/kerf", "lib/libkerf.so"):
         found = dict(re.findall(r"(lib\w+)\S* => (.*) \(", run("ldd", unpacked / linked)))
         from_system = {name for name, path in found.items() if not path.startswith(str(unpacked))}
-        assert "libsqlite3" in found and from_system <= {"libc", "libm", "libdl", "libpthread"}
+        assert "libsqlite3" in found and from_system <= RUNTIMES

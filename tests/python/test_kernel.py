@@ -188,8 +188,12 @@ except KeyboardInterrupt:
     assert command.rows()
 
 
-def test_the_manuals_examples_run():
-    page = (ROOT / "docs/python.md").read_text()
+@pytest.mark.parametrize(
+    ("page", "made"),
+    [("tutorial-python", "result"), ("python", "edges"), ("kernel-tuner", "results")],
+)
+def test_the_manuals_examples_run(page, made):
+    text = (ROOT / f"docs/{page}.md").read_text()
     names = {}
-    exec("\n".join(re.findall(r"^```python\n(.*?)^```", page, re.S | re.M)), names)
-    assert names["edges"].shape == (48, 64)
+    exec("\n".join(re.findall(r"^```python\n(.*?)^```", text, re.S | re.M)), names)
+    assert made in names

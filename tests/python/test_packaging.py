@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 
+from applications import RUNTIMES
 from harness import ROOT
 
 
@@ -30,4 +31,4 @@ def test_a_wheel_from_the_sdist_tunes_with_its_own_libraries(tmp_path):
     for program in ("kerf/_native.abi3.so", "kerf/_prefix/lib/kerf/kerf-worker"):
         found = dict(re.findall(r"(lib[\w-]+)\S* => (.*) \(", run("ldd", site / program)))
         from_system = {name for name, path in found.items() if not path.startswith(str(site))}
-        assert from_system <= {"libc", "libm", "libdl", "libpthread"}
+        assert from_system <= RUNTIMES

@@ -1,9 +1,10 @@
-/* A small simulation with an index array. It knows nothing of kerf. */
+/* A small simulation with an index array. It knows nothing of kerf.
+ * It is run from the folder above its own, which is called src. */
 #include "opencl_host.h"
 
 enum { CELLS = 5000, STEPS = 6 };
 
-int main(int argc, char **argv) {
+int main(void) {
     static float field[CELLS];
     static int upwind[CELLS];
     for (int i = 0; i < CELLS; i++) {
@@ -29,5 +30,5 @@ int main(int argc, char **argv) {
     }
     require(clEnqueueReadBuffer(queue, fields[0], CL_TRUE, 0, sizeof field, field, 0, NULL, NULL));
     printf("%.4f %.4f\n", field[1], field[CELLS - 1]);
-    return argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
+    return 0;
 }

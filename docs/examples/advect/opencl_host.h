@@ -1,4 +1,4 @@
-/* What the OpenCL programs that are captured in tests have in common. */
+/* OpenCL's usual set-up, on the first device. */
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300

@@ -1,0 +1,3 @@
+float blend(float a, float b, float t) {
+    return a + t * (b - a);
+}
