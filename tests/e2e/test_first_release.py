@@ -3,7 +3,7 @@
 import re
 import shutil
 
-from applications import CENTRE, EXAMPLES, PROGRAMS, STRICT, run
+from applications import CENTRE, EXAMPLES, PROGRAMS, STRICT
 from harness import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
