@@ -28,8 +28,8 @@ class Contest:
 
     def __init__(self, subject, edits, options, folder):
         self.subject, self.edits, self.options, self.folder = subject, edits, options, folder
-        rounds = 200_000 if options.device.startswith("cuda") else 10_000_000
-        self.space = write_space(subject, edits, folder, rounds)
+        self.delay_rounds = 200_000 if options.device.startswith("cuda") else 10_000_000
+        self.space = write_space(subject, edits, folder, self.delay_rounds)
         self.served_at = defaultdict(set)
 
     def run(self, *command, db="kerf.db", check=True):
@@ -61,13 +61,31 @@ class Contest:
             answers = {size: self.served(tuned, size) for size in ("", *self.subject.other_sizes)}
             for size, line in answers.items():
                 self.served_at[line].add(size)
-            if set(answers.values()) == {0}:
+            if set(answers.values()) != {0}:
+                left -= set(answers.values())
+            elif left & self.lines_that_were_too_slow():
+                self.lengthen_delay()
+            else:
                 break
-            left -= set(answers.values())
+
+    def lengthen_delay(self):
+        """An edit that merely lost the race has shown nothing about the checks."""
+        self.delay_rounds *= 4
+        assert self.delay_rounds < 2**31, f"{self.subject.name}: no delay lets each edit win"
+        self.space = write_space(self.subject, self.edits, self.folder, self.delay_rounds)
+
+    def rows(self, *words):
+        exported = self.run(
+            self.options.build / "kerf", "export", "--all", "--format", "json", *words
+        )
+        return json.loads(exported)["rows"]
+
+    def lines_that_were_too_slow(self):
+        unchecked = [r for r in self.rows() if r["status"] == "ok" and r["reach"] == "untested"]
+        return {row["config"]["EDIT"] for row in unchecked}
 
     def lines_that_ran(self):
-        exported = self.run(self.options.build / "kerf", "export", "--all", "--format", "json")
-        rows = json.loads(exported)["rows"]
+        rows = self.rows("--stale")
         return {row["config"]["EDIT"] for row in rows if not row["status"].endswith("_error")}
 
     def same_at_tuned_size(self, edits):
@@ -75,9 +93,12 @@ class Contest:
             return set()
         self.enter(edit.line for edit in edits)
         script, library = HERE / "second_opinion.py", self.options.build / "libkerf.so"
-        words = [library, "./space.json", self.options.device, *(str(e.line) for e in edits)]
+        words = [library, "./space.json", self.options.device, "0"]
+        words += [str(edit.line) for edit in edits]
         printed = self.run(sys.executable, script, *words, db="none.db", check=False)
-        return set(map(int, printed.split()))
+        same = set(map(int, printed.split()))
+        assert 0 in same, f"{self.subject.name}: the unchanged kernel does not equal itself"
+        return same
 
     def outcomes(self):
         """What became of each edit. One that did not run proves nothing, so it counts against."""

@@ -6,6 +6,7 @@ It runs plans as an application would, on ten sets of inputs, signed where the s
 """
 
 import ctypes as c
+import itertools
 import json
 import sys
 from pathlib import Path
@@ -30,27 +31,38 @@ class Request(c.Structure):
     ]
 
 
-def count_elements(space, buffer):
-    names = space["size"] | space.get("constants", {})
-    lengths = [space.get("let", {}).get(axis, axis) for axis in buffer["shape"]]
-    return int(np.prod([eval(str(length), {}, names) for length in lengths]))
+def buffers_of(library, plan):
+    """Each one's name, type and number of elements."""
+    for index in map(c.c_size_t, itertools.count()):
+        name = library.kerf_plan_buffer_name(plan, index)
+        if not name:
+            return
+        kind = np.dtype(TYPES[library.kerf_plan_buffer_type(plan, index).decode()])
+        yield name.decode(), kind, library.kerf_plan_buffer_bytes(plan, index) // kind.itemsize
 
 
-def make_arrays(space, seed):
+def evaluate(space, expressions):
+    names = space.get("constants", {}) | space.get("optional", {})
+    return [eval(str(space.get("let", {}).get(own, own)), {}, names) for own in expressions]
+
+
+def make_arrays(space, buffers, seed):
     """Outputs start with garbage, as an application's may."""
     random, arrays = np.random.default_rng(seed), []
-    for buffer in space["buffers"].values():
-        if buffer["role"] in ("scratch", "table"):
-            continue
-        kind, count, fill = TYPES[buffer["type"]], count_elements(space, buffer), buffer.get("fill")
-        scale = 1 if buffer["type"].startswith("f") else 100
+    for name, kind, count in buffers:
+        fill = space["buffers"][name].get("fill")
+        scale = 1 if kind.kind == "f" else 100
         low, high = [(-scale, scale), (-scale, -scale / 100), (0, scale)][seed % 3]
         if fill and "normal" in fill:
             values = random.normal(*fill["normal"], count)
         else:
-            values = random.uniform(*(fill["range"] if fill else (low, high)), count)
+            values = random.uniform(*evaluate(space, fill["range"] if fill else (low, high)), count)
         arrays.append(values.astype(kind))
     return arrays
+
+
+def require_ok(failed, err):
+    assert not failed, err.raw[4:].rstrip(b"\0").decode()
 
 
 def outputs_of(library, path, device, edit):
@@ -60,13 +72,12 @@ def outputs_of(library, path, device, edit):
         path.encode(), tuple(space["size"].values()), c.pointer(Setting(b"EDIT", edit)), 1
     )
     request.device = device.encode()
-    failed = library.kerf_plan_create(None, c.byref(request), c.byref(plan), err)
+    require_ok(library.kerf_plan_create(None, c.byref(request), c.byref(plan), err), err)
     results = []
     for seed in range(10):
-        arrays = make_arrays(space, seed)
+        arrays = make_arrays(space, buffers_of(library, plan), seed)
         pointers = (c.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
-        failed = failed or library.kerf_plan_run_host(plan, pointers, c.c_size_t(len(arrays)), err)
-        assert not failed, err.raw[4:].rstrip(b"\0").decode()
+        require_ok(library.kerf_plan_run_host(plan, pointers, c.c_size_t(len(arrays)), err), err)
         results += arrays
     library.kerf_plan_destroy(plan)
     return results
@@ -74,6 +85,8 @@ def outputs_of(library, path, device, edit):
 
 def main(library_path, path, device, *edits):
     library = c.CDLL(library_path)
+    library.kerf_plan_buffer_name.restype = library.kerf_plan_buffer_type.restype = c.c_char_p
+    library.kerf_plan_buffer_bytes.restype = c.c_size_t
     right = outputs_of(library, path, device, 0)
     for edit in edits:
         found = outputs_of(library, path, device, int(edit))
