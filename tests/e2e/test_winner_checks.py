@@ -78,6 +78,24 @@ def test_a_missing_barrier_that_gives_the_right_answer_is_found_by_the_checker(k
     assert statuses(kerf, "MODE") == {0: {"ok"}, 1: {"wrong"}}
 
 
+def test_a_race_between_blocks_is_found_however_much_each_block_covers(kerf):
+    body = """local int last;
+        if (get_local_id(0) == 0) last = min(n, 2048 * ((int)get_group_id(0) + 1));
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int j = 2048 * get_group_id(0) + get_local_id(0); j < last; j += 64) y[j] = x[j];
+        if (mode && get_local_id(0) == 0) *unread += 1 + i;"""
+    tempt(
+        kerf,
+        body,
+        more=(", global int *unread", "unread"),
+        buffers={"unread": buffer("scratch", "i32", [1])},
+        launch={"grid": ["ceil_div(n, 2048)"]},
+        size={"n": 8192},
+    )
+    assert "race" in kerf(*TUNE).stderr
+    assert statuses(kerf, "MODE") == {0: {"ok"}, 1: {"wrong"}}
+
+
 def test_kernels_that_only_when_tells_apart_get_their_own_verdicts(kerf):
     other = "kernel void other(global float *y, global float *x, int n, int mode) { *y = 0; }"
     step = {

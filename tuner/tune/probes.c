@@ -111,16 +111,6 @@ bool probe_small(const problem *tuned, const value_index *config, size_t index, 
     return move(tuned, config, lengths, out);
 }
 
-bool probe_for_checker(const problem *tuned, const value_index *config, problem *out) {
-    /* Any axis may be one that a loop goes over in tiles, and a race may need two of those. */
-    static const pattern simulated = {1031, {67, 33}, {19, 18, 35, 3, 3, 3, 3, 3}, 3, 3};
-    static const pattern on_device = {4103, {263, 131}, {67, 69, 131, 19, 3, 3, 3, 3}, 3, 3};
-    bool simulates = BACKEND_TRAITS[tuned->device.backend].checker_simulates;
-    int64_t lengths[MAX_SIZES] = {0};
-    apply_pattern(tuned, simulates ? &simulated : &on_device, lengths);
-    return move(tuned, config, lengths, out);
-}
-
 double probe_bytes(const problem *p) {
     double total = 0;
     for (const buffer *b = p->space->buffers; b < p->space->buffers + p->space->buffer_count; b++) {
@@ -139,6 +129,43 @@ static double volume_ratio(const problem *p, const problem *base) {
     for (size_t i = 0; i < p->space->sizes.count; i++)
         ratio *= (double)problem_size(p, i) / (double)problem_size(base, i);
     return fmax(ratio, probe_bytes(p) / probe_bytes(base));
+}
+
+static bool launches_several_blocks(const problem *p, const value_index *config) {
+    kerf_error ignored;
+    recipe r;
+    bool has_outline = recipe_outline(p, config, &r, &ignored), found = false;
+    for (size_t i = 0; has_outline && i < r.schedules->count; i++) {
+        const operation *own = &r.schedules->operations[i];
+        const uint64_t *grid = own->launch.grid;
+        found |= own->kind == STEP_LAUNCH && (grid[0] > 1 || grid[1] > 1 || grid[2] > 1);
+    }
+    recipe_free(&r);
+    return found;
+}
+
+/* A race between blocks needs two of them. */
+static void grow_to_several_blocks(problem *p, const value_index *config) {
+    const int most_growth = 64;
+    problem grown = *p;
+    for (int growth = 2; !launches_several_blocks(&grown, config); growth *= 2)
+        if (growth > most_growth || !probe_larger(p, config, growth, &grown))
+            return;
+    *p = grown;
+}
+
+bool probe_for_checker(const problem *tuned, const value_index *config, problem *out) {
+    /* Any axis may be one that a loop goes over in tiles, and a race may need two of those. */
+    static const pattern simulated = {1031, {67, 33}, {19, 18, 35, 3, 3, 3, 3, 3}, 3, 3};
+    static const pattern on_device = {4103, {263, 131}, {67, 69, 131, 19, 3, 3, 3, 3}, 3, 3};
+    bool simulates = BACKEND_TRAITS[tuned->device.backend].checker_simulates;
+    int64_t lengths[MAX_SIZES] = {0};
+    apply_pattern(tuned, simulates ? &simulated : &on_device, lengths);
+    if (!move(tuned, config, lengths, out))
+        return false;
+    if (launches_several_blocks(tuned, config))
+        grow_to_several_blocks(out, config);
+    return true;
 }
 
 int64_t probe_longest_in_suites(const space *s, size_t axis) {
