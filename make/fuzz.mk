@@ -12,7 +12,8 @@ fuzzers:
 	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
 
 # An archive, so that each target links only what it reaches. None of it needs OpenMP.
-FUZZED_FOLDERS := space plan backend compile lookup search formats images networks draft capture tune_api
+FUZZED_FOLDERS := space plan backend compile lookup search formats images networks draft capture \
+    workload tune_api
 FUZZED_SOURCES := $(call sources,base db $(addprefix tuner/,$(FUZZED_FOLDERS)))
 
 $(BUILD)/fuzzed.a: $(call objects,$(FUZZED_SOURCES)) $(BUILD)/obj/EMBEDDED_FILES.o
