@@ -7,9 +7,11 @@ FUZZ_BUILD := $(BUILD)/fuzz
 .PHONY: fuzz fuzzers $(addprefix fuzz-,$(FUZZ_NAMES))
 fuzz: $(addprefix fuzz-,$(FUZZ_NAMES))
 
+# Loops over an empty list add 0 to a null pointer. Older clangs report that, and must go on.
+FUZZ_CFLAGS = $(SANITIZE) -fsanitize=fuzzer-no-link -fsanitize-recover=pointer-overflow
+
 fuzzers:
-	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(SANITIZE) -fsanitize=fuzzer-no-link' \
-	    $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
+	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_NAMES:%=$(FUZZ_BUILD)/%_fuzz)
 
 # An archive, so that each target links only what it reaches. None of it needs OpenMP.
 FUZZED_FOLDERS := space plan backend compile lookup search formats images networks draft capture \

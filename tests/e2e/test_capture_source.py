@@ -47,7 +47,7 @@ def test_flags_come_from_compile_commands(kerf, capture):
             "src/a.cu": '#include "kernel.cuh"\nvoid f() { scale<<<4, 256>>>(0, 0); }\n',
             "src/old/a.cu": KERNEL,
             "lib/kernel.cuh": KERNEL,
-            "build/more.rsp": "-I ../lib --use_fast_math -O3",
+            "build/more.rsp": "-I ../lib\r\n--use_fast_math\f-O3",
             "build/compile_commands.json": json.dumps([entry]),
         },
         SCALE,

@@ -3,17 +3,17 @@
 #include "base/json.h"
 #include "tuner/capture/capture.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { MOST_FILE_BYTES = 256000000, MOST_NESTING = 4 };
 
 string_list words_split(workspace *w, const char *line) {
+    static const char blanks[] = " \t\r\n\v\f";
     string_list words = {0};
-    while (*(line += strspn(line, " \t\r\n"))) {
+    while (*(line += strspn(line, blanks))) {
         text word = {0};
         char quote = 0;
-        for (; *line && (quote || !isspace((unsigned char)*line)); line++) {
+        for (; *line && (quote || !strchr(blanks, *line)); line++) {
             if (quote ? *line == quote : *line == '"' || *line == '\'')
                 quote = (char)(quote ? 0 : *line);
             else
