@@ -74,6 +74,7 @@ put 644 "$made/kerfConfig.cmake" "$libdir/cmake/kerf/kerfConfig.cmake"
 put 644 "$made/kerfConfigVersion.cmake" "$libdir/cmake/kerf/kerfConfigVersion.cmake"
 put 644 "$made/kerf.1" "$prefix/share/man/man1/kerf.1"
 put 644 packaging/completion.bash "$prefix/share/bash-completion/completions/kerf"
+put 644 CHANGELOG.md "$prefix/share/doc/kerf/CHANGELOG.md"
 find docs -type f | while IFS= read -r page; do
     put 644 "$page" "$prefix/share/doc/kerf/${page#docs/}"
 done

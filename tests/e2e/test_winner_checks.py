@@ -53,6 +53,13 @@ def test_a_right_kernel_wins_with_a_range(kerf, kind):
     assert (outside["config"], outside["verified_here"]) == ({"MODE": 1}, False)
 
 
+def test_a_size_without_an_answer_is_named_and_a_missing_reference_is_said_once(kerf):
+    tempt(kerf, "if (i > 0 && i < n) y[i] = x[i] - x[i - 1];")
+    said = kerf(*TUNE, "--size", N, "--size", 2 * N).stderr
+    assert said.count("the space has no reference") == 1
+    assert "sizes at which the reference fails, such as 1 (it writes no output" in said
+
+
 def test_an_axis_that_was_tuned_at_one_is_varied(kerf):
     planes = {name: buffer(role, shape=["rows", "n"]) for name, role in [("y", "out"), ("x", "in")]}
     tempt(

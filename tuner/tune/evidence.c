@@ -266,6 +266,17 @@ static void list_the_rest_as_unchecked(evidence *v) {
     text_free(&list);
 }
 
+static void note_failing_reference(evidence *v, const char *why) {
+    if (v->lacks_reference)
+        return;
+    v->lacks_reference = true;
+    text where = {0};
+    problem_describe(&v->on.problem, &where);
+    add_item(&v->unchecked, "sizes at which the reference fails, such as %s (%.160s)",
+             text_string(&where), why);
+    text_free(&where);
+}
+
 /* The check said nothing of the configuration. */
 static void take_silence(evidence *v, const run_report *report) {
     bool ran = report->outcome == RUN_DONE;
@@ -287,9 +298,7 @@ static void take_silence(evidence *v, const run_report *report) {
         add_item(&v->unchecked, "%s (%.160s)", step_subject(v->step), why);
     } else if (!ran) {
         v->reference_crashes += report->worker_lost;
-        if (!v->lacks_reference)
-            add_item(&v->unchecked, "sizes at which the reference fails (%.160s)", why);
-        v->lacks_reference = true;
+        note_failing_reference(v, why);
     }
 }
 

@@ -18,9 +18,12 @@ void reference_recall_stand_in(turn *t) {
 
 void reference_start(screening *s) {
     turn *t = s->turn;
-    if (t->is_first && t->opened.answer == ANSWER_DEFAULT)
+    bool is_news = t->is_first && t->lasting->noted_no_reference != t->space;
+    if (is_news && t->opened.answer == ANSWER_DEFAULT) {
         turn_note(
             t, "the space has no reference, so the default configuration's output counts as right");
+        t->lasting->noted_no_reference = t->space;
+    }
     if (t->is_first && t->space->captured)
         turn_note(t, "this is a capture, so its winner is verified for the captured data alone");
     s->reference = REFERENCE_BUILDING;

@@ -9,6 +9,7 @@
 typedef struct loop_memory {
     uint64_t last_ticket;
     bool cancelled, warned_of_drift, noted_host_clock;
+    const space *noted_no_reference; /* once is enough for all its sizes */
 } loop_memory;
 
 typedef struct turn {
