@@ -29,9 +29,11 @@ static bool find_element(const char *word, element_type *out) {
                                                    [TYPE_U64] = "ulonglong uintptr_t",
                                                    [TYPE_C64] = "cufftComplex",
                                                    [TYPE_C128] = "cufftDoubleComplex"};
-    for (*out = 0; *out < TYPE_COUNT; ++*out)
-        if (others[*out] && word_is_among(word, others[*out]))
+    for (element_type type = 0; type < TYPE_COUNT; type++)
+        if (others[type] && word_is_among(word, others[type])) {
+            *out = type;
             return true;
+        }
     /* In a signature these are pairs, and need not be complex numbers. */
     return !word_is_among(word, "float2 double2") && type_from_name(word, out);
 }
