@@ -146,6 +146,15 @@ def test_a_buffer_of_another_type_is_refused_with_its_place(kerf, file, source):
     assert f"{file}:2: y of k points to" in said and "the buffer y holds f32" in said
 
 
+def test_another_sign_is_a_warning_in_a_users_space_alone(kerf):
+    source = "kernel void k(global unsigned long *y, int n) { *y = n; }"
+    space = write(
+        kerf, source, file="k.cl", buffers={"y": {"type": "i64", "shape": [1], "role": "out"}}
+    )
+    assert "points to u64, but the buffer y holds i64" in kerf("check", space).stderr
+    assert "warning" not in kerf("check", "sum_squares", "--backend", "cuda").stderr
+
+
 def test_a_templates_type_is_compared_too(kerf):
     source = "template <class T> __global__ void k(T *y, int n) { y[0].x = n; }"
     assert_compiles(kerf, write(kerf, source, {"kernel": "k<float4>"}))

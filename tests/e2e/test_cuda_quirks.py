@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import subprocess
 import time
 
 import pytest
@@ -56,6 +57,13 @@ def test_an_old_nvrtc_on_the_loaders_path_does_not_hide_cuda_homes(kerf):
 def test_a_driver_that_is_older_than_the_toolkit_is_named_as_the_cause(kerf):
     stand_in_cuda(kerf, DRIVER=11080, UUID=3)
     assert "too new for this driver; update the driver" in kerf(*TUNE, status=1).stderr
+
+
+@pytest.mark.parametrize(("major", "is_relaxed"), [(11, False), (12, True)])
+def test_conv2d_spares_cuda_11_a_barrier_that_it_lacks(major, is_relaxed):
+    command = ["cc", "-E", "-xc", "-DCLUSTER_BLOCKS=2", f"-D__CUDACC_VER_MAJOR__={major}"]
+    code = subprocess.check_output([*command, ROOT / "kernels/conv2d_store.clh"], text=True)
+    assert "barrier.cluster.arrive" in code and (".relaxed" in code) == is_relaxed
 
 
 WHEELS = "lib/python3.12/site-packages/nvidia"

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "tuner/draft/inputs.h"
 #include "tuner/space/config.h"
+#include "tuner/space/document.h"
 #include "tuner/space/walk.h"
 
 typedef struct comparison {
@@ -46,12 +47,13 @@ static void compare_buffer(machine *m, comparison *c, const token *place, const 
     agreement verdict = compare_types(b, held, type);
     const char *message = work_printf(
         m->w, "%s: %s of %s points to %s, but the buffer %s holds %s; give it \"type\": \"%s\"",
-        token_place(m->w, place), name, m->kernel->name->text, type.name, b->name, TYPE_NAMES[held],
-        TYPE_NAMES[type.element]);
+        token_place(m->w, place), name, m->kernel->name->text, TYPE_NAMES[type.element], b->name,
+        TYPE_NAMES[held], TYPE_NAMES[type.element]);
     c->disagrees = verdict == DISAGREES;
     if (c->disagrees)
         work_give_up(m->w, "%s", message);
-    if (verdict == MAY_BE_MEANT && !strstr(text_string(c->warnings), message))
+    bool is_users = !p->space->document->embedded;
+    if (verdict == MAY_BE_MEANT && is_users && !strstr(text_string(c->warnings), message))
         text_printf(c->warnings, "%s, unless that is meant\n", message);
 }
 
