@@ -118,6 +118,21 @@ def test_the_files_own_launch_gives_sizes_scalars_block_and_shared_memory(kerf):
     assert (launch["grid"], launch["shared"]) == (["ceil_div(n, THREADS_X)"], "8 * THREADS_X")
 
 
+def test_a_number_that_shrinks_the_grid_is_no_size(kerf):
+    space = draft(
+        kerf,
+        f"""__global__ void scale(float *a, int n, int k) {{
+            {INDEX}
+            if (i > k && i < n) a[k * n + i] /= a[k * n + k];
+        }}
+        void eliminate(float *a) {{
+            int n = 300;
+            for (int k = 0; k < n; k++) scale<<<(n - k + 63) / 64, 64>>>(a, n, k);
+        }}""",
+    )
+    assert (space["size"], space["scalars"]) == ({"n": 300}, {"k": 0})
+
+
 @pytest.mark.parametrize(
     "definition",
     ["#define TILE 64", "constexpr int TILE = 64;", "const int TILE = 64;", "enum { TILE = 64 };"],

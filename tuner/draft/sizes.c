@@ -156,6 +156,20 @@ static bool sizes_host_work(drafter *d, const input *in) {
     return is_used && name_size_axis(in->name) >= 0;
 }
 
+/* A number that takes blocks away, such as the step of an elimination, is no size. */
+static bool shrinks_host_grid(drafter *d, const input *in) {
+    atom *a = term_atom(term_settle(d->g, in->given->number));
+    bool shrinks = false;
+    for (size_t axis = 0; a && axis < 3; axis++) {
+        const term *blocks = term_settle(d->g, datum_axis(d->m, d->m->launch.grid, axis));
+        double own = a->sample, before = term_value(d->g, blocks);
+        a->sample += 0x1p20;
+        shrinks |= term_value(d->g, blocks) < fmin(before, 0);
+        a->sample = own;
+    }
+    return shrinks;
+}
+
 static bool has_host_value(const input *in) {
     return in->given && !in->given->number->varies && !in->given->memory && !in->given->target;
 }
@@ -172,7 +186,7 @@ void sizes_take_from_host(drafter *d) {
             bool is_plain = term_atom(term_settle(d->g, in->given->number)) != NULL;
             bool is_size = is_size_argument(in->value) ||
                            (symbol_is_dimension(in->value) && is_plain && sizes_host_work(d, in));
-            if (is_size && (is_plain || turn > 0))
+            if (is_size && (is_plain || turn > 0) && !shrinks_host_grid(d, in))
                 take_size(d, in);
             else if (turn == 2)
                 take_scalar(d, in);
