@@ -143,6 +143,12 @@ def test_host_code_goes_to_nvcc_which_expands_a_pragmas_macro(kerf):
 
 
 @needs_nvcc
+def test_host_code_may_use_calls_that_cuda_13_dropped(kerf):
+    old = "void finish() { cudaThreadSynchronize(); cudaThreadExit(); }\n"
+    assert "The default compiles" in check(kerf, CUDA % "1" + HOST + old)
+
+
+@needs_nvcc
 def test_nvcc_names_the_users_line_and_takes_no_command(kerf):
     assert "k.cu(2)" in check(kerf, CUDA % "nowhere" + HOST, status=1)
     said = check(kerf, CUDA % "1", compiler="nvcc", options=["-ccbin=other"], status=1)
@@ -166,7 +172,7 @@ def test_a_limit_on_file_size_is_no_verdict(kerf):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000))
 
-    env = {"POCL_CACHE_DIR": str(kerf.folder / "pocl")}
+    env = {"POCL_CACHE_DIR": str(kerf.folder / "pocl"), "KERF_CACHE": str(kerf.folder / "cache")}
     space = write_space(kerf, "k.cl", OPENCL % "x[i] * 77")
     done = kerf("tune", space, env=env, preexec_fn=limit, restore_signals=False, status=1)
     assert "file size" in done.stderr.lower() or "File too large" in done.stderr

@@ -89,11 +89,19 @@ static void write_entries(FILE *file, const char *names, size_t *count) {
                 (*count)++, (int)strcspn(line, "\n"), line);
 }
 
+/* CUDA 13 dropped these. Older host code is full of them, and must parse, though it is not built.
+ */
+static const char RETIRED_CALLS[] = "#if __CUDACC_VER_MAJOR__ >= 13\n"
+                                    "#define cudaThreadSynchronize cudaDeviceSynchronize\n"
+                                    "#define cudaThreadExit cudaDeviceReset\n"
+                                    "#endif\n";
+
 static bool write_unit(const char *path, const program *source, kerf_error *err) {
     FILE *file = fopen(path, "we");
     if (!file)
         return fail(err, KERF_IO_ERROR, "cannot write %s: %m", path);
     size_t count = 0;
+    fputs(RETIRED_CALLS, file);
     fputs(source->prologue, file);
     write_code(file, source->source);
     fputs("\n#line 1 \"" ENTRY "\"\n", file);
