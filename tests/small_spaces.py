@@ -1,6 +1,7 @@
 """Writes a small space around a kernel, and runs plans of it through libkerf."""
 
 import ctypes
+import itertools
 import json
 
 import numpy as np
@@ -87,6 +88,19 @@ class Plan:
         self.library.kerf_answer_json(answer, text, ctypes.c_size_t(len(text)))
         return json.loads(text.value)
 
+    def buffers(self):
+        """Each one's name, type and bytes."""
+        library = self.library
+        library.kerf_plan_buffer_name.restype = ctypes.c_char_p
+        library.kerf_plan_buffer_type.restype = ctypes.c_char_p
+        library.kerf_plan_buffer_bytes.restype = ctypes.c_size_t
+        for index in map(ctypes.c_size_t, itertools.count()):
+            name = library.kerf_plan_buffer_name(self.handle, index)
+            if not name:
+                return
+            kind = library.kerf_plan_buffer_type(self.handle, index)
+            yield name.decode(), kind.decode(), library.kerf_plan_buffer_bytes(self.handle, index)
+
     def set(self, name, number):
         self.call("kerf_plan_set_scalar", self.handle, name.encode(), ctypes.c_double(number))
 
@@ -99,12 +113,14 @@ class Plan:
         queue = ctypes.c_void_p(stream)
         self.call("kerf_plan_run", self.handle, listed, ctypes.c_size_t(count), queue)
 
+    def run_host(self, arrays):
+        listed = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
+        self.call("kerf_plan_run_host", self.handle, listed, ctypes.c_size_t(len(arrays)))
+
     def run(self, *inputs, out=None):
         """The output, which the space declares first."""
         out = np.zeros(N, np.float32) if out is None else out
-        arrays = [out, *inputs]
-        listed = (ctypes.c_void_p * len(arrays))(*(array.ctypes.data for array in arrays))
-        self.call("kerf_plan_run_host", self.handle, listed, ctypes.c_size_t(len(arrays)))
+        self.run_host([out, *inputs])
         return out
 
 

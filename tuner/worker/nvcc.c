@@ -89,8 +89,7 @@ static void write_entries(FILE *file, const char *names, size_t *count) {
                 (*count)++, (int)strcspn(line, "\n"), line);
 }
 
-/* CUDA 13 dropped these. Older host code is full of them, and must parse, though it is not built.
- */
+/* CUDA 13 dropped these, but older host code that calls them must still parse. */
 static const char RETIRED_CALLS[] = "#if __CUDACC_VER_MAJOR__ >= 13\n"
                                     "#define cudaThreadSynchronize cudaDeviceSynchronize\n"
                                     "#define cudaThreadExit cudaDeviceReset\n"

@@ -34,6 +34,7 @@ class Contest:
 
     def run(self, *command, db="kerf.db", check=True):
         env = {**os.environ, "KERF_DB": str(self.folder / db)}
+        env |= {"KERF_BUILD": str(self.options.build), "PYTHONPATH": str(ROOT / "tests")}
         done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True)
         with (self.folder / "log.txt").open("a") as log:
             log.write(done.stderr)
@@ -92,10 +93,9 @@ class Contest:
         if not edits:
             return set()
         self.enter(edit.line for edit in edits)
-        script, library = HERE / "second_opinion.py", self.options.build / "libkerf.so"
-        words = [library, "./space.json", self.options.device, "0"]
+        words = [HERE / "second_opinion.py", "./space.json", self.options.device, "0"]
         words += [str(edit.line) for edit in edits]
-        printed = self.run(sys.executable, script, *words, db="none.db", check=False)
+        printed = self.run(sys.executable, *words, db="none.db", check=False)
         same = set(map(int, printed.split()))
         assert 0 in same, f"{self.subject.name}: the unchanged kernel does not equal itself"
         return same
