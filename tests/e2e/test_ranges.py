@@ -54,6 +54,23 @@ def test_lookups_headers_and_merges_follow_the_rule(kerf):
     assert "nearest size" in served(kerf, sizes[0])["reason"]
 
 
+def test_a_runner_up_that_suits_more_sizes_is_served_verified_and_carried(kerf):
+    flags = ["--range", "8000..40000", "--budget", "10m"]
+    first = kerf.json("tune", write_modes(kerf), *flags, "--trials", 1, "--db", "sizes.db")
+    searched = " || ".join(f"n == {own['size']['n']}" for own in first["results"])
+    source = KERNEL.replace("n % 2 == MODE ? 2 : 150", f"MODE ? 30 : {searched} ? 2 : 300")
+    (kerf.folder / "k.cl").write_text(source.replace("FAULT", "0"))
+    results = kerf.json("tune", "s.json", *flags)["results"]
+    assert {own["config"]["MODE"] for own in results} == {0}
+    answer = served(kerf, 12345)
+    assert answer["config"] == {"MODE": 1} and answer["verified_here"]
+    assert "MODE=1" in kerf("verify", "s.json").stdout
+
+    (kerf.folder / "k.cl").write_text(source.replace("FAULT", "n < 0"))
+    kerf("verify", "s.json", "--carry")
+    assert served(kerf, 12345)["config"] == {"MODE": 1}
+
+
 @pytest.mark.parametrize(
     ("flags", "status", "cause"),
     [

@@ -317,6 +317,19 @@ static void odd_is_wrong_in_a_survey(const situation *at, measurement *m) {
         m->status = TRIAL_WRONG;
 }
 
+/* Each of the two searched sizes has a winner of its own, which is slow at any other. */
+static void winners_suit_only_their_own_size(const situation *at, measurement *m) {
+    int suited = at->a == 13 && at->b == 6 ? 1 : at->a == 12 && at->b == 6 ? 2 : 0;
+    if (suited)
+        m->time_ms *= at->n == suited * INT64_C(1048576) ? 0.8 : 1.5;
+}
+
+static void runners_up_fail_on_signed_inputs(const situation *at, measurement *m) {
+    winners_suit_only_their_own_size(at, m);
+    if (at->signed_inputs && !(at->b == 6 && (at->a == 12 || at->a == 13)))
+        m->status = TRIAL_WRONG;
+}
+
 static const size_range RANGE = {{500000}, {4000000}};
 
 static void a_range_ends_with_a_rule_within_its_budget(void **state) {
@@ -334,6 +347,7 @@ static void a_range_ends_with_a_rule_within_its_budget(void **state) {
 static void a_failure_in_the_survey_is_a_veto_and_leaves_the_rule(void **state) {
     (void)state;
     const outcome *out = virtual_tune((scenario){.behave = odd_is_wrong_in_a_survey,
+                                                 .trial_limit = 40,
                                                  .budget_s = 20,
                                                  .compile_s = 0.5,
                                                  .problems = 2,
@@ -343,11 +357,35 @@ static void a_failure_in_the_survey_is_a_veto_and_leaves_the_rule(void **state) 
     assert_int_equal(out->rule.nodes->number, 0);
 }
 
+static const outcome *tune_range_at_length(void (*behave)(const situation *, measurement *)) {
+    return virtual_tune((scenario){
+        .behave = behave, .budget_s = 60, .compile_s = 0.2, .problems = 2, .range = &RANGE});
+}
+
+static void a_runner_up_that_suits_more_sizes_is_checked_and_chosen(void **state) {
+    (void)state;
+    const outcome *out = tune_range_at_length(winners_suit_only_their_own_size);
+    assert_true(out->ended_at < 60.5);
+    assert_int_equal(out->rule.choice_count, 3);
+    assert_int_equal(out->rule.node_count, 1);
+    assert_int_equal(out->rule.nodes->number, 2);
+    assert_int_equal(virtual_count_trials("verified_range != '' AND config ->> 'A' = 14"), 1);
+}
+
+static void a_runner_up_that_fails_its_checks_is_not_chosen(void **state) {
+    (void)state;
+    const outcome *out = tune_range_at_length(runners_up_fail_on_signed_inputs);
+    assert_true(out->vetoes > 0);
+    assert_int_equal(out->rule.choice_count, 2);
+}
+
 #define virtual_test(name) cmocka_unit_test_setup_teardown(name, virtual_set_up, virtual_tear_down)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         virtual_test(a_range_ends_with_a_rule_within_its_budget),
+        virtual_test(a_runner_up_that_suits_more_sizes_is_checked_and_chosen),
+        virtual_test(a_runner_up_that_fails_its_checks_is_not_chosen),
         virtual_test(a_failure_in_the_survey_is_a_veto_and_leaves_the_rule),
         virtual_test(the_quickest_wins_with_its_evidence),
         virtual_test(a_slow_compiler_is_kept_busy),

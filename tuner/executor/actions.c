@@ -4,11 +4,13 @@
 #include "tuner/executor/group_run.h"
 #include "tuner/executor/sweep.h"
 #include "tuner/plan/stored_binaries.h"
+#include "tuner/space/config.h"
 #include "tuner/tune/trials.h"
 #include "tuner/tune_api/listener.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 void group_fail(group_run *g, const kerf_error *err) {
     if (!g->must_report_failure)
@@ -141,11 +143,20 @@ static bool store_binaries(group_run *g, kerf_error *err) {
 static bool store_rule(group_run *g, goal *last, const size_rule *rule, kerf_error *err) {
     const problem *p = &last->problem;
     rule_key key = rule_key_of(p->space, &p->device, g->open.rows.row.constants);
+    db *handle = g->shared->database.handle;
+    for (const rule_choice *own = rule->choices; own < rule->choices + rule->choice_count; own++) {
+        value_index config[MAX_PARAMETERS];
+        bool is_whole;
+        if (strcmp(own->size, g->open.rows.row.size) == 0 &&
+            !(config_read_json(p->space, own->config, config, &is_whole, err) &&
+              winner_store_binaries(handle, g->group->devices[0], p, config, err)))
+            return false;
+    }
     text described = {0};
     rule_describe(rule, &p->space->sizes, &described);
     return ((last->result.rule = text_finish(&described, g->shared->settings->results_memory)) ||
             fail_memory(err)) &&
-           rule_store(g->shared->database.handle, &key, &p->space->sizes, rule, err);
+           rule_store(handle, &key, &p->space->sizes, rule, err);
 }
 
 static bool finish_rows(group_run *g, bool nothing_is_right, kerf_error *err) {

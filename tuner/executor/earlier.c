@@ -2,16 +2,19 @@
 
 #include "tuner/executor/problem_rows.h"
 #include "tuner/lookup/basis.h"
+#include "tuner/lookup/size_rule.h"
 #include "tuner/space/config.h"
 
 #include <string.h>
+
+enum { MOST_WINNERS = 2 + MAX_RULE_CHOICES };
 
 /* One device's results for the problem. */
 typedef struct device_history {
     device_model device;
     bool is_succeeded;
     double stored_at; /* of the version that the winners are from */
-    earlier_winner winners[2];
+    earlier_winner winners[MOST_WINNERS];
     size_t count;
 } device_history;
 
@@ -27,7 +30,9 @@ typedef struct finder {
 
     /* Of the stored problem that is being read. */
     const db_problem *stored;
+    const size_rule *rule;
     device_history found;
+    bool has_any_size; /* among the found */
 } finder;
 
 bool problem_restore(problem *p, const db *database, const char *json, arena *memory,
@@ -86,12 +91,15 @@ static bool visit_trial(void *context, const db_trial *trial) {
     if (trial->vetoed)
         return true;
     if (is_same_code && space_basis_holds(f->problem->space, &trial->judge)) {
-        f->found.is_succeeded = true;
+        f->found.is_succeeded |= !f->has_any_size;
         return false;
     }
-    if (f->found.count == 0 || trial->reach == DB_REACH_ANY_SIZE)
+    bool is_any_size = trial->reach == DB_REACH_ANY_SIZE;
+    if (f->found.count == 0 || (is_any_size && !f->has_any_size) ||
+        rule_has_choice(f->rule, f->stored->size, trial->config))
         f->ok = keep_winner(f, trial);
-    return f->ok && trial->reach != DB_REACH_ANY_SIZE;
+    f->has_any_size |= is_any_size;
+    return f->ok && (!f->has_any_size || rule_has_choice(f->rule, f->stored->size, NULL));
 }
 
 static device_history *history_of(finder *f, const device_model *device) {
@@ -112,8 +120,13 @@ static bool visit_problem(void *context, const db_problem *stored) {
         return f->ok;
     f->stored = stored;
     f->found = (device_history){.device = stored->device, .stored_at = stored->stored_at};
+    f->has_any_size = false;
     device_history *known = history_of(f, &stored->device);
+    const space *s = f->problem->space;
+    rule_key key = rule_key_of(s, &stored->device, stored->constants);
+    key.space.fingerprint = stored->fingerprint;
     if (!(known || fail_memory(f->err)) ||
+        !rule_load(f->database, &key, &s->sizes, f->memory, &f->rule, f->err) ||
         !db_each_trial(f->database, stored->id, visit_trial, f, f->err))
         return f->ok = false;
     bool is_succeeded = known->is_succeeded || f->found.is_succeeded;
@@ -132,7 +145,7 @@ bool earlier_find(db *database, const problem *p, arena *memory, earlier_winners
     if (!problem_key(p, memory, &f.key, err) ||
         !db_each_problem(database, p->space->name, visit_problem, &f, err) || !f.ok)
         return false;
-    if (!(out->items = arena_array(memory, 2 * f.device_count, sizeof *out->items)))
+    if (!(out->items = arena_array(memory, MOST_WINNERS * f.device_count, sizeof *out->items)))
         return fail_memory(err);
     for (const device_history *own = f.devices; own < f.devices + f.device_count; own++) {
         for (size_t i = 0; i < own->count; i++) {

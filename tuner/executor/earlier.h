@@ -21,7 +21,7 @@ typedef struct earlier_winners {
 } earlier_winners;
 
 /* For each device of the problem's back end, from the last version or basis under which it had
- * one: its winner and, if that is another, its best that may be served at any size. */
+ * one: its winner, its best that may be served at any size, and those that its rule chooses. */
 bool earlier_find(db *database, const problem *p, arena *memory, earlier_winners *out,
                   kerf_error *err);
 

@@ -2,6 +2,7 @@
 
 #include "tuner/lookup/likeness.h"
 #include "tuner/lookup/served.h"
+#include "tuner/lookup/size_rule.h"
 #include "tuner/plan/recipe.h"
 #include "tuner/space/config.h"
 #include "tuner/tune/trials.h"
@@ -182,6 +183,21 @@ static bool add_served(finder *f, kerf_error *err) {
     return true;
 }
 
+static bool add_rule_choices(finder *f, kerf_error *err) {
+    problem_rows *rows = f->rows;
+    const space *s = rows->problem->space;
+    rule_key key = rule_key_of(s, &rows->problem->device, rows->row.constants);
+    const size_rule *rule;
+    if (!rule_load(rows->database->handle, &key, &s->sizes, &rows->memory, &rule, err))
+        return false;
+    value_index config[MAX_PARAMETERS];
+    for (size_t i = 0; rule && i < rule->choice_count; i++)
+        if (strcmp(rule->choices[i].size, rows->row.size) == 0 &&
+            read_config(f, rule->choices[i].config, config))
+            add_target(f, config, TARGET_SERVED);
+    return true;
+}
+
 static bool add_own(finder *f, const db_veto_filter *own, kerf_error *err) {
     const problem *p = f->rows->problem;
     db *handle = f->rows->database->handle;
@@ -192,6 +208,7 @@ static bool add_own(finder *f, const db_veto_filter *own, kerf_error *err) {
     else if (handle && !db_each_winner(handle, p->space->name, visit_winner, f, err))
         return false;
     return (f->out->count || f->has_pins || add_served(f, err)) &&
+           (!handle || f->has_pins || add_rule_choices(f, err)) &&
            (!handle || db_each_veto(handle, own, add_doubted, f, err));
 }
 

@@ -179,13 +179,27 @@ static bool enter_race(const question *asked, const passed_config *passed, race_
     if (!stored_failures(asked->results, s->fingerprint.string, NULL, asked->constants,
                          passed->json, &failures, err))
         return false;
-    bool may_enter = failures->count == 0;
+    bool may_enter = failures->count == 0 && out->count < MAX_RACED;
     for (size_t i = 0; i < out->count; i++)
         may_enter &=
             memcmp(out->configs[i], passed->config, s->parameter_count * sizeof(value_index)) != 0;
     if (may_enter)
         memcpy(out->configs[out->count++], passed->config, sizeof passed->config);
     return true;
+}
+
+static bool enter_rule_choices(const question *asked, const tuned_problems *stored,
+                               const device_model *device, race_field *out, kerf_error *err) {
+    const size_rule *rule;
+    bool ok = stored_rule(asked->results, device, asked->constants, &rule, err);
+    for (size_t i = 0; ok && rule && i < rule->choice_count; i++) {
+        tuned_problem *source = stored_find_choice(stored, device, &rule->choices[i]);
+        offer offered = {0};
+        ok = !source || (offer_choice(asked, source, &rule->choices[i], &offered, err) &&
+                         enter_race(asked, offered.passed, out, err));
+        recipe_free(&offered.outline);
+    }
+    return ok;
 }
 
 static bool enter_winners(const question *asked, race_field *out, kerf_error *err) {
@@ -198,9 +212,12 @@ static bool enter_winners(const question *asked, race_field *out, kerf_error *er
     size_t count = gather(&asked->problem, stored, KERF_CURRENT, contenders);
     bool ok = true;
     while (ok && count > 0 && out->count < MAX_RACED) {
-        offer offered;
-        ok = offer_find(asked, take_best(&asked->problem, contenders, &count).source, KERF_CURRENT,
-                        &offered, err) &&
+        tuned_problem *source = take_best(&asked->problem, contenders, &count).source;
+        offer offered = {0};
+        /* Those of this device's rule were chosen to suit every size between them. */
+        bool is_own = model_same(source->device, &asked->problem.device);
+        ok = (!is_own || enter_rule_choices(asked, stored, source->device, out, err)) &&
+             offer_find(asked, source, KERF_CURRENT, &offered, err) &&
              enter_race(asked, offered.passed, out, err);
         recipe_free(&offered.outline);
     }

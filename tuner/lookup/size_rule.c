@@ -13,6 +13,14 @@ bool rule_node_says_yes(const rule_node *node, const int64_t *lengths, size_t ax
     return product < (double)node->number;
 }
 
+bool rule_has_choice(const size_rule *rule, const char *size, const char *config) {
+    for (size_t i = 0; rule && i < rule->choice_count; i++)
+        if (strcmp(rule->choices[i].size, size) == 0 &&
+            (!config || strcmp(rule->choices[i].config, config) == 0))
+            return true;
+    return false;
+}
+
 size_t rule_choose(const size_rule *rule, const int64_t *lengths, size_t axes) {
     const rule_node *node = rule->nodes;
     while (node->test != RULE_LEAF)

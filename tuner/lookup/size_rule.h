@@ -39,6 +39,9 @@ typedef struct size_rule {
 bool rule_node_says_yes(const rule_node *node, const int64_t *lengths, size_t axes);
 /* The index of the choice for these lengths. */
 size_t rule_choose(const size_rule *rule, const int64_t *lengths, size_t axes);
+/* Whether a choice is filed under that size; with a `config`, whether that one is. `rule` may be
+ * NULL. */
+bool rule_has_choice(const size_rule *rule, const char *size, const char *config);
 /* Appends {"range", "parts": [{"sizes": WORDS, "config"}...]}, with a part for each leaf. */
 void rule_describe(const size_rule *rule, const named_values *sizes, text *out);
 

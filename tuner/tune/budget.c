@@ -6,7 +6,7 @@ static const double SECONDS_A_PROBLEM = 30, SECONDS_FOR_EVERYTHING = 300;
 /* With several goals, this share is spread evenly. The rest goes where it gains most. */
 static const double FIRST_PASS_SHARE = 0.6, SHORTEST_SECOND_TURN_S = 2;
 static const double LEAST_MEASURING_S = 0.8;
-static const double SURVEY_SHARE = 0.25; /* of a range's time */
+static const double SURVEY_SHARE = 0.35; /* of a range's time */
 
 double budget_default(const goal *goals, size_t goal_count, bool for_everything) {
     size_t count = 0;

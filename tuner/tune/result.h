@@ -26,6 +26,8 @@ typedef struct time_spent {
     double searching, storing;
 } time_spent;
 
+enum { MOST_RUNNERS_UP = 6 };
+
 typedef struct tune_result {
     stop_reason stop;
     kerf_error error; /* with STOP_FAILED */
@@ -39,6 +41,8 @@ typedef struct tune_result {
     char unchecked[400];       /* what the winner could not be checked on, or "" */
     size_t ties;               /* other finalists within noise of the winner */
     bool ties_with_default;
+    value_index runners_up[MOST_RUNNERS_UP][MAX_PARAMETERS]; /* the best first */
+    size_t runner_up_count;
 
     bool lacks_presets; /* the default or a preset has not been tried */
     size_t trials[TRIAL_STATUS_COUNT], reused, compiled;

@@ -3,8 +3,6 @@
 #include <math.h>
 
 enum { LEAST_SIZES_A_LEAF = 3, WIDEST_ALIGNMENT = 64 };
-/* What a test must save, summed over its sizes, to be more than noise. */
-static const double LEAST_SAVING = 0.04;
 
 double rule_regret(const surveyed_size *at, size_t choice_count, size_t choice) {
     const double timer_step_ms = 0.0002;
@@ -14,6 +12,23 @@ double rule_regret(const surveyed_size *at, size_t choice_count, size_t choice) 
     if (isnan(own))
         return isfinite(least) ? 1 : 0;
     return fmin(fmax(own - least - timer_step_ms, 0) / least, 1);
+}
+
+/* A user minds the worst size more than the mean: 10% counts twice, and 20% three times. */
+static double loss_of(double regret) {
+    const double counts_twice = 0.1;
+    return regret * (1 + regret / counts_twice);
+}
+
+double rule_saving(const fit_input *given, const bool *is_chosen, size_t choice) {
+    double saving = 0;
+    for (const surveyed_size *at = given->sizes; at < given->sizes + given->count; at++) {
+        double before = 1;
+        for (size_t i = 0; i < given->choice_count; i++)
+            before = is_chosen[i] ? fmin(before, rule_regret(at, given->choice_count, i)) : before;
+        saving += fmax(loss_of(before) - loss_of(rule_regret(at, given->choice_count, choice)), 0);
+    }
+    return saving;
 }
 
 typedef struct fitter {
@@ -111,7 +126,7 @@ static int grow(fitter *f, const subset *whole, int depth) {
     double loss = best_choice(f, whole, &choice);
     rule_node node = {0};
     if (depth < MAX_RULE_DEPTH)
-        node = find_test(f, whole, loss - LEAST_SAVING).node;
+        node = find_test(f, whole, loss - RULE_LEAST_SAVING).node;
     if (node.test == RULE_LEAF) {
         node.number = (int64_t)choice;
     } else {
@@ -125,16 +140,12 @@ static int grow(fitter *f, const subset *whole, int depth) {
 }
 
 void rule_fit(const fit_input *given, size_rule *out) {
-    /* A user minds the worst size more than the mean: 10% counts twice, and 20% three times. */
-    const double counts_twice = 0.1;
     fitter f = {.given = given, .rule = out};
     subset all = {.count = given->count};
     for (size_t i = 0; i < given->count; i++) {
         all.members[i] = (unsigned short)i;
-        for (size_t c = 0; c < given->choice_count; c++) {
-            double regret = rule_regret(&given->sizes[i], given->choice_count, c);
-            f.losses[i][c] = regret * (1 + regret / counts_twice);
-        }
+        for (size_t c = 0; c < given->choice_count; c++)
+            f.losses[i][c] = loss_of(rule_regret(&given->sizes[i], given->choice_count, c));
     }
     out->node_count = 0;
     grow(&f, &all, 0);

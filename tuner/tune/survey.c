@@ -9,24 +9,7 @@
 enum { SIZES_BEFORE_DOUBT = 24, DRAWS_FOR_DOUBT = 12, MOST_DRAWS = 100 * MAX_SURVEYED_SIZES };
 
 static const value_index *config_of(const survey *s, size_t index) {
-    return s->configs[index].source->result.winner;
-}
-
-static void add_config(survey *s, const goal *g) {
-    const space *own = s->turn->space;
-    surveyed_config added = {.source = g};
-    bool has_range = false;
-    kerf_error ignored;
-    if (!g->result.has_winner || g->result.reach != DB_REACH_ANY_SIZE ||
-        !size_range_read_json(own, g->result.verified_range, &added.verified, &has_range,
-                              &ignored) ||
-        !has_range)
-        return;
-    for (size_t i = 0; i < s->config_count; i++)
-        if (configs_equal(own, config_of(s, i), g->result.winner))
-            return;
-    if (s->config_count < MAX_RULE_CHOICES)
-        s->configs[s->config_count++] = added;
+    return s->field.entrants[index].config;
 }
 
 /* ---- Which size is next ---- */
@@ -47,9 +30,9 @@ static void draw_lengths(survey *s, int64_t *lengths) {
 
 static void fit_half(const survey *s, size_t half, size_rule *out) {
     surveyed_size own[MAX_SURVEYED_SIZES / 2];
-    fit_input given = {own, 0, s->turn->space->sizes.count, s->config_count};
-    for (size_t i = half; i < s->size_count; i += 2)
-        own[given.count++] = s->sizes[i];
+    fit_input given = {own, 0, s->turn->space->sizes.count, s->field.count};
+    for (size_t i = half; i < s->field.size_count; i += 2)
+        own[given.count++] = s->field.sizes[i];
     rule_fit(&given, out);
 }
 
@@ -57,7 +40,8 @@ static void fit_half(const survey *s, size_t half, size_rule *out) {
 static void choose_lengths(survey *s, int64_t *lengths) {
     size_t axes = s->turn->space->sizes.count;
     draw_lengths(s, lengths);
-    if (s->size_count < SIZES_BEFORE_DOUBT || s->size_count / 2 % 2)
+    if (!s->field.is_settled || s->field.size_count < SIZES_BEFORE_DOUBT ||
+        s->field.size_count / 2 % 2)
         return;
     size_rule halves[2];
     fit_half(s, 0, &halves[0]);
@@ -82,15 +66,20 @@ static bool make_case(survey *s, const int64_t *lengths) {
         return false;
     s->on.against_default = true; /* a reference on the host would take most of the time */
     s->raced_count = 0;
-    for (size_t i = 0; i < s->config_count; i++)
-        if (!s->configs[i].has_failed && size_range_holds(&s->configs[i].verified, sized) &&
+    for (size_t i = 0; i < s->field.count; i++)
+        if (!s->field.entrants[i].has_failed &&
+            size_range_holds(&s->field.entrants[i].verified, sized) &&
             recipe_is_possible(sized, config_of(s, i), &ignored))
             s->raced[s->raced_count++] = i;
     return s->raced_count > 0;
 }
 
 static void race(survey *s) {
-    measure_request request = {.mode = MEASURE_RACE, .count = s->raced_count, .seconds = 0.01};
+    const double seconds_each = 0.00125;
+    measure_request request = {.mode = MEASURE_RACE,
+                               .count = s->raced_count,
+                               .seconds =
+                                   seconds_each * fmax((double)s->raced_count, MAX_RULE_CHOICES)};
     for (size_t i = 0; i < s->raced_count; i++)
         config_copy(s->turn->space, request.configs[i], config_of(s, s->raced[i]));
     s->ticket =
@@ -99,9 +88,10 @@ static void race(survey *s) {
 
 static bool wants_more(const survey *s) {
     const turn *t = s->turn;
-    return s->config_count > 1 && s->size_count < MAX_SURVEYED_SIZES && s->draws < MOST_DRAWS &&
-           s->size_count < t->settings->trial_limit && t->now < t->budget.deadline &&
-           !turn_is_ending(t);
+    size_t most = s->field.is_settled ? MAX_SURVEYED_SIZES : MAX_SURVEYED_SIZES / 2;
+    double end = s->field.is_settled ? t->budget.deadline : s->sifting_end;
+    return s->field.count > 1 && s->field.size_count < most && s->draws < MOST_DRAWS &&
+           s->field.size_count < t->settings->trial_limit && t->now < end && !turn_is_ending(t);
 }
 
 static void race_next(survey *s) {
@@ -113,13 +103,24 @@ static void race_next(survey *s) {
     }
 }
 
-void survey_start(survey *s, turn *t, const goal *goals) {
-    *s = (survey){.turn = t, .random = {t->settings->seed}};
-    s->sizes = turn_check(t, arena_array(&t->memory, MAX_SURVEYED_SIZES, sizeof *s->sizes));
-    for (const goal *g = goals; g <= t->goal; g++)
-        if (g->range == t->goal->range)
-            add_config(s, g);
+/* Races all entrants, has a few chosen, and races those. */
+static void go_on(survey *s) {
     race_next(s);
+    if (!s->ticket && !s->field.is_settled)
+        portfolio_choose(&s->field, s->checks_end);
+    if (s->field.is_settled)
+        race_next(s);
+}
+
+void survey_start(survey *s, turn *t, const goal *goals) {
+    const double sifting_share = 0.5, with_checks = 0.9;
+    double seconds = t->budget.deadline - t->now;
+    *s = (survey){.turn = t,
+                  .random = {t->settings->seed},
+                  .sifting_end = t->now + sifting_share * seconds,
+                  .checks_end = t->now + with_checks * seconds};
+    portfolio_gather(&s->field, t, goals, s->sifting_end - t->now);
+    go_on(s);
 }
 
 /* ---- Results ---- */
@@ -136,19 +137,21 @@ static void veto(survey *s, size_t index, const measurement *m) {
     measurement located =
         measurement_failure(m->status, "at %s: %s", text_string(&where), m->message);
     text_free(&where);
-    s->configs[index].has_failed = true;
+    entrant *which = &s->field.entrants[index];
+    portfolio_rule_out(&s->field, which);
     turn_act(t, (action){.kind = ACTION_VETO,
                          .veto = {config_of(s, index), &s->on, CHECKER_NONE, &located}});
-    turn_note(t,
-              "the winner of %s is served only at the sizes at which it passed, since it fails %s",
-              s->configs[index].source->label, located.message);
+    if (which->source && which->config == which->source->result.winner)
+        turn_note(
+            t, "the winner of %s is served only at the sizes at which it passed, since it fails %s",
+            which->source->label, located.message);
 }
 
 static void take_times(survey *s, const measurement *results) {
-    surveyed_size *own = &s->sizes[s->size_count++];
+    surveyed_size *own = &s->field.sizes[s->field.size_count++];
     for (size_t axis = 0; axis < s->turn->space->sizes.count; axis++)
         own->lengths[axis] = problem_size(&s->on.problem, axis);
-    for (size_t i = 0; i < MAX_RULE_CHOICES; i++)
+    for (size_t i = 0; i < MAX_ENTRANTS; i++)
         own->time_ms[i] = NAN;
     for (size_t i = 0; i < s->raced_count; i++)
         if (results[i].status == TRIAL_OK && !results[i].transient)
@@ -157,9 +160,7 @@ static void take_times(survey *s, const measurement *results) {
             veto(s, s->raced[i], &results[i]);
 }
 
-void survey_handle(survey *s, const event *e) {
-    if (e->kind != EVENT_RAN || e->ticket != s->ticket)
-        return;
+static void take_race(survey *s, const event *e) {
     s->ticket = 0;
     bool has_fault = false;
     for (size_t i = 0; e->ran->outcome == RUN_DONE && i < s->raced_count; i++)
@@ -173,17 +174,25 @@ void survey_handle(survey *s, const event *e) {
     } else {
         s->draws += MOST_DRAWS / 8; /* a size that cannot be set up may cost a worker */
     }
-    race_next(s);
+}
+
+void survey_handle(survey *s, const event *e) {
+    if (s->field.in_check)
+        portfolio_handle(&s->field, e);
+    else if (e->kind == EVENT_RAN && e->ticket == s->ticket)
+        take_race(s, e);
+    if (!s->field.in_check)
+        go_on(s);
 }
 
 bool survey_is_done(const survey *s) {
-    return !s->ticket;
+    return !s->ticket && s->field.is_settled;
 }
 
 static rule_choice choice_of(survey *s, size_t index) {
     turn *t = s->turn;
     text size = {0}, config = {0};
-    problem_write_size(&s->configs[index].source->problem, &size);
+    problem_write_size(&s->field.entrants[index].source->problem, &size);
     config_write_json(t->space, config_of(s, index), &config);
     return (rule_choice){turn_check(t, text_finish(&size, &t->memory)),
                          turn_check(t, text_finish(&config, &t->memory))};
@@ -193,21 +202,21 @@ void survey_conclude(survey *s) {
     enum { LEAST_SIZES = 8 };
     turn *t = s->turn;
     size_t wanted = t->settings->trial_limit < LEAST_SIZES ? t->settings->trial_limit : LEAST_SIZES;
-    if (s->config_count == 0 || (s->config_count > 1 && (s->size_count < wanted || wanted == 0))) {
+    if (s->field.count == 0 ||
+        (s->field.count > 1 && (s->field.size_count < wanted || wanted == 0))) {
         if (!turn_is_ending(t))
             turn_note(t, "the range got no rule, since %s; its sizes get the nearest one's winner",
-                      s->config_count ? "too few of its sizes were timed"
-                                      : "no winner is verified for other sizes");
+                      s->field.count ? "too few of its sizes were timed"
+                                     : "no winner is verified for other sizes");
         return;
     }
-    size_rule rule = {.range = *t->goal->range, .choice_count = s->config_count};
-    for (size_t i = 0; i < s->config_count; i++) {
+    size_rule rule = {.range = *t->goal->range, .choice_count = s->field.count};
+    for (size_t i = 0; i < s->field.count; i++)
         rule.choices[i] = choice_of(s, i);
-        for (size_t j = 0; s->configs[i].has_failed && j < s->size_count; j++)
-            s->sizes[j].time_ms[i] = NAN;
-    }
-    rule_fit(&(fit_input){s->sizes, s->size_count, t->space->sizes.count, s->config_count}, &rule);
-    t->result->surveyed_sizes = s->size_count;
+    rule_fit(
+        &(fit_input){s->field.sizes, s->field.size_count, t->space->sizes.count, s->field.count},
+        &rule);
+    t->result->surveyed_sizes = s->field.size_count;
     if (!t->failed)
         turn_act(t, (action){.kind = ACTION_STORE_RULE, .rule = &rule});
 }

@@ -1,27 +1,19 @@
-/* The last turn of a range: times the winners of its sizes at many others, which needs no compile,
- * and stores the rule that chooses among them. */
+/* The last turn of a range: times the best of its sizes at many others, which needs no compile, and
+ * stores the rule that chooses among a few of them. */
 #pragma once
 
-#include "tuner/tune/rule_fit.h"
-#include "tuner/tune/turn.h"
-
-typedef struct surveyed_config {
-    const goal *source;
-    size_range verified;
-    bool has_failed;
-} surveyed_config;
+#include "tuner/tune/portfolio.h"
 
 typedef struct survey {
     turn *turn;
     rng random;
-    surveyed_config configs[MAX_RULE_CHOICES];
-    size_t config_count;
-    surveyed_size *sizes;
-    size_t size_count, draws;
+    portfolio field;
+    double sifting_end, checks_end; /* of racing all entrants, and of checking the chosen */
+    size_t draws;
 
     test_case on; /* of the run that is out */
     uint64_t ticket;
-    size_t raced[MAX_RULE_CHOICES], raced_count; /* indices into `configs` */
+    size_t raced[MAX_ENTRANTS], raced_count; /* indices of entrants */
 } survey;
 
 /* The turn is that of the range's last goal. */

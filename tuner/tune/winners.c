@@ -91,6 +91,16 @@ static void count_ties(const turn *t, const trial *winner, const ranking *ranked
     }
 }
 
+static void list_runners_up(const turn *t, const trial *winner, const ranking *ranked) {
+    tune_result *result = t->result;
+    result->runner_up_count = 0;
+    for (size_t i = 0; i < ranked->count && result->runner_up_count < MOST_RUNNERS_UP; i++) {
+        const trial *own = ranked->items[i];
+        if (own != winner && own->row.reach != DB_REACH_EXACT_SIZE && turn_allows(t, own->config))
+            config_copy(t->space, result->runners_up[result->runner_up_count++], own->config);
+    }
+}
+
 void winners_report(turn *t, const ranking *ranked) {
     tune_result *result = t->result;
     const trial *winner = first_pinned(t, ranked);
@@ -115,4 +125,5 @@ void winners_report(turn *t, const ranking *ranked) {
              says_nothing ? "fresh inputs, repeated runs and other sizes (the run ended first)"
                           : winner->row.unchecked);
     count_ties(t, winner, ranked);
+    list_runners_up(t, winner, ranked);
 }

@@ -42,10 +42,12 @@ bool range_is_usual(const space *s, size_range *out) {
 }
 
 /* `multiple` 1 stands for odd. */
-static bool try_lengths(const size_range *range, double place, int64_t multiple, problem *p) {
+static bool try_lengths(const size_range *range, const double places[2], int64_t multiple,
+                        problem *p) {
     int64_t lengths[MAX_SIZES];
     for (size_t axis = 0; axis < p->space->sizes.count; axis++) {
         int64_t least = range->least[axis], greatest = range->greatest[axis];
+        double place = places[axis > 0];
         int64_t length = llround((double)least * pow((double)greatest / (double)least, place));
         int64_t shaped = multiple == 1 ? length | 1 : (length + multiple / 2) / multiple * multiple;
         lengths[axis] = shaped >= least && shaped <= greatest ? shaped : length;
@@ -56,14 +58,17 @@ static bool try_lengths(const size_range *range, double place, int64_t multiple,
 }
 
 bool range_pick_size(const size_range *range, size_t index, problem *p) {
-    /* In doublings from the least. The first is searched from nothing, and guides the rest: it is
-     * large enough to fill a device, and small enough to be quick. */
-    static const double places[MAX_RULE_CHOICES / 2] = {0.8, 0.95, 0.6, 0.3};
+    /* In doublings from the least, on the first axis and on the others. The first size is searched
+     * from nothing, and guides the rest: it is large enough to fill a device, and small enough to
+     * be quick. The last is small, since the survey checks configurations at it. */
+    static const double places[MAX_RULE_CHOICES][2] = {{0.8, 0.8},   {0.9, 0.9},   {0.6, 0.6},
+                                                       {0.95, 0.45}, {0.97, 0.97}, {0.35, 0.8},
+                                                       {0.7, 0.2},   {0.2, 0.2}};
     enum { WIDEST_MULTIPLE = 4096 };
     bool is_odd = index % 2;
     for (int64_t multiple = is_odd ? 1 : 32; multiple <= (is_odd ? 1 : WIDEST_MULTIPLE);
          multiple *= 2)
-        if (try_lengths(range, places[index / 2], multiple, p))
+        if (try_lengths(range, places[index], multiple, p))
             return true;
     return false;
 }
