@@ -2,6 +2,8 @@
 
 race     trials a second, and time to a good winner, against Kernel Tuner
 compile  trials a second on kernels that are slow to compile, against another build of kerf
+sooner   winners after a short search, against another build's after a longer one
+plain    the same for plain kerf tune
 second   a second size from the first one's results, against an exhaustive search
 range    what a range's rule and KERF_MEASURE give at untuned sizes, against tuning at those
 memory   host and device memory over a long run, and the start in a huge space"""
@@ -20,11 +22,14 @@ from race import race
 from ranges import ranges
 from session import Session
 from sizes import second
+from sooner import plain, sooner
 
 # With the Python packages that each needs.
 PARTS = {
     "race": (race, ["torch", "kernel_tuner"]),
     "compile": (compiling, []),
+    "sooner": (sooner, ["torch"]),
+    "plain": (plain, ["torch"]),
     "second": (second, ["torch"]),
     "range": (ranges, ["torch"]),
     "memory": (memory, ["pynvml"]),
@@ -48,14 +53,19 @@ def parse_options():
         help="run Kernel Tuner's jobs at once, each on cores of its own",
     )
     add("--build", Path("build"), "the folder of kerf and libkerf.so", type=Path)
-    add("--baseline", None, "compile: the folder of another build of kerf", type=Path)
+    add(
+        "--baseline", None, "compile, sooner, plain: the folder of another build of kerf", type=Path
+    )
     add("--kernels", None, "compile: which, of those in its table", type=str, nargs="+")
     add("--compile-trials", 200, "compile: configurations of each row sum")
-    add("--seeds", 3, "race, compile, second: runs of each search")
+    add("--seeds", 3, "race, compile, sooner, second: runs of each search")
     add("--same-trials", 100, "race, compile: configurations that both tuners measure")
     add("--kerf-seconds", [12.0, 4.0], "race: kerf's budgets", type=float, nargs="+")
     add("--peer-seconds", 120.0, "race: Kernel Tuner's time limit")
     add("--peer-backend", "NVCUDA", "race: Kernel Tuner's back end", choices=["NVCUDA", "CUPY"])
+    add("--spaces", [], "sooner: further space files", type=Path, nargs="+")
+    add("--sooner-seconds", [12.0, 6.0], "sooner: the baseline's, then ours", type=float, nargs=2)
+    add("--plain-seconds", [300.0, 150.0], "plain: the same", type=float, nargs=2)
     add("--first-seconds", 12.0, "second: the first size's budget")
     add("--second-seconds", 1.5, "second: the second size's budget")
     add("--filters", ["gaussian", "bilateral"], "range: which", type=str, nargs="+")
@@ -77,6 +87,9 @@ def run_part(name, session):
     part, packages = PARTS[name]
     if missing := [package for package in packages if not find_spec(package)]:
         print(f"\n{name}: SKIPPED, since Python lacks {' and '.join(missing)}")
+        return True
+    if part in (sooner, plain) and not session.options.baseline:
+        print(f"\n{name}: SKIPPED, since it needs --baseline")
         return True
     start = time.monotonic()
     try:

@@ -15,6 +15,7 @@ CONTESTS = {
     ),
 }
 NOISE = 0.01
+LEAST_GAIN = 12
 
 
 class Contest:
@@ -71,7 +72,7 @@ class Contest:
             f"{peer.seconds:.1f}",
             f"{peer_rate:.2f}",
             f"{rate / peer_rate:.1f}x",
-            judge(">= 8x", rate >= 8 * peer_rate),
+            judge(f">= {LEAST_GAIN}x", rate >= LEAST_GAIN * peer_rate),
         ]
 
     def winner_rows(self, times):
