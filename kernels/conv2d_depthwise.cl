@@ -2,20 +2,21 @@
  * makes TILE_X by BLOCK_Y outputs of one filter, straight from global memory. */
 #include "conv2d_shape.clh"
 
-KERNEL(THREADS, 1) conv2d_depthwise(LAYER_ARGUMENTS(element)) {
+KERNEL_EAGER(THREADS) conv2d_depthwise(LAYER_ARGUMENTS(element)) {
+    if (ONE_TO_ONE)
+        channels = filters = 1;
     const int out_width = OUT_LENGTH(width), out_height = OUT_LENGTH(height);
     const u32 across = CEIL_DIV(out_width, TILE_X), down = CEIL_DIV(out_height, BLOCK_Y);
     const u32 thread = (u32)GROUP_X * THREADS + THREAD_X, plane = thread / across / down;
     const int left = thread % across * TILE_X, top = thread / across % down * BLOCK_Y;
     if (plane >= images * groups * filters)
         return;
-    const u32 filter = plane % (groups * filters);
+    const u32 filter = ONE_IMAGE ? plane : plane % (groups * filters);
     input += plane / filters * channels * height * width;
     weights += filter * channels * TAPS;
 
-    float sums[BLOCK_Y * TILE_X], offset = load_element(bias + filter);
-    UNROLLED for (int i = 0; i < BLOCK_Y * TILE_X; i++)
-        sums[i] = offset;
+    float sums[BLOCK_Y * TILE_X] = {0.0f};
+    const element offset = fetch_early(bias + filter);
     UNROLLED_BY(1) for (int c = 0; c < channels; c++, input += height * width, weights += TAPS) {
         UNROLLED for (int tap = 0; tap < TAPS; tap++) {
             float weight = load_element(weights + tap);
@@ -32,6 +33,7 @@ KERNEL(THREADS, 1) conv2d_depthwise(LAYER_ARGUMENTS(element)) {
     output += (plane * out_height + top) * out_width + left;
     UNROLLED for (int i = 0; i < BLOCK_Y * TILE_X; i++) {
         if (left + i % TILE_X < out_width && top + i / TILE_X < out_height)
-            store_element(output + (i / TILE_X * out_width + i % TILE_X), leaky(sums[i], slope));
+            store_element(output + (i / TILE_X * out_width + i % TILE_X),
+                          leaky(sums[i] + value_of(offset), slope));
     }
 }

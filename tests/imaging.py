@@ -8,7 +8,7 @@ import numpy as np
 import skimage
 from applications import PROGRAMS, run, with_libraries
 from harness import BUILD, ROOT
-from numeric import assert_all_right, flags, presets_of, write_variant
+from numeric import assert_all_right, flags, presets_without, write_variant
 
 # IPP rounds a small grey bilateral filter down; OpenCV's own code is the definition.
 cv2.ipp.setUseIPP(False)
@@ -18,8 +18,8 @@ BORDERS = {"REFLECT": cv2.BORDER_REFLECT_101, "CLAMP": cv2.BORDER_REPLICATE, "ZE
 
 
 def presets(space):
-    """Those of the kernel objective."""
-    return [preset for preset in presets_of(space) if "STREAMS" not in preset]
+    """Those of the kernel objective that need no tensor cores."""
+    return [preset for preset in presets_without(space, "tensor") if "STREAMS" not in preset]
 
 
 def photograph(name):

@@ -66,7 +66,7 @@ def presets_without(name, *starts):
 
 def presets_for_gpus(name):
     """Those that the space's own constants allow."""
-    return presets_without(name, "one thread a", "depthwise", "tensor")
+    return presets_without(name, "one thread a", "depthwise", "pointwise", "tensor")
 
 
 def flags(settings, sizes=()):

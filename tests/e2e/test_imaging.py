@@ -11,7 +11,7 @@ from imaging import (
     assert_run_matches_opencv,
     presets,
 )
-from numeric import assert_all_right, flags, presets_of
+from numeric import assert_all_right, flags, presets_without
 
 OPENCL = ["--device", "opencl"]
 # PoCL takes seconds over each unrolled disc of radius 5.
@@ -52,7 +52,9 @@ def test_bands_join_without_seams(kerf, space):
 
 @pytest.mark.parametrize("space", QUICK)
 def test_oclgrind_finds_no_race_or_stray_access(kerf, space):
-    assert_finds_nothing(kerf, "oclgrind", space, ["261x9"], presets_of(space), QUICK[space])
+    assert_finds_nothing(
+        kerf, "oclgrind", space, ["261x9"], presets_without(space, "tensor"), QUICK[space]
+    )
 
 
 @pytest.mark.parametrize("case", KERNELS)

@@ -35,7 +35,7 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
     [
         ("sum_squares", "703", presets_of("sum_squares")),
         ("broadcast_sub", "67x3", presets_of("broadcast_sub")),
-        ("conv2d", "6x3x3x3", presets_without("conv2d", "depthwise", "tensor")),
+        ("conv2d", "6x3x3x3", presets_without("conv2d", "depthwise", "pointwise", "tensor")),
         ("conv2d", "5x4x6x6", [{"GROUPS": 6, "BATCH": 2, "STRIDE": 2}, {"GROUPS": 2, "BATCH": 2}]),
         ("conv2d", "3x5x5x3", [SMALL_WINOGRAD]),
         ("conv2d", "6x2x20x3", [SLICED_POINTWISE | {"SPLIT": 2}]),

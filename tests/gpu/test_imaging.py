@@ -58,3 +58,37 @@ def test_types_channels_and_pitches(kerf, space, sample, channels):
 @pytest.mark.parametrize("space", ["gaussian", "bilateral"])
 def test_a_region_of_an_image_needs_no_copy(kerf, space):
     assert_regions_need_no_copy(kerf, space, "cuda")
+
+
+TENSOR = {"ALGORITHM": "TENSOR", "TYPE": "u8"}
+
+
+@pytest.mark.parametrize(
+    ("channels", "settings"),
+    [
+        (3, {"RADIUS": 2, "sigma": 0.8}),
+        (1, {"RADIUS": 9, "BORDER": "CLAMP"}),
+        (3, {"RADIUS": 32, "BORDER": "ZERO", "sigma": 9.5}),
+    ],
+)
+def test_the_blur_on_tensor_cores_matches_opencv(kerf, channels, settings):
+    assert_run_matches_opencv(kerf, "gaussian", TENSOR | settings, channels, "--device", "cuda")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"CHANNELS": 3},
+        {"CHANNELS": 4, "RADIUS": 1, "BORDER": "ZERO", "src_pitch": 6007, "dst_pitch": 6012},
+        {"CHANNELS": 2, "RADIUS": 25, "BORDER": "CLAMP"},
+    ],
+)
+def test_the_blur_on_tensor_cores_is_right_at_awkward_sizes(kerf, settings):
+    pins = flags(TENSOR | settings)
+    assert_all_right(kerf, "gaussian", AWKWARD_SIZES, 6, "--device", "cuda", *pins)
+
+
+@pytest.mark.parametrize("tool", SANITIZERS)
+def test_compute_sanitizer_finds_nothing_in_the_blur_on_tensor_cores(kerf, tool):
+    constants = {"TYPE": "u8", "CHANNELS": 3}
+    assert_finds_nothing(kerf, tool, "gaussian", ["533x70"], [{"ALGORITHM": "TENSOR"}], constants)

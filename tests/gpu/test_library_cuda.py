@@ -4,6 +4,15 @@ from applications import CENTRE, EXAMPLES, PROGRAMS, run, with_libraries
 from harness import BUILD, ROOT
 from imaging import assert_same_picture, noise, opencv_bilateral, raw_bytes, read_raw
 
+HIDE_NVRTC = """#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <string.h>
+void *dlopen(const char *path, int flags) {
+    void *(*real)(const char *, int) = dlsym(RTLD_NEXT, "dlopen");
+    return real(path && strstr(path, "libnvrtc") ? "/nonexistent" : path, flags);
+}
+"""
+
 
 def build_and_run(kerf, source):
     env, program = with_libraries(kerf.env, BUILD), kerf.folder / source.stem
@@ -21,9 +30,9 @@ def test_the_callers_context_is_left_alone(kerf):
 
 
 def test_without_nvrtc_a_plan_goes_through_opencl(kerf):
-    for version in ("13", "12", "11.2"):  # these load in its place, and lack its functions
-        run("gcc", "-shared", "-xc", "/dev/null", "-o", kerf.folder / f"libnvrtc.so.{version}")
-    env = with_libraries(kerf.env, kerf.folder) | {"KERF_CACHE": str(kerf.folder / "cache")}
+    shim = kerf.folder / "hide_nvrtc.so"
+    run("gcc", "-shared", "-fPIC", "-xc", "-", "-o", shim, input=HIDE_NVRTC)
+    env = {"LD_PRELOAD": str(shim), "KERF_CACHE": str(kerf.folder / "cache")}
     (kerf.folder / "in.raw").write_bytes(raw_bytes(pixels := noise(37, 19, 3)))
     kerf("run", "bilateral", "in.raw", "out.raw", env=env)
     assert_same_picture(read_raw(kerf.folder / "out.raw"), opencv_bilateral(pixels))

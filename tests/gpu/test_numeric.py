@@ -59,3 +59,9 @@ def test_tensor_cores_are_right_at_awkward_sizes(kerf, case, precision):
     name, constants, sizes = AWKWARD[case]
     pins = constants | precision | {"ALGORITHM": "TENSOR"}
     assert_all_right(kerf, name, sizes[-2:], 8, *CUDA, *flags(pins))
+
+
+@pytest.mark.parametrize("precision", [{"TF32": 1}, {"TYPE": "f16"}])
+def test_tensor_cores_are_right_where_pixels_come_in_whole_strips(kerf, precision):
+    pins = precision | {"ALGORITHM": "TENSOR", "KERNEL_SIZE": 1, "BATCH": 3}
+    assert_all_right(kerf, "conv2d", ["12x10x72x35"], 24, *CUDA, *flags(pins))

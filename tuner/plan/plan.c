@@ -2,6 +2,7 @@
 #include "tuner/compile/surroundings.h"
 #include "tuner/plan/plan_parts.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,6 +90,12 @@ static bool find_kernel(plan *p, size_t index, const binary *code, kerf_error *e
     return true;
 }
 
+/* To ask the driver for what is not there would be an error in an application's sanitizer log. */
+static bool surely_lacks(const text *code, const char *name) {
+    bool is_plain = code->length >= SELFMAG && memcmp(code->data, ELFMAG, SELFMAG) == 0;
+    return is_plain && !memmem(code->data, code->length, name, strlen(name));
+}
+
 /* A table's array may be compiled out of a configuration, so a missing one is no error. */
 static bool find_symbol(plan *p, size_t index, const binary *code, size_t table, kerf_error *err) {
     loaded_program *loaded = &p->programs[index];
@@ -101,7 +108,8 @@ static bool find_symbol(plan *p, size_t index, const binary *code, size_t table,
             break;
         }
     size_t room, bytes = p->recipe->schedules[0].store_bytes[table];
-    if (!p->ctx->backend->find_symbol(loaded->module, name, &loaded->symbols[table], &room))
+    if (surely_lacks(&code->code, name) ||
+        !p->ctx->backend->find_symbol(loaded->module, name, &loaded->symbols[table], &room))
         loaded->symbols[table] = NULL;
     else if (room < bytes)
         return fail_input(err, "the __constant__ array %s has %zu bytes, but its table has %zu",

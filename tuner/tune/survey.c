@@ -14,10 +14,11 @@ static const value_index *config_of(const survey *s, size_t index) {
 
 /* ---- Which size is next ---- */
 
-/* Half are even in doublings, and half in length. Half are aligned. */
+/* Most are even in doublings. The rest are even in length, and so large and slow. Half are aligned.
+ */
 static void draw_lengths(survey *s, int64_t *lengths) {
     const size_range *range = s->turn->goal->range;
-    bool in_doublings = rng_next(&s->random) & 1, is_aligned = rng_next(&s->random) & 1;
+    bool in_doublings = rng_below(&s->random, 4) > 0, is_aligned = rng_next(&s->random) & 1;
     for (size_t axis = 0; axis < s->turn->space->sizes.count; axis++) {
         double least = (double)range->least[axis], most = (double)range->greatest[axis] + 1;
         double unit = rng_unit(&s->random);

@@ -25,7 +25,7 @@ def search(session, space, size, build, seconds, seed):
     folder = session.new_folder(f"sooner-{len(session.runs)}")
     words = [word for name, length in size.items() for word in ("--set", f"{name}={length}")]
     run = session.tune(folder, space, *words, "--seed", seed, seconds=seconds, build=build)
-    return Entry(build, folder / "kerf.db", space, size), trial_count(run.result)
+    return Entry(build, folder / "kerf.db", space, run.result["size"]), trial_count(run.result)
 
 
 def sooner(session):
