@@ -96,6 +96,10 @@ bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadlin
     return false;
 }
 
+bool budget_is_at_last_turn(const budget *b) {
+    return b->pass + 1 == b->pass_count && b->next_goal == b->goal_count;
+}
+
 bool budget_next_survey(budget *b, double now, size_t *goal_index, double *deadline) {
     const double always_worth_s = 3;
     size_t left = 0;

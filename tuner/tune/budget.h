@@ -30,6 +30,8 @@ budget budget_make(double started_at, double seconds, const goal *goals, size_t 
 bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadline);
 /* Likewise for the surveys, once there are no more turns. */
 bool budget_next_survey(budget *b, double now, size_t *goal_index, double *deadline);
+/* Whether no turn but surveys can follow the one that was last given out. */
+bool budget_is_at_last_turn(const budget *b);
 
 /* ---- Within a turn ---- */
 

@@ -98,6 +98,7 @@ static void start_turn(loop *l, double now) {
                      .space = g->problem.space,
                      .result = &g->result,
                      .is_first = g->result.stop == STOP_NOT_STARTED,
+                     .is_last = budget_is_at_last_turn(&l->budget),
                      .now = now,
                      .budget = {.started_at = now,
                                 .deadline = deadline,

@@ -233,7 +233,7 @@ static void stop_supplying(screening *s, stop_reason why, double end) {
     /* Running compiles may serve the next size, but not at the price of finals timed on the host.
      */
     bool timed_on_host = t->budget.on_cpu || t->space->objective == KERF_END_TO_END;
-    turn_act(t, (action){.kind = ACTION_CANCEL_BUILDS, .running_too = timed_on_host});
+    turn_act(t, (action){.kind = ACTION_CANCEL_BUILDS, .running_too = timed_on_host || t->is_last});
     turn_act(t, (action){.kind = ACTION_DROP_RUNS});
 }
 

@@ -19,6 +19,7 @@ typedef struct turn {
     const space *space;
     tune_result *result;
     bool is_first; /* of this goal's turns */
+    bool is_last;  /* of the run's turns that search */
     double now;
     turn_budget budget;
     arena memory;

@@ -32,7 +32,12 @@ class Space:
     def function(self, expression):
         """The expression as a function of a configuration."""
         code = compile(self.python(expression), "<space>", "eval")
-        return lambda config: eval(code, {}, config)
+
+        def evaluate(config):
+            value = eval(code, {}, config)
+            return int(value) if isinstance(value, bool) else value
+
+        return evaluate
 
 
 class Inliner(ast.NodeTransformer):
@@ -42,7 +47,7 @@ class Inliner(ast.NodeTransformer):
         self.formulas = spec["size"] | constants | spec["scalars"] | spec["let"]
         arch = space.device["arch"]
         capability = int(arch[3:]) if arch.startswith("sm_") else 0
-        self.device = space.device | {"compute_capability": capability}
+        self.device = space.device | {"compute_capability": capability, "is_cpu": False}
 
     def read(self, expression):
         return self.visit(ast.parse(str(expression), mode="eval").body)
