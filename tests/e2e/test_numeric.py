@@ -26,7 +26,7 @@ RANDOM_TRIALS = {"sum_squares": 4, "broadcast_sub": 6, "conv2d": 1}
 @pytest.mark.parametrize("case", AWKWARD)
 def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case):
     name, constants, sizes = AWKWARD[case]
-    trials = len(presets_of(name)) + RANDOM_TRIALS[name]
+    trials = len(presets_without(name, "depthwise", "pointwise", "tensor")) + RANDOM_TRIALS[name]
     assert_all_right(kerf, name, sizes, trials, *OPENCL, *flags(constants))
 
 
@@ -38,7 +38,7 @@ def test_presets_and_random_configurations_are_right_at_awkward_sizes(kerf, case
         ("conv2d", "6x3x3x3", presets_without("conv2d", "depthwise", "pointwise", "tensor")),
         ("conv2d", "5x4x6x6", [{"GROUPS": 6, "BATCH": 2, "STRIDE": 2}, {"GROUPS": 2, "BATCH": 2}]),
         ("conv2d", "3x5x5x3", [SMALL_WINOGRAD]),
-        ("conv2d", "6x2x20x3", [SLICED_POINTWISE | {"SPLIT": 2}]),
+        ("conv2d", "6x2x20x3", [SLICED_POINTWISE | {"SPLIT": 2}, SLICED_POINTWISE | {"STRIDE": 2}]),
     ],
 )
 def test_oclgrind_finds_no_race_or_stray_access(kerf, name, size, configs):

@@ -8,6 +8,7 @@ import known_answers
 import pytest
 from harness import BUILD, CASES, Kerf
 from known_answers import LONG, statuses, variant
+from small_spaces import write_space
 
 RAGGED = CASES / "ragged.json"
 # BLOCK shapes the launch alone, and UNUSED does nothing. OFF is added to the right answer.
@@ -232,3 +233,13 @@ def test_a_terminal_gets_a_live_line_and_a_log_gets_none(kerf):
     assert b"\rragged 65536: " in shown and b"s left\x1b[K" in shown
     assert "gain" in table and "WHOLE_TILES=1" in table and "Time:" in table
     assert "\x1b" not in kerf("tune", RAGGED, "--size", 4096, *LONG).stderr
+
+
+def test_each_size_and_constant_of_a_run_has_its_own_configurations(kerf):
+    kernel = "kernel void k(global float *y, global const float *x, int n) { y[0] = x[0]; }"
+    keys = {"parameters": {"A": "range(1, 10)"}, "constants": {"C": 1}}
+    write_space(kerf, "k.cl", kernel, constraints=["A * C <= n % 10"], **keys)
+    lines = ["--size 3", "--size 7", "--size 13", "--size 7 --set C=2", "--size 17 --set A=1"]
+    (kerf.folder / "all.manifest").write_text("".join(f"s.json {line}\n" for line in lines))
+    results = kerf.json("tune", "--manifest", "all.manifest", "--trials", 1, *LONG)["results"]
+    assert [own["configurations"] for own in results] == [3, 7, 3, 3, 1]

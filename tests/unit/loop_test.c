@@ -306,6 +306,12 @@ static void a_hopeless_problem_leaves_its_time_to_the_rest(void **state) {
     assert_true(out->goals[1].result.spent.total > 2 * out->goals[0].result.spent.total);
 }
 
+static void a_problem_whose_setup_fills_its_turn_is_still_searched(void **state) {
+    (void)state;
+    const outcome *out = virtual_tune((scenario){.budget_s = 4, .compile_s = 0.01, .setup_s = 3.5});
+    assert_true(new_trials(&out->goals[0].result) > 50);
+}
+
 static void odd_suits_large_sizes(const situation *at, measurement *m) {
     m->time_ms *= (at->n > 1500000) == at->a % 2 ? 1 : 2;
 }
@@ -347,7 +353,7 @@ static void a_range_ends_with_a_rule_within_its_budget(void **state) {
 static void a_failure_in_the_survey_is_a_veto_and_leaves_the_rule(void **state) {
     (void)state;
     const outcome *out = virtual_tune((scenario){.behave = odd_is_wrong_in_a_survey,
-                                                 .trial_limit = 40,
+                                                 .trial_limit = 100,
                                                  .budget_s = 20,
                                                  .compile_s = 0.5,
                                                  .problems = 2,
@@ -383,6 +389,7 @@ static void a_runner_up_that_fails_its_checks_is_not_chosen(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        virtual_test(a_problem_whose_setup_fills_its_turn_is_still_searched),
         virtual_test(a_range_ends_with_a_rule_within_its_budget),
         virtual_test(a_runner_up_that_suits_more_sizes_is_checked_and_chosen),
         virtual_test(a_runner_up_that_fails_its_checks_is_not_chosen),

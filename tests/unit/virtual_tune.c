@@ -254,7 +254,7 @@ static void open_problem(void) {
                              .largest_bytes = 0x1p28,
                              .checker = "a checker"};
     assert_ok(rows_open(&world.rows, &world.database, p, view->default_config, judge, true, &err));
-    assert_true(domain_init(&world.domain, p, (domain_filter){0}));
+    assert_true(domain_init(&world.domain, p, (domain_filter){0}, NULL));
     search_params params = {.strategy = world.scenario.strategy, .seed = world.scenario.seed};
     view->search = search_create(view->domain, &params);
     view->stored = world.rows.trials;

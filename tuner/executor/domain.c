@@ -87,6 +87,61 @@ static bool try_to_list(domain *d, size_t most) {
     return true;
 }
 
+typedef struct listing {
+    const value_index *configs;
+    size_t count;
+} listing;
+
+/* Of all that decides which configurations there are. 0 when memory runs out. */
+static uint64_t listing_key(const problem *p) {
+    const expr_list *constraints = &p->space->constraints;
+    text read = {0};
+    for (int first = SLOT_SIZES; first < SLOT_LOOPS; first += 64) {
+        int count = SLOT_LOOPS - first < 64 ? SLOT_LOOPS - first : 64;
+        uint64_t mask = 0;
+        for (size_t i = 0; i < constraints->count; i++)
+            mask |= expr_slots_read(constraints->items[i], first, count);
+        for (; mask; mask &= mask - 1) {
+            value_write_json(&read, p->slots[first + __builtin_ctzll(mask)]);
+            text_add(&read, ",");
+        }
+    }
+    uint64_t key = hash_bytes((uintptr_t)p->space, p->pins, sizeof p->pins);
+    key = read.failed ? 0 : hash_string(key, text_string(&read));
+    text_free(&read);
+    return key;
+}
+
+static void keep_listing(listings *known, uint64_t key, const search_domain *view) {
+    size_t bytes = view->listed_count * view->parameter_count * sizeof *view->listed;
+    if (known->bytes + bytes > MOST_LISTED_BYTES / 4)
+        return;
+    known->bytes += bytes;
+    listing own = {arena_copy(&known->memory, view->listed, bytes), view->listed_count};
+    listing *kept = own.configs ? arena_copy(&known->memory, &own, sizeof own) : NULL;
+    if (kept)
+        map_put(&known->by_key, key, kept);
+}
+
+static bool count_and_list(domain *d, listings *known) {
+    uint64_t key = known ? listing_key(&d->problem) : 0;
+    const listing *same = key ? map_get(&known->by_key, key) : NULL;
+    if (same) {
+        d->view.listed = same->configs;
+        d->view.listed_count = same->count;
+        d->size = (double)same->count;
+        return true;
+    }
+    d->size = walk_count_all(d->walk, 0.01).configurations / (double)d->filter.shard_count;
+    size_t row_bytes = (d->view.parameter_count + 1) * sizeof(value_index);
+    double most = fmin(MOST_LISTED, MOST_LISTED_BYTES / (double)row_bytes);
+    if (d->size <= most && !try_to_list(d, (size_t)most))
+        return false;
+    if (key && d->listed)
+        keep_listing(known, key, &d->view);
+    return true;
+}
+
 static uint64_t parameters_read(const expr *e) {
     return e ? expr_slots_read(e, SLOT_PARAMETERS, MAX_PARAMETERS) : 0;
 }
@@ -115,7 +170,7 @@ static uint64_t find_launch_only(const problem *p) {
     return varying & ~compiled;
 }
 
-bool domain_init(domain *d, const problem *p, domain_filter filter) {
+bool domain_init(domain *d, const problem *p, domain_filter filter, listings *known) {
     const space *s = p->space;
     filter.shard_count = filter.shard_count ? filter.shard_count : 1;
     *d = (domain){.problem = *p, .walk = walk_create(p), .filter = filter};
@@ -139,10 +194,7 @@ bool domain_init(domain *d, const problem *p, domain_filter filter) {
                               .prefers = s->preferences.count ? prefers : NULL,
                               .sample = sample,
                               .next = next};
-    d->size = walk_count_all(d->walk, 0.01).configurations / (double)filter.shard_count;
-    double most = fmin(MOST_LISTED, MOST_LISTED_BYTES /
-                                        (double)((s->parameter_count + 1) * sizeof(value_index)));
-    return d->size > most || try_to_list(d, (size_t)most);
+    return count_and_list(d, known);
 }
 
 void domain_free(domain *d) {
@@ -150,4 +202,9 @@ void domain_free(domain *d) {
     free(d->listed);
     arena_free(&d->memory);
     *d = (domain){0};
+}
+
+void listings_free(listings *known) {
+    map_free(&known->by_key);
+    arena_free(&known->memory);
 }

@@ -1,6 +1,7 @@
 /* A problem's configurations, or one shard of them, as the search sees them. */
 #pragma once
 
+#include "base/map.h"
 #include "tuner/search/search.h"
 #include "tuner/space/walk.h"
 
@@ -21,6 +22,16 @@ typedef struct domain {
     value_index *listed;
 } domain;
 
-/* `d` must not move afterwards. False when memory runs out; free it either way. */
-bool domain_init(domain *d, const problem *p, domain_filter filter);
+/* A run's lists of configurations. Most sizes of a space have the same, and nothing is compiled
+ * while one is made. Zero is empty. */
+typedef struct listings {
+    arena memory;
+    map by_key;
+    size_t bytes;
+} listings;
+
+/* `d` must not move afterwards. False when memory runs out; free it either way. `known` may be
+ * NULL, and serves one filter. */
+bool domain_init(domain *d, const problem *p, domain_filter filter, listings *known);
 void domain_free(domain *d);
+void listings_free(listings *known);

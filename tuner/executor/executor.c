@@ -244,6 +244,7 @@ bool executor_run(device_group *groups, size_t group_count, device_catalog *cata
     pool_destroy(shared.pool);
     db_close(shared.database.handle);
     map_free(&shared.notes_given);
+    listings_free(&shared.listings);
     free(runs);
     if (shared.has_compiled)
         cache_trim();

@@ -16,6 +16,7 @@ typedef struct executor {
     wakeup wakeup;
     uint64_t data_sets; /* opened so far */
     map notes_given;    /* by hash, of those that are given once */
+    listings listings;
     bool has_compiled;
 } executor;
 

@@ -52,7 +52,7 @@ static bool create_search(group_run *g, kerf_error *err) {
     domain_filter filter = settings->sweep ? sweep_filter(settings->sweep) : (domain_filter){0};
     filter.shard = settings->shard;
     filter.shard_count = settings->shard_count;
-    if (!domain_init(&open->domain, p, filter))
+    if (!domain_init(&open->domain, p, filter, &g->shared->listings))
         return fail_memory(err);
     open->goal->result.configurations = open->domain.size;
     open->view.domain = &open->domain.view;

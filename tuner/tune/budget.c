@@ -5,7 +5,7 @@
 static const double SECONDS_A_PROBLEM = 30, SECONDS_FOR_EVERYTHING = 300;
 /* With several goals, this share is spread evenly. The rest goes where it gains most. */
 static const double FIRST_PASS_SHARE = 0.6, SHORTEST_SECOND_TURN_S = 2;
-static const double LEAST_MEASURING_S = 0.8;
+static const double LEAST_MEASURING_S = 0.8, LEAST_SCREENING_S = 0.5;
 static const double SURVEY_SHARE = 0.35; /* of a range's time */
 
 double budget_default(const goal *goals, size_t goal_count, bool for_everything) {
@@ -123,6 +123,7 @@ bool budget_next_survey(budget *b, double now, size_t *goal_index, double *deadl
  * with better candidates built and waiting. It then borrows from the turns after it. */
 void budget_allow_for_setup(turn_budget *b, double now) {
     b->deadline = fmax(b->deadline, fmin(now + LEAST_MEASURING_S, b->last_call - 0.6));
+    b->least_screening_end = fmin(now + LEAST_SCREENING_S, b->deadline - 0.1);
 }
 
 static double turn_length(const turn_budget *b) {
@@ -144,7 +145,8 @@ double budget_screening_end(const turn_budget *b, double best_ms, bool may_run_o
         return b->last_call - 0.3;
     if (b->only_screens)
         return b->deadline;
-    return b->deadline - finals_seconds(b, best_ms) - evidence_seconds(b);
+    return fmax(b->deadline - finals_seconds(b, best_ms) - evidence_seconds(b),
+                b->least_screening_end);
 }
 
 double budget_give_up_time(const turn_budget *b, double now, double end) {

@@ -39,6 +39,7 @@ typedef struct turn_budget {
     double started_at, deadline, last_call;
     bool on_cpu, only_screens;
     double setup_s; /* what making the inputs and the right answer took; 0 until it is known */
+    double least_screening_end; /* however much time the checks would like */
 } turn_budget;
 
 /* For a problem with nothing stored, whose first trial can start `now`. */

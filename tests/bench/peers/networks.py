@@ -3,9 +3,6 @@
 cuDNN searches for its own algorithm, gets the quicker of NCHW and NHWC, and is spared bias and
 activation."""
 
-import math
-import os
-from concurrent.futures import ThreadPoolExecutor
 from statistics import geometric_mean
 from typing import NamedTuple
 
@@ -87,19 +84,14 @@ def time_layer(bench, layer, batch, precision):
     return ms, min(bench.device_ms(torch.conv2d, *own, None, *geometry) for own in layouts)
 
 
-def tune(bench, layers, batch, precision, jobs):
-    settings = PRECISIONS[precision][0]
+def compare(bench, layers, batch, precision):
+    settings, _, _, faster = PRECISIONS[precision]
     lines = [
         "conv2d" + "".join(f" --set {name}={value}" for name, value in own.items())
         for own in (layer.settings(batch) | settings for layer in layers)
     ]
-    manifest = bench.folder / f"{batch}-{precision}.manifest"
-    manifest.write_text("\n".join(lines))
-    bench.tune(f"--manifest={manifest}", bench.options.suite_seconds, f"--jobs={jobs}")
-
-
-def compare(bench, layers, batch, precision):
-    faster = PRECISIONS[precision][3]
+    (bench.folder / "layers.manifest").write_text("\n".join(lines))
+    bench.tune(f"--manifest={bench.folder}/layers.manifest", bench.options.suite_seconds)
     name, peer = f"batch {batch}, {precision}", f"cuDNN {precision}"
     rows = []
     for layer in layers:
@@ -117,10 +109,6 @@ def compare(bench, layers, batch, precision):
 
 def networks(bench):
     layers = list(dict.fromkeys([*resnet50(), *mobilenet_v2()]))[:: bench.options.every]
-    cases = [(batch, precision) for batch in bench.options.batches for precision in PRECISIONS]
-    # Side by side, since a short turn leaves most cores idle. They take turns on the device.
-    jobs = math.ceil(2 * len(os.sched_getaffinity(0)) / len(cases))
-    with ThreadPoolExecutor(len(cases)) as pool:
-        list(pool.map(lambda case: tune(bench, layers, *case, jobs), cases))
-    for case in cases:
-        yield from compare(bench, layers, *case)
+    for batch in bench.options.batches:
+        for precision in PRECISIONS:
+            yield from compare(bench, layers, batch, precision)
