@@ -22,7 +22,7 @@ SMALLER = {
     r"kerf tune &&": "kerf tune sum_squares --size 1000 &&",
     r"kerf tune": "kerf tune --budget 10m --trials 2",
     r"--trials 2(.*--trials 0)": r"\1",
-    r"1920x1080": "96x64",
+    r"1920x1080|3840x2160": "96x64",
     r"1280x720|640x480|3000x800": "80x72",
     r"16777216": "1000",
     r"56x56x64x128": "8x8x4x8",
