@@ -36,25 +36,25 @@ typedef struct thread_shape {
 } thread_shape;
 
 /* Only some launches are timed. Each sample has the weight of the launches that it stands for. */
-typedef struct shape_tally {
+typedef struct shape_activity {
     thread_shape shape;
     uint64_t launches, launches_at_last_sample;
     double weight, weighted_ms;
-} shape_tally;
+} shape_activity;
 
-typedef struct kernel_tally {
+typedef struct kernel_activity {
     backend_id backend;
     uint32_t name_at; /* in the session's `names` */
     uint64_t launches;
     uint32_t shape_count;
-    shape_tally shapes[MAX_SHAPES];
+    shape_activity shapes[MAX_SHAPES];
 
     bool is_wanted, is_being_taken;
     uint32_t take; /* the N of its folder; 0 for none */
     uint32_t failures;
     double taken_threads;
     char problem[PROBLEM_BYTES]; /* why the latest take failed */
-} kernel_tally;
+} kernel_activity;
 
 typedef struct session {
     uint64_t token; /* a path under /proc means something else on another machine */
@@ -71,15 +71,15 @@ typedef struct session {
     uint32_t take_count;
     uint64_t taken_bytes;
     uint32_t kernel_count, names_used;
-    kernel_tally kernels[MAX_KERNELS];
+    kernel_activity kernels[MAX_KERNELS];
     char names[NAMES_BYTES];
 } session;
 
-static inline double shape_total_ms(const shape_tally *s) {
+static inline double shape_total_ms(const shape_activity *s) {
     return s->weight > 0 ? s->weighted_ms / s->weight * (double)s->launches : 0;
 }
 
-static inline double kernel_total_ms(const kernel_tally *k) {
+static inline double kernel_total_ms(const kernel_activity *k) {
     double ms = 0;
     for (uint32_t i = 0; i < k->shape_count; i++)
         ms += shape_total_ms(&k->shapes[i]);

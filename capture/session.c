@@ -85,8 +85,8 @@ bool session_wants(const char *name) {
     return shared->wanted_count == 0;
 }
 
-static kernel_tally *find_kernel(backend_id backend, const char *name) {
-    kernel_tally *k = shared->kernels;
+static kernel_activity *find_kernel(backend_id backend, const char *name) {
+    kernel_activity *k = shared->kernels;
     for (; k < shared->kernels + shared->kernel_count; k++)
         if (k->backend == backend && strcmp(shared->names + k->name_at, name) == 0)
             return k;
@@ -94,16 +94,16 @@ static kernel_tally *find_kernel(backend_id backend, const char *name) {
     if (shared->kernel_count == MAX_KERNELS || bytes > NAMES_BYTES - shared->names_used)
         return NULL;
     memcpy(shared->names + shared->names_used, name, bytes);
-    *k = (kernel_tally){
+    *k = (kernel_activity){
         .backend = backend, .name_at = shared->names_used, .is_wanted = session_wants(name)};
     shared->names_used += (uint32_t)bytes;
     shared->kernel_count++;
     return k;
 }
 
-kernel_tally *session_find_kernel(backend_id backend, const char *name) {
+kernel_activity *session_find_kernel(backend_id backend, const char *name) {
     lock();
-    kernel_tally *k = find_kernel(backend, name);
+    kernel_activity *k = find_kernel(backend, name);
     unlock();
     if (!k)
         session_report("it launched more than %d different kernels; later ones were not counted",
@@ -111,8 +111,8 @@ kernel_tally *session_find_kernel(backend_id backend, const char *name) {
     return k;
 }
 
-static shape_tally *find_shape(kernel_tally *k, const thread_shape *shape) {
-    for (shape_tally *s = k->shapes; s < k->shapes + k->shape_count; s++)
+static shape_activity *find_shape(kernel_activity *k, const thread_shape *shape) {
+    for (shape_activity *s = k->shapes; s < k->shapes + k->shape_count; s++)
         if (memcmp(&s->shape, shape, sizeof *shape) == 0)
             return s;
     if (k->shape_count < MAX_SHAPES)
@@ -126,7 +126,7 @@ static double count_threads(const thread_shape *shape) {
 
 /* Which kernels take the time is known only at the end, and a program is run once. So every kernel
  * is taken until that gets costly, and from then on only one that has shown itself to matter. */
-static bool is_worth_the_cost(const kernel_tally *k) {
+static bool is_worth_the_cost(const kernel_activity *k) {
     enum { FREE_TAKES = 48, LOOK_EVERY = 16 };
     static const double FREE_BYTES = 8e9, LEAST_SHARE = 0.05;
     if (shared->wanted_count ||
@@ -141,7 +141,7 @@ static bool is_worth_the_cost(const kernel_tally *k) {
 }
 
 /* The first launch, until one comes that is much larger: many programs warm up on a small one. */
-static bool is_to_be_taken(const kernel_tally *k, const thread_shape *shape) {
+static bool is_to_be_taken(const kernel_activity *k, const thread_shape *shape) {
     enum { MOST_FAILURES = 3, MUCH_LARGER = 4 };
     if (!k->is_wanted || k->is_being_taken || shared->is_closed)
         return false;
@@ -152,7 +152,7 @@ static bool is_to_be_taken(const kernel_tally *k, const thread_shape *shape) {
 }
 
 /* The gaps grow to a prime, so that they do not keep step with a program's loop. */
-static uint64_t weigh_sample(shape_tally *s, bool is_taken) {
+static uint64_t weigh_sample(shape_activity *s, bool is_taken) {
     enum { GROWTH = 16, WIDEST_GAP = 1021 };
     uint64_t gap = s->launches - s->launches_at_last_sample;
     if (!is_taken && gap < WIDEST_GAP && gap < s->launches / GROWTH)
@@ -161,7 +161,7 @@ static uint64_t weigh_sample(shape_tally *s, bool is_taken) {
     return gap;
 }
 
-launch_orders session_count_launch(kernel_tally *k, const thread_shape *shape,
+launch_orders session_count_launch(kernel_activity *k, const thread_shape *shape,
                                    const char *obstacle) {
     lock();
     launch_orders orders = {.kernel = k, .shape = find_shape(k, shape), .number = ++k->launches};
@@ -181,7 +181,7 @@ launch_orders session_count_launch(kernel_tally *k, const thread_shape *shape,
 
 void session_uncount_launch(const launch_orders *orders) {
     lock();
-    shape_tally *s = orders->shape;
+    shape_activity *s = orders->shape;
     orders->kernel->launches--;
     s->launches--;
     if (s->launches_at_last_sample > s->launches)
@@ -189,7 +189,7 @@ void session_uncount_launch(const launch_orders *orders) {
     unlock();
 }
 
-void session_add_time(shape_tally *shape, double ms, uint64_t weight) {
+void session_add_time(shape_activity *shape, double ms, uint64_t weight) {
     lock();
     shape->weight += (double)weight;
     shape->weighted_ms += (double)weight * ms;
@@ -197,7 +197,7 @@ void session_add_time(shape_tally *shape, double ms, uint64_t weight) {
 }
 
 uint32_t session_end_take(const launch_orders *orders, uint64_t bytes, const char *problem) {
-    kernel_tally *k = orders->kernel;
+    kernel_activity *k = orders->kernel;
     lock();
     uint32_t unneeded = problem ? orders->take : k->take;
     if (problem) {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { READER_PATIENCE_S = 10, WRITER_PATIENCE_S = 30, STAMP_OFFSET = 16, WAL_VERSION = 2 };
+enum { READER_WAIT_S = 10, WRITER_WAIT_S = 30, STAMP_OFFSET = 16, WAL_VERSION = 2 };
 
 bool db_resolve_path(const char *given, char out[PATH_MAX], kerf_error *err) {
     const char *path = given && *given ? given : getenv("KERF_DB");
@@ -26,7 +26,7 @@ static int wait_for_lock(void *context, int attempts) {
     if (attempts == 0)
         handle->waiting_since = clock_now();
     double waited = clock_now() - handle->waiting_since;
-    if (waited > (handle->mode == DB_READ ? READER_PATIENCE_S : WRITER_PATIENCE_S) ||
+    if (waited > (handle->mode == DB_READ ? READER_WAIT_S : WRITER_WAIT_S) ||
         (handle->cancelled && handle->cancelled(handle->cancel_context)))
         return 0;
     usleep((useconds_t)(200 + rng_below(&handle->jitter, 3000)));

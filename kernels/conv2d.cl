@@ -46,7 +46,8 @@ INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *inpu
                               ? input[(c * block.height + y) * block.width + left + i]
                               : 0.0f;
             UNROLLED for (int k = 0; k < TILE_K; k++) {
-                int filter = min(block.first_filter + k * TEAMS + (int)me.team, block.filters - 1);
+                int filter = min(block.first_filter + k * FILTER_SETS + (int)me.filter_set,
+                                 block.filters - 1);
                 const GLOBAL float *taps = weights + (filter * block.channels + c) * TAPS;
                 UNROLLED for (int column = 0; column < KERNEL_SIZE; column++) {
                     float tap = taps[row * KERNEL_SIZE + column];
@@ -62,7 +63,7 @@ INLINE void store_strips(GLOBAL float *output, float sums[TILE_K][TILE_X],
                          const GLOBAL float *bias, job block, seat me) {
     int left = block.x + me.unit % ACROSS * TILE_X, y = block.y + me.unit / ACROSS;
     UNROLLED for (int k = 0; k < TILE_K; k++) {
-        int filter = block.first_filter + k * TEAMS + me.team;
+        int filter = block.first_filter + k * FILTER_SETS + me.filter_set;
         UNROLLED for (int x = 0; x < TILE_X; x++) {
             if (filter < block.filters && y < block.out_height && left + x < block.out_width)
                 output[(filter * block.out_height + y) * block.out_width + left + x] =

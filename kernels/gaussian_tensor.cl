@@ -130,7 +130,7 @@ gaussian_tensor(u8 *RESTRICT dst, const u8 *RESTRICT src, const float *RESTRICT 
     const int steps = CEIL_DIV(rows, 16) + BAND - 1;
     /* Odd strips walk upwards, so that neighbours read the rows they share at the same time. */
     const int direction = GROUP_Y & 1 ? -1 : 1, start = GROUP_Y & 1 ? top + rows - 1 : top;
-    const int line = (u32)THREAD_X / CREW;
+    const int line = (u32)THREAD_X / LINE_THREADS;
     UNROLLED_BY(1) for (int i = THREAD_X; i < 16 * steps; i += BLOCK_X) {
         int y = start + direction * (i - RADIUS);
         row_starts[i] = border_is_zero(y, height) ? -1 : border_index(y, height) * src_pitch;

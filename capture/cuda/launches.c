@@ -2,7 +2,7 @@
 #include "capture/cuda/api.h"
 #include "capture/handles.h"
 
-static handle_table tallies = HANDLE_TABLE;
+static handle_table activities = HANDLE_TABLE;
 static _Atomic bool makes_graphs;
 
 /* The launch that this thread is in the middle of. */
@@ -19,14 +19,14 @@ void note_graph_capture(void) {
 }
 
 void forget_functions(void) {
-    handles_clear(&tallies);
+    handles_clear(&activities);
 }
 
-static kernel_tally *tally_of(const cuda_launch *launch) {
-    kernel_tally *tally = handles_get(&tallies, launch->function);
-    if (!tally && launch->name && (tally = session_find_kernel(BACKEND_CUDA, launch->name)))
-        handles_put(&tallies, launch->function, tally);
-    return tally;
+static kernel_activity *activity_of(const cuda_launch *launch) {
+    kernel_activity *activity = handles_get(&activities, launch->function);
+    if (!activity && launch->name && (activity = session_find_kernel(BACKEND_CUDA, launch->name)))
+        handles_put(&activities, launch->function, activity);
+    return activity;
 }
 
 static bool goes_into_a_graph(void *stream) {
@@ -46,9 +46,9 @@ static void *load_function(void *handle) {
 void launch_begins(const cuda_launch *launch) {
     enum { RELAXED = 2 }; /* so that another thread's graph capture is not spoilt */
     const launch_config *config = &launch->config;
-    kernel_tally *tally = tally_of(launch);
+    kernel_activity *activity = activity_of(launch);
     current.orders = (launch_orders){0};
-    if (!tally)
+    if (!activity)
         return;
     thread_shape shape;
     for (int axis = 0; axis < 3; axis++) {
@@ -57,7 +57,7 @@ void launch_begins(const cuda_launch *launch) {
     }
     bool is_in_graph = goes_into_a_graph(config->stream);
     current.orders = session_count_launch(
-        tally, &shape, is_in_graph ? "it runs inside a CUDA graph; run without graphs" : NULL);
+        activity, &shape, is_in_graph ? "it runs inside a CUDA graph; run without graphs" : NULL);
     if (is_in_graph)
         current.orders.sample_weight = 0;
     if (!current.orders.sample_weight)

@@ -62,15 +62,15 @@ typedef struct set_argument {
 } set_argument;
 
 typedef struct kernel_state {
-    kernel_tally *tally; /* from its first launch on */
-    bool is_wanted;      /* only then are its arguments kept */
+    kernel_activity *activity; /* from its first launch on */
+    bool is_wanted;            /* only then are its arguments kept */
     cl_uint argument_count;
     set_argument arguments[];
 } kernel_state;
 
 /* NULL for a kernel that is unknown. */
 kernel_state *kernel_state_of(cl_kernel kernel);
-kernel_tally *kernel_tally_of(cl_kernel kernel);
+kernel_activity *kernel_activity_of(cl_kernel kernel);
 
 /* ---- programs.c ---- */
 

@@ -28,14 +28,14 @@ static char *name_of(cl_kernel kernel) {
     return name;
 }
 
-kernel_tally *kernel_tally_of(cl_kernel kernel) {
+kernel_activity *kernel_activity_of(cl_kernel kernel) {
     kernel_state *state = kernel_state_of(kernel);
-    if (state && !state->tally) {
+    if (state && !state->activity) {
         char *name = name_of(kernel);
-        state->tally = name ? session_find_kernel(BACKEND_OPENCL, name) : NULL;
+        state->activity = name ? session_find_kernel(BACKEND_OPENCL, name) : NULL;
         free(name);
     }
-    return state ? state->tally : NULL;
+    return state ? state->activity : NULL;
 }
 
 static cl_kernel note_kernel(cl_kernel kernel) {

@@ -117,8 +117,8 @@ static cl_int launch_and_watch(const launch_call *c, const thread_shape *shape,
 
 static cl_int launch(const launch_call *c, cl_event *event) {
     bool is_valid = c->global && c->axis_count >= 1 && c->axis_count <= 3;
-    kernel_tally *tally = is_valid ? kernel_tally_of(c->kernel) : NULL;
-    if (!tally)
+    kernel_activity *activity = is_valid ? kernel_activity_of(c->kernel) : NULL;
+    if (!activity)
         return pass_on(c, event);
     thread_shape shape;
     for (cl_uint axis = 0; axis < 3; axis++) {
@@ -131,7 +131,7 @@ static cl_int launch(const launch_call *c, cl_event *event) {
         obstacle = "a user event was not yet set, so waiting for the launch might never end";
     if (!shape.threads[0] || !shape.threads[1] || !shape.threads[2])
         obstacle = "it had no threads";
-    launch_orders orders = session_count_launch(tally, &shape, obstacle);
+    launch_orders orders = session_count_launch(activity, &shape, obstacle);
     cl_int status =
         orders.sample_weight ? launch_and_watch(c, &shape, &orders, event) : pass_on(c, event);
     if (status != CL_SUCCESS)

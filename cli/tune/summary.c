@@ -95,8 +95,9 @@ static void print_rule(const cJSON *result) {
     const cJSON *rule = json_get(result, "rule"), *part, *setting;
     text range = {0};
     describe_sizes(json_get(rule, "range"), &range);
-    printf("\n%s, for %s (timed at %zu more sizes):\n", json_string(result, "space", ""),
-           text_string(&range), count_of(result, "surveyed_sizes"));
+    size_t sizes = count_of(result, "surveyed_sizes");
+    printf("\n%s, for %s (timed at %zu size%s):\n", json_string(result, "space", ""),
+           text_string(&range), sizes, plural(sizes));
     text_free(&range);
     table t = {0};
     table_row(&t, "sizes\tconfiguration");

@@ -54,6 +54,12 @@ def test_lookups_headers_and_merges_follow_the_rule(kerf):
     assert "nearest size" in served(kerf, sizes[0])["reason"]
 
 
+def test_a_narrow_range_counts_each_size_once(kerf):
+    flags = ["--range", "8000..8001", "--trials", 16, "--budget", "10m"]
+    results = kerf.json("tune", write_modes(kerf), *flags)["results"]
+    assert results[-1]["surveyed_sizes"] == 2
+
+
 def test_a_runner_up_that_suits_more_sizes_is_served_verified_and_carried(kerf):
     flags = ["--range", "8000..40000", "--budget", "10m"]
     first = kerf.json("tune", write_modes(kerf), *flags, "--trials", 1, "--db", "sizes.db")

@@ -84,18 +84,18 @@ static search_outcome plain(const value_index *config) {
     return (search_outcome){bowl(config), 0};
 }
 
-typedef struct tally {
+typedef struct search_summary {
     double best;
     size_t trials, failures, slow_compiles;
     uint64_t checksum;
-} tally;
+} search_summary;
 
 /* Keeps `pending` outstanding and answers them in random order. With no count, until converged. */
-static tally run(const search_domain *domain, search_params params, size_t trials, size_t pending,
-                 search_outcome (*measure)(const value_index *)) {
+static search_summary run(const search_domain *domain, search_params params, size_t trials,
+                          size_t pending, search_outcome (*measure)(const value_index *)) {
     search *s = search_create(domain, &params);
     value_index queue[MOST_PENDING][MOST_PARAMETERS] = {{0}};
-    tally seen = {.best = INFINITY};
+    search_summary seen = {.best = INFINITY};
     rng random = {params.seed};
     for (size_t i = 0; i < pending; i++)
         assert_true(search_ask(s, queue[i]));
@@ -186,7 +186,7 @@ static search_outcome with_traps(const value_index *config) {
 static void auto_avoids_failures_and_slow_compiles(void **state) {
     (void)state;
     grid g;
-    tally seen = run(grid_init(&g, 8, false), (search_params){0}, 300, 1, with_traps);
+    search_summary seen = run(grid_init(&g, 8, false), (search_params){0}, 300, 1, with_traps);
     assert_true(seen.best == 1);
     assert_in_range(seen.failures, 0, 300 / 4); /* at random, half */
     assert_in_range(seen.slow_compiles, 0, 300 / 3);
@@ -245,7 +245,7 @@ static void partial_and_empty_priors_are_used_where_they_can_be(void **state) {
 static void auto_stops_once_it_has_the_best(void **state) {
     (void)state;
     grid g;
-    tally seen = run(grid_init(&g, 4, true), (search_params){0}, 0, 16, plain);
+    search_summary seen = run(grid_init(&g, 4, true), (search_params){0}, 0, 16, plain);
     assert_true(seen.best == 1);
     assert_in_range(seen.trials, 200, 1000);
 }

@@ -189,7 +189,7 @@ static bool time_pair(gate *g, pairs *timed) {
 }
 
 static bool time_in_turns(gate *g, double limit) {
-    const double patience_s = 60, start = clock_now();
+    const double longest_wait_s = 60, start = clock_now();
     gate_result *result = g->result;
     pairs timed = {0};
     for (bool is_enough = false; !is_enough;) {
@@ -201,7 +201,7 @@ static bool time_in_turns(gate *g, double limit) {
             continue;
         result->change = slowdown_of(&timed);
         is_enough = slowdown_is_settled(result->change, limit) || timed.count == MOST_PAIRS ||
-                    clock_now() - start > patience_s;
+                    clock_now() - start > longest_wait_s;
     }
     result->pair_count = timed.count;
     if (result->change.least > limit)

@@ -7,19 +7,19 @@ static int by_falling_time(const void *left, const void *right) {
     const launched_kernel *a = left, *b = right;
     if (a->total_ms != b->total_ms)
         return a->total_ms > b->total_ms ? -1 : 1;
-    return a->tally < b->tally ? -1 : 1;
+    return a->activity < b->activity ? -1 : 1;
 }
 
 kernel_list kernels_list(workspace *w, session *s) {
     kernel_list kernels = {0};
     s->names[NAMES_BYTES - 1] = s->problem[PROBLEM_BYTES - 1] = '\0';
-    for (kernel_tally *k = s->kernels; k < s->kernels + MAX_KERNELS; k++) {
+    for (kernel_activity *k = s->kernels; k < s->kernels + MAX_KERNELS; k++) {
         if (!k->launches || k->name_at >= NAMES_BYTES || k->shape_count > MAX_SHAPES ||
             (unsigned)k->backend >= BACKEND_COUNT)
             continue;
         k->problem[PROBLEM_BYTES - 1] = '\0';
         double ms = kernel_total_ms(k);
-        launched_kernel own = {.tally = k,
+        launched_kernel own = {.activity = k,
                                .name = kernel_name_read(w, s->names + k->name_at),
                                .total_ms = isfinite(ms) ? ms : 0};
         LIST_ADD(w, kernels, own);
@@ -56,7 +56,7 @@ const char *kernels_choose(kernel_list kernels, const kerf_capture_options *opti
     return unknown;
 }
 
-static const char *why_not_taken(workspace *w, const session *s, const kernel_tally *k) {
+static const char *why_not_taken(workspace *w, const session *s, const kernel_activity *k) {
     if (*k->problem)
         return k->problem;
     if (k->is_being_taken)
@@ -85,10 +85,10 @@ size_t kernels_capture(workspace *w, kernel_list kernels, const session *s, capt
         if (!k->is_chosen)
             continue;
         capture_job job = {.c = shared};
-        job.c.backend = k->tally->backend;
+        job.c.backend = k->activity->backend;
         job.c.name = k->name;
-        job.c.take_folder = work_printf(w, "%s/take-%u", shared.session_folder, k->tally->take);
-        if (k->tally->take && work_try(w, write_one, &job)) {
+        job.c.take_folder = work_printf(w, "%s/take-%u", shared.session_folder, k->activity->take);
+        if (k->activity->take && work_try(w, write_one, &job)) {
             k->space = job.path;
             k->notes = job.c.notes;
             continue;
@@ -96,7 +96,8 @@ size_t kernels_capture(workspace *w, kernel_list kernels, const session *s, capt
         failures++;
         LIST_ADD(
             w, k->notes,
-            work_printf(w, "%s", k->tally->take ? w->err->message : why_not_taken(w, s, k->tally)));
+            work_printf(w, "%s",
+                        k->activity->take ? w->err->message : why_not_taken(w, s, k->activity)));
     }
     return failures;
 }
@@ -107,13 +108,14 @@ static const char *axes_json(workspace *w, const uint64_t axes[3]) {
                    : "null";
 }
 
-static bool is_the_rest(const launched_kernel *k, const shape_tally *s) {
-    return s == &k->tally->shapes[MAX_SHAPES - 1];
+static bool is_the_rest(const launched_kernel *k, const shape_activity *s) {
+    return s == &k->activity->shapes[MAX_SHAPES - 1];
 }
 
 static const char *kernel_json(workspace *w, const launched_kernel *k) {
     string_list shapes = {0}, notes = {0};
-    for (const shape_tally *s = k->tally->shapes; s < k->tally->shapes + k->tally->shape_count; s++)
+    for (const shape_activity *s = k->activity->shapes;
+         s < k->activity->shapes + k->activity->shape_count; s++)
         LIST_ADD(w, shapes,
                  work_printf(w, "{\"threads\": %s, \"block\": %s, \"launches\": %llu}",
                              is_the_rest(k, s) ? "null" : axes_json(w, s->shape.threads),
@@ -124,8 +126,8 @@ static const char *kernel_json(workspace *w, const launched_kernel *k) {
     return work_printf(w,
                        "{\"name\": %s, \"backend\": \"%s\", \"launches\": %llu, \"total_ms\": %s, "
                        "\"shapes\": [%s], \"space\": %s, \"notes\": [%s]}",
-                       work_quote(w, k->name.shown), BACKEND_NAMES[k->tally->backend],
-                       (unsigned long long)k->tally->launches, number_text(k->total_ms).string,
+                       work_quote(w, k->name.shown), BACKEND_NAMES[k->activity->backend],
+                       (unsigned long long)k->activity->launches, number_text(k->total_ms).string,
                        work_join(w, shapes, ", "), k->space ? work_quote(w, k->space) : "null",
                        work_join(w, notes, ", "));
 }

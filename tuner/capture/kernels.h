@@ -4,7 +4,7 @@
 #include "tuner/capture/capture.h"
 
 typedef struct launched_kernel {
-    const kernel_tally *tally;
+    const kernel_activity *activity;
     kernel_name name;
     double total_ms;
     bool is_chosen;

@@ -13,16 +13,16 @@ void checked_close(checked_runner *c) {
     c->space = NULL;
 }
 
-static open_message describe_opening(const checked_runner *c) {
-    open_message opening = {.request = c->settings, .simulated = c->tool.simulates};
-    timeouts *limits = &opening.request.timeouts;
-    opening.request.under_checker = true;
-    opening.request.with_line_numbers = c->thorough;
+static open_message describe_setup(const checked_runner *c) {
+    open_message setup = {.request = c->settings, .simulated = c->tool.simulates};
+    timeouts *limits = &setup.request.timeouts;
+    setup.request.under_checker = true;
+    setup.request.with_line_numbers = c->thorough;
     if (c->thorough)
         limits->run_s = fmax(limits->run_s, THOROUGH_RUN_S);
     else if (c->tool.simulates)
         limits->run_s = limits->compile_s = QUICK_SIMULATION_S;
-    return opening;
+    return setup;
 }
 
 run_outcome checked_open(checked_runner *c, run_checker kind, const space *s, kerf_error *err) {
@@ -35,8 +35,8 @@ run_outcome checked_open(checked_runner *c, run_checker kind, const space *s, ke
         if (!checker_open(&c->tool, kind == CHECKER_RACES ? CHECK_RACES : CHECK_MEMORY, s,
                           &c->settings.device.model, err))
             return RUN_FAILED;
-        open_message opening = describe_opening(c);
-        runner_init(&c->runner, &opening, (child){.program = c->worker, .wrapper = c->tool.argv});
+        open_message setup = describe_setup(c);
+        runner_init(&c->runner, &setup, (child){.program = c->worker, .wrapper = c->tool.argv});
         c->space = s;
         c->kind = kind;
     }

@@ -58,7 +58,7 @@ loop *loop_create(const loop_settings *settings, goal *goals, size_t goal_count)
 static void free_turn(loop *l) {
     screening_end(&l->screening);
     evidence_free(&l->winners.evidence);
-    evidence_free(&l->survey.field.evidence);
+    evidence_free(&l->survey.portfolio.evidence);
     trials_free(&l->turn.trials);
     arena_free(&l->turn.memory);
 }

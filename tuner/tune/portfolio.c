@@ -2,14 +2,14 @@
 
 #include <math.h>
 
-/* ---- Entrants ---- */
+/* ---- Candidates ---- */
 
-static void enter(portfolio *p, entrant added) {
+static void enter(portfolio *p, range_candidate added) {
     for (size_t i = 0; i < p->count; i++)
-        if (configs_equal(p->turn->space, p->entrants[i].config, added.config))
+        if (configs_equal(p->turn->space, p->candidates[i].config, added.config))
             return;
-    if (p->count < (added.source ? MAX_RULE_CHOICES : MAX_ENTRANTS))
-        p->entrants[p->count++] = added;
+    if (p->count < (added.source ? MAX_RULE_CHOICES : MAX_RANGE_CANDIDATES))
+        p->candidates[p->count++] = added;
 }
 
 static bool read_range(const space *s, db_reach reach, const char *json, size_range *out) {
@@ -24,18 +24,19 @@ static void enter_runners_up(portfolio *p, const goal *first) {
     for (size_t place = 0; place < MOST_RUNNERS_UP; place++)
         for (const goal *g = first; g <= t->goal; g++)
             if (place < g->result.runner_up_count && turn_allows(t, g->result.runners_up[place]))
-                enter(p, (entrant){.config = g->result.runners_up[place], .verified = *g->range});
+                enter(p, (range_candidate){.config = g->result.runners_up[place],
+                                           .verified = *g->range});
 }
 
 void portfolio_gather(portfolio *p, turn *t, const goal *goals, double sifting_s) {
-    const double least_runs = 32 * MAX_ENTRANTS; /* four of each, at eight sizes */
+    const double least_runs = 32 * MAX_RANGE_CANDIDATES; /* four of each, at eight sizes */
     *p = (portfolio){.turn = t};
     p->sizes = turn_check(t, arena_array(&t->memory, MAX_SURVEYED_SIZES, sizeof *p->sizes));
     while (goals->range != t->goal->range)
         goals++;
     double slowest_ms = 0;
     for (const goal *g = goals; g <= t->goal; g++) {
-        entrant winner = {.config = g->result.winner, .source = g};
+        range_candidate winner = {.config = g->result.winner, .source = g};
         if (g->result.has_winner &&
             read_range(t->space, g->result.reach, g->result.verified_range, &winner.verified))
             enter(p, winner);
@@ -49,10 +50,10 @@ void portfolio_gather(portfolio *p, turn *t, const goal *goals, double sifting_s
     p->is_settled = p->count == winners;
 }
 
-void portfolio_rule_out(portfolio *p, entrant *which) {
+void portfolio_rule_out(portfolio *p, range_candidate *which) {
     which->has_failed = true;
     for (size_t i = 0; i < p->size_count; i++)
-        p->sizes[i].time_ms[which - p->entrants] = NAN;
+        p->sizes[i].time_ms[which - p->candidates] = NAN;
 }
 
 /* ---- Choosing ---- */
@@ -60,28 +61,28 @@ void portfolio_rule_out(portfolio *p, entrant *which) {
 static void keep_only_the_chosen(portfolio *p) {
     size_t kept = 0;
     for (size_t i = 0; i < p->count; i++) {
-        if (!p->entrants[i].is_chosen)
+        if (!p->candidates[i].is_chosen)
             continue;
         for (size_t j = 0; j < p->size_count; j++)
             p->sizes[j].time_ms[kept] = p->sizes[j].time_ms[i];
-        p->entrants[kept++] = p->entrants[i];
+        p->candidates[kept++] = p->candidates[i];
     }
     p->count = kept;
     p->is_settled = true;
 }
 
 /* A winner may take a place that is left over. A runner-up must be worth its checks. */
-static entrant *most_useful(portfolio *p) {
+static range_candidate *most_useful(portfolio *p) {
     const turn *t = p->turn;
-    bool is_chosen[MAX_ENTRANTS], may_check = t->now < p->checks_end && !turn_is_ending(t);
+    bool is_chosen[MAX_RANGE_CANDIDATES], may_check = t->now < p->checks_end && !turn_is_ending(t);
     size_t chosen = 0;
     for (size_t i = 0; i < p->count; i++)
-        chosen += is_chosen[i] = p->entrants[i].is_chosen;
+        chosen += is_chosen[i] = p->candidates[i].is_chosen;
     fit_input given = {p->sizes, p->size_count, t->space->sizes.count, p->count};
-    entrant *best = NULL;
+    range_candidate *best = NULL;
     double most = -INFINITY;
     for (size_t i = 0; chosen < MAX_RULE_CHOICES && i < p->count; i++) {
-        entrant *own = &p->entrants[i];
+        range_candidate *own = &p->candidates[i];
         double saving = rule_saving(&given, is_chosen, i) - (own->source ? 0 : RULE_LEAST_SAVING);
         bool may_join = !own->is_chosen && !own->has_failed;
         if (may_join && (own->source || (may_check && saving > 0)) && saving > most) {
@@ -104,7 +105,7 @@ static void start_evidence(portfolio *p) {
     p->evidence.growth_end = p->turn->now; /* the survey runs it at large sizes anyway */
 }
 
-static void start_check(portfolio *p, entrant *which) {
+static void start_check(portfolio *p, range_candidate *which) {
     turn *t = p->turn;
     p->in_check = which;
     if (passes_here(p))
@@ -130,7 +131,7 @@ static void take_trial(portfolio *p, const run_report *report) {
 
 static void end_check(portfolio *p) {
     turn *t = p->turn;
-    entrant *which = p->in_check;
+    range_candidate *which = p->in_check;
     if (p->evidence.turn)
         evidence_conclude(&p->evidence);
     const trial *own = trials_find(&t->trials, which->config);
@@ -146,14 +147,14 @@ static void end_check(portfolio *p) {
         for (size_t axis = 0; axis < t->space->sizes.count; axis++)
             if (at->lengths[axis] < which->verified.least[axis] ||
                 at->lengths[axis] > which->verified.greatest[axis])
-                at->time_ms[which - p->entrants] = NAN;
+                at->time_ms[which - p->candidates] = NAN;
 }
 
 static void go_on_choosing(portfolio *p) {
     while (!p->is_settled && !p->ticket && evidence_is_done(&p->evidence)) {
         if (p->in_check)
             end_check(p);
-        entrant *next = most_useful(p);
+        range_candidate *next = most_useful(p);
         if (!next)
             keep_only_the_chosen(p);
         else if (next->source)

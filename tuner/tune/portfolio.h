@@ -5,23 +5,23 @@
 #include "tuner/tune/evidence.h"
 #include "tuner/tune/rule_fit.h"
 
-typedef struct entrant {
+typedef struct range_candidate {
     const value_index *config;
     const goal *source;  /* under which its evidence is filed; NULL until it has some */
     size_range verified; /* until then, the whole range */
     bool has_failed, is_chosen;
-} entrant;
+} range_candidate;
 
 typedef struct portfolio {
     turn *turn;
-    entrant entrants[MAX_ENTRANTS];
+    range_candidate candidates[MAX_RANGE_CANDIDATES];
     size_t count;
-    surveyed_size *sizes; /* with a time for each entrant */
+    surveyed_size *sizes; /* with a time for each range_candidate */
     size_t size_count;
-    bool is_settled; /* all entrants are verified, and a rule can hold them all */
+    bool is_settled; /* all candidates are verified, and a rule can hold them all */
 
     double checks_end;
-    entrant *in_check;
+    range_candidate *in_check;
     uint64_t ticket; /* of its trial at the turn's own size, while that is out */
     evidence evidence;
     trap trap;
@@ -34,4 +34,4 @@ void portfolio_choose(portfolio *p, double checks_end);
 /* Goes on choosing, while one is in check. */
 void portfolio_handle(portfolio *p, const event *e);
 /* Forgets its times, so that no rule chooses it. */
-void portfolio_rule_out(portfolio *p, entrant *which);
+void portfolio_rule_out(portfolio *p, range_candidate *which);

@@ -3,13 +3,13 @@
 
 #include "tuner/lookup/size_rule.h"
 
-enum { MAX_SURVEYED_SIZES = 256, MAX_ENTRANTS = 32 };
+enum { MAX_SURVEYED_SIZES = 256, MAX_RANGE_CANDIDATES = 32 };
 /* What a test or a choice must save, summed over the sizes, to be more than noise. */
 static const double RULE_LEAST_SAVING = 0.04;
 
 typedef struct surveyed_size {
     int64_t lengths[MAX_SIZES];
-    double time_ms[MAX_ENTRANTS]; /* NaN for one that cannot be served there */
+    double time_ms[MAX_RANGE_CANDIDATES]; /* NaN for one that cannot be served there */
 } surveyed_size;
 
 typedef struct fit_input {

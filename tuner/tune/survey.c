@@ -9,7 +9,7 @@
 enum { SIZES_BEFORE_DOUBT = 24, DRAWS_FOR_DOUBT = 12, MOST_DRAWS = 100 * MAX_SURVEYED_SIZES };
 
 static const value_index *config_of(const survey *s, size_t index) {
-    return s->field.entrants[index].config;
+    return s->portfolio.candidates[index].config;
 }
 
 /* ---- Which size is next ---- */
@@ -31,9 +31,9 @@ static void draw_lengths(survey *s, int64_t *lengths) {
 
 static void fit_half(const survey *s, size_t half, size_rule *out) {
     surveyed_size own[MAX_SURVEYED_SIZES / 2];
-    fit_input given = {own, 0, s->turn->space->sizes.count, s->field.count};
-    for (size_t i = half; i < s->field.size_count; i += 2)
-        own[given.count++] = s->field.sizes[i];
+    fit_input given = {own, 0, s->turn->space->sizes.count, s->portfolio.count};
+    for (size_t i = half; i < s->portfolio.size_count; i += 2)
+        own[given.count++] = s->portfolio.sizes[i];
     rule_fit(&given, out);
 }
 
@@ -41,8 +41,8 @@ static void fit_half(const survey *s, size_t half, size_rule *out) {
 static void choose_lengths(survey *s, int64_t *lengths) {
     size_t axes = s->turn->space->sizes.count;
     draw_lengths(s, lengths);
-    if (!s->field.is_settled || s->field.size_count < SIZES_BEFORE_DOUBT ||
-        s->field.size_count / 2 % 2)
+    if (!s->portfolio.is_settled || s->portfolio.size_count < SIZES_BEFORE_DOUBT ||
+        s->portfolio.size_count / 2 % 2)
         return;
     size_rule halves[2];
     fit_half(s, 0, &halves[0]);
@@ -67,9 +67,9 @@ static bool make_case(survey *s, const int64_t *lengths) {
         return false;
     s->on.against_default = true; /* a reference on the host would take most of the time */
     s->raced_count = 0;
-    for (size_t i = 0; i < s->field.count; i++)
-        if (!s->field.entrants[i].has_failed &&
-            size_range_holds(&s->field.entrants[i].verified, sized) &&
+    for (size_t i = 0; i < s->portfolio.count; i++)
+        if (!s->portfolio.candidates[i].has_failed &&
+            size_range_holds(&s->portfolio.candidates[i].verified, sized) &&
             recipe_is_possible(sized, config_of(s, i), &ignored))
             s->raced[s->raced_count++] = i;
     return s->raced_count > 0;
@@ -89,10 +89,10 @@ static void race(survey *s) {
 
 static bool wants_more(const survey *s) {
     const turn *t = s->turn;
-    size_t most = s->field.is_settled ? MAX_SURVEYED_SIZES : MAX_SURVEYED_SIZES / 2;
-    double end = s->field.is_settled ? t->budget.deadline : s->sifting_end;
-    return s->field.count > 1 && s->field.size_count < most && s->draws < MOST_DRAWS &&
-           s->field.size_count < t->settings->trial_limit && t->now < end && !turn_is_ending(t);
+    size_t most = s->portfolio.is_settled ? MAX_SURVEYED_SIZES : MAX_SURVEYED_SIZES / 2;
+    double end = s->portfolio.is_settled ? t->budget.deadline : s->sifting_end;
+    return s->portfolio.count > 1 && s->portfolio.size_count < most && s->draws < MOST_DRAWS &&
+           s->portfolio.size_count < t->settings->trial_limit && t->now < end && !turn_is_ending(t);
 }
 
 static void race_next(survey *s) {
@@ -104,12 +104,12 @@ static void race_next(survey *s) {
     }
 }
 
-/* Races all entrants, has a few chosen, and races those. */
+/* Races all candidates, has a few chosen, and races those. */
 static void go_on(survey *s) {
     race_next(s);
-    if (!s->ticket && !s->field.is_settled)
-        portfolio_choose(&s->field, s->checks_end);
-    if (s->field.is_settled)
+    if (!s->ticket && !s->portfolio.is_settled)
+        portfolio_choose(&s->portfolio, s->checks_end);
+    if (s->portfolio.is_settled)
         race_next(s);
 }
 
@@ -120,7 +120,7 @@ void survey_start(survey *s, turn *t, const goal *goals) {
                   .random = {t->settings->seed},
                   .sifting_end = t->now + sifting_share * seconds,
                   .checks_end = t->now + with_checks * seconds};
-    portfolio_gather(&s->field, t, goals, s->sifting_end - t->now);
+    portfolio_gather(&s->portfolio, t, goals, s->sifting_end - t->now);
     go_on(s);
 }
 
@@ -138,8 +138,8 @@ static void veto(survey *s, size_t index, const measurement *m) {
     measurement located =
         measurement_failure(m->status, "at %s: %s", text_string(&where), m->message);
     text_free(&where);
-    entrant *which = &s->field.entrants[index];
-    portfolio_rule_out(&s->field, which);
+    range_candidate *which = &s->portfolio.candidates[index];
+    portfolio_rule_out(&s->portfolio, which);
     turn_act(t, (action){.kind = ACTION_VETO,
                          .veto = {config_of(s, index), &s->on, CHECKER_NONE, &located}});
     if (which->source && which->config == which->source->result.winner)
@@ -149,10 +149,10 @@ static void veto(survey *s, size_t index, const measurement *m) {
 }
 
 static void take_times(survey *s, const measurement *results) {
-    surveyed_size *own = &s->field.sizes[s->field.size_count++];
+    surveyed_size *own = &s->portfolio.sizes[s->portfolio.size_count++];
     for (size_t axis = 0; axis < s->turn->space->sizes.count; axis++)
         own->lengths[axis] = problem_size(&s->on.problem, axis);
-    for (size_t i = 0; i < MAX_ENTRANTS; i++)
+    for (size_t i = 0; i < MAX_RANGE_CANDIDATES; i++)
         own->time_ms[i] = NAN;
     for (size_t i = 0; i < s->raced_count; i++)
         if (results[i].status == TRIAL_OK && !results[i].transient)
@@ -178,46 +178,59 @@ static void take_race(survey *s, const event *e) {
 }
 
 void survey_handle(survey *s, const event *e) {
-    if (s->field.in_check)
-        portfolio_handle(&s->field, e);
+    if (s->portfolio.in_check)
+        portfolio_handle(&s->portfolio, e);
     else if (e->kind == EVENT_RAN && e->ticket == s->ticket)
         take_race(s, e);
-    if (!s->field.in_check)
+    if (!s->portfolio.in_check)
         go_on(s);
 }
 
 bool survey_is_done(const survey *s) {
-    return !s->ticket && s->field.is_settled;
+    return !s->ticket && s->portfolio.is_settled;
 }
 
 static rule_choice choice_of(survey *s, size_t index) {
     turn *t = s->turn;
     text size = {0}, config = {0};
-    problem_write_size(&s->field.entrants[index].source->problem, &size);
+    problem_write_size(&s->portfolio.candidates[index].source->problem, &size);
     config_write_json(t->space, config_of(s, index), &config);
     return (rule_choice){turn_check(t, text_finish(&size, &t->memory)),
                          turn_check(t, text_finish(&config, &t->memory))};
+}
+
+/* A narrow range has its few sizes drawn again and again. */
+static size_t count_distinct_sizes(const survey *s) {
+    const surveyed_size *sizes = s->portfolio.sizes;
+    size_t distinct = 0;
+    for (size_t i = 0; i < s->portfolio.size_count; i++) {
+        size_t first = 0;
+        while (memcmp(sizes[first].lengths, sizes[i].lengths, sizeof sizes->lengths) != 0)
+            first++;
+        distinct += first == i;
+    }
+    return distinct;
 }
 
 void survey_conclude(survey *s) {
     enum { LEAST_SIZES = 8 };
     turn *t = s->turn;
     size_t wanted = t->settings->trial_limit < LEAST_SIZES ? t->settings->trial_limit : LEAST_SIZES;
-    if (s->field.count == 0 ||
-        (s->field.count > 1 && (s->field.size_count < wanted || wanted == 0))) {
+    if (s->portfolio.count == 0 ||
+        (s->portfolio.count > 1 && (s->portfolio.size_count < wanted || wanted == 0))) {
         if (!turn_is_ending(t))
             turn_note(t, "the range got no rule, since %s; its sizes get the nearest one's winner",
-                      s->field.count ? "too few of its sizes were timed"
-                                     : "no winner is verified for other sizes");
+                      s->portfolio.count ? "too few of its sizes were timed"
+                                         : "no winner is verified for other sizes");
         return;
     }
-    size_rule rule = {.range = *t->goal->range, .choice_count = s->field.count};
-    for (size_t i = 0; i < s->field.count; i++)
+    size_rule rule = {.range = *t->goal->range, .choice_count = s->portfolio.count};
+    for (size_t i = 0; i < s->portfolio.count; i++)
         rule.choices[i] = choice_of(s, i);
-    rule_fit(
-        &(fit_input){s->field.sizes, s->field.size_count, t->space->sizes.count, s->field.count},
-        &rule);
-    t->result->surveyed_sizes = s->field.size_count;
+    rule_fit(&(fit_input){s->portfolio.sizes, s->portfolio.size_count, t->space->sizes.count,
+                          s->portfolio.count},
+             &rule);
+    t->result->surveyed_sizes = count_distinct_sizes(s);
     if (!t->failed)
         turn_act(t, (action){.kind = ACTION_STORE_RULE, .rule = &rule});
 }

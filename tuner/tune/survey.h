@@ -7,13 +7,13 @@
 typedef struct survey {
     turn *turn;
     rng random;
-    portfolio field;
-    double sifting_end, checks_end; /* of racing all entrants, and of checking the chosen */
+    portfolio portfolio;
+    double sifting_end, checks_end; /* of racing all candidates, and of checking the chosen */
     size_t draws;
 
     test_case on; /* of the run that is out */
     uint64_t ticket;
-    size_t raced[MAX_ENTRANTS], raced_count; /* indices of entrants */
+    size_t raced[MAX_RANGE_CANDIDATES], raced_count; /* indices of candidates */
 } survey;
 
 /* The turn is that of the range's last goal. */

@@ -40,10 +40,10 @@ static bool bench(tuning_call *call, char **json, kerf_error *err) {
     const executor_settings *settings = &call->settings;
     const device_info *device = w->groups->devices[0];
     bench_tools tools = {.memory = &w->memory, .device = device, .wakeup = WAKEUP_INITIALIZER};
-    open_message opening = {.request = {.device = *device,
-                                        .timeouts = settings->timeouts,
-                                        .warm_cache = settings->warm_cache}};
-    runner_init(&tools.runner, &opening, catalog_take_worker(w->catalog, device->model.backend));
+    open_message setup = {.request = {.device = *device,
+                                      .timeouts = settings->timeouts,
+                                      .warm_cache = settings->warm_cache}};
+    runner_init(&tools.runner, &setup, catalog_take_worker(w->catalog, device->model.backend));
     tools.runner.cancel = cancel_by_listener(w->listener);
     bool ok =
         (db_open(call->db_path, DB_READ, &tools.database, err) || err->code == KERF_NOT_FOUND) &&
