@@ -3,14 +3,12 @@
 import json
 import random
 import re
-import subprocess
 
 import pytest
 from harness import CASES
+from headers import COMPILERS, run_program
 from stored import START, compact, drafted
 
-STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-pedantic", "-Werror"]
-COMPILERS = [["gcc", "-std=c99"], ["gcc", "-std=gnu11"], ["g++", "-std=c++11", "-x", "c++"]]
 MATCHES = ["exact", "nearest-size", "other-device", "default"]
 
 # name, architecture, compute units, is a CPU, most threads
@@ -68,20 +66,6 @@ def add_problem(draft, version, device, size, constants, objective="kernel"):
         constants=compact(constants),
         origin="",
     )
-
-
-def run_program(kerf, body, compilers=COMPILERS[:1]):
-    """Its output, the same under each compiler."""
-    source = kerf.folder / "main.c"
-    includes = '#include <errno.h>\n#include <stdio.h>\n#include "tuned.h"\n#include "tuned.h"\n'
-    includes = "#define UNKNOWN 0\n#define AXES 3\n" + includes  # an application's own names
-    source.write_text(f"{includes}int main(void) {{\n{body}\nreturn 0;\n}}\n")
-    outputs = set()
-    for compiler in compilers:
-        subprocess.run([*compiler, *STRICT, source, "-o", kerf.folder / "main"], check=True)
-        outputs.add(subprocess.check_output([kerf.folder / "main"], text=True))
-    (output,) = outputs
-    return output
 
 
 def evidence_at_random(rng, sizes):

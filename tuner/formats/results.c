@@ -34,6 +34,7 @@ bool results_meet_settings(const selection *chosen, const result_problem *owner,
         const kerf_setting *setting = &chosen->filter->settings[i];
         const cJSON *item = json_get(owner->size, setting->name);
         item = item ? item : json_get(owner->constants, setting->name);
+        item = item ? item : json_get(owner->optional, setting->name);
         item = item ? item : json_get(config, setting->name);
         if (item ? !has_value(item, setting) : config != NULL)
             return false;
@@ -73,6 +74,32 @@ static bool note_measured(void *context, const db_problem *p, const db_winner *w
     return g->ok;
 }
 
+static bool note_optional(void *context, const db_space *stored) {
+    gathering *g = context;
+    if (!strstr(stored->bundle, "\"optional\""))
+        return true;
+    cJSON *bundle = db_parse_object(g->found->chosen->db, stored->bundle, g->err);
+    cJSON *definition = cJSON_GetObjectItemCaseSensitive(bundle, "definition");
+    cJSON *optional = cJSON_DetachItemFromObjectCaseSensitive(definition, "optional");
+    g->ok = bundle != NULL;
+    if (optional &&
+        !cJSON_AddItemToObject(g->found->optional_by_version, stored->fingerprint, optional)) {
+        cJSON_Delete(optional);
+        g->ok = fail_memory(g->err);
+    }
+    cJSON_Delete(bundle);
+    return g->ok;
+}
+
+static bool read_optional_values(gathering *g) {
+    const selection *chosen = g->found->chosen;
+    if (chosen->filter->setting_count == 0)
+        return true;
+    if (!(g->found->optional_by_version = cJSON_CreateObject()))
+        return fail_memory(g->err);
+    return db_each_space(chosen->db, chosen->space_name, note_optional, g, g->err) && g->ok;
+}
+
 static bool keep_problem(results *found, result_problem kept) {
     arena *memory = &found->chosen->memory;
     db_problem *p = &kept.stored;
@@ -106,6 +133,7 @@ static bool gather_problem(void *context, const db_problem *p) {
     result_problem next = {.stored = *p,
                            .size = db_parse_object(chosen->db, p->size, g->err),
                            .constants = db_parse_object(chosen->db, p->constants, g->err),
+                           .optional = json_get(g->found->optional_by_version, p->fingerprint),
                            .stale = stale,
                            .imported = *p->origin != '\0',
                            .outranked = *p->origin && map_get(&g->measured, loose_key(p))};
@@ -125,6 +153,7 @@ static void release(results *found) {
     for (size_t i = 0; i < found->count; i++)
         free_problem(&found->problems[i]);
     veto_causes_free(&found->causes);
+    cJSON_Delete(found->optional_by_version);
     db_end_read(found->chosen->db);
 }
 
@@ -133,7 +162,8 @@ bool results_open(results *found, selection *chosen, kerf_error *err) {
     if (!db_begin_read(chosen->db, err))
         return false;
     gathering g = {.found = found, .ok = true, .err = err};
-    bool ok = db_each_winner(chosen->db, chosen->space_name, note_measured, &g, err) && g.ok &&
+    bool ok = read_optional_values(&g) &&
+              db_each_winner(chosen->db, chosen->space_name, note_measured, &g, err) && g.ok &&
               db_each_problem(chosen->db, chosen->space_name, gather_problem, &g, err) && g.ok;
     map_free(&g.measured);
     if (ok && found->count > FEW_PROBLEMS)

@@ -7,6 +7,7 @@
 typedef struct result_problem {
     db_problem stored;
     cJSON *size, *constants;
+    const cJSON *optional; /* the values that `constants` leaves out, if the filter has settings */
     bool stale, imported;
     bool outranked; /* imported, and kerf has a winner of its own for the same problem */
 } result_problem;
@@ -17,6 +18,7 @@ typedef struct results {
     size_t count;
     size_t stale_left_out;
     veto_causes causes;
+    cJSON *optional_by_version; /* keyed by fingerprint; NULL unless the filter has settings */
 } results;
 
 /* Starts a read transaction, which keeps writers waiting until results_close(). Call that only

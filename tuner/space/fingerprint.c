@@ -73,11 +73,20 @@ uint64_t fingerprint_fill(uint64_t hash, const fill *f) {
     return f->data ? hash_bytes(hash, f->data, f->data_bytes) : hash;
 }
 
+/* A result's key leaves these values out, so other values would change what the key means. */
+static uint64_t hash_optional_values(uint64_t hash, const space *s) {
+    short_text digits;
+    for (size_t i = s->first_optional; i < s->constants.count; i++)
+        hash = hash_string(hash, value_text(s->constants.items[i].value, &digits));
+    return hash;
+}
+
 uint64_t fingerprint_space(const space *s) {
     uint64_t hash = 0; /* a sum first, since the order of parameters means nothing */
     for (size_t i = 0; i < s->parameter_count - (s->pipelined ? 2 : 0); i++)
         hash += hash_string(0, s->parameters[i].name);
     hash = hash_exprs(hash_names(hash_names(hash, s->sizes), s->constants), s->options);
+    hash = hash_optional_values(hash, s);
     hash = s->compiler == COMPILER_NVCC ? hash_string(hash, "nvcc") : hash;
     for (const buffer *b = s->buffers; b < s->buffers + s->buffer_count; b++) {
         const uint64_t fields[] = {b->type_name ? b->type_name->hash : b->type, b->role};

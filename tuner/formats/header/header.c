@@ -262,20 +262,27 @@ static void write_rules(header_writer *w) {
     text_add(&w->out, "        {-1, 0, 0, 0, 0, 0}\n    };\n");
 }
 
-/* The sizes and then the constants, each after a comma. */
-static void write_arguments(header_writer *w, bool with_types) {
+/* The sizes and then that many constants, each after a comma. */
+static void write_arguments(header_writer *w, size_t constants, bool with_types) {
     const space *s = w->space;
-    for (size_t i = 0; i < s->sizes.count + s->first_optional; i++) {
+    for (size_t i = 0; i < s->sizes.count + constants; i++) {
         field_type type = i < s->sizes.count ? FIELD_LONG : constant_type(s, i - s->sizes.count);
         text_printf(&w->out, ", %s%s", with_types ? FIELD_TYPES[type] : "",
                     w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
     }
 }
 
+static void write_optional_values(header_writer *w) {
+    for (size_t i = w->space->first_optional; i < w->space->constants.count; i++) {
+        text_add(&w->out, ", ");
+        write_value(&w->out, w->table->constants[0].values[i], constant_type(w->space, i));
+    }
+}
+
 static void write_constants_test(header_writer *w, size_t set) {
     const space *s = w->space;
     text_add(&w->out, "    if (");
-    for (size_t i = 0; i < s->first_optional; i++) {
+    for (size_t i = 0; i < s->constants.count; i++) {
         const char *name = w->arguments.names[COUNT_OF(OWN_NAMES) + s->sizes.count + i];
         value v = w->table->constants[set].values[i];
         field_type type = constant_type(s, i);
@@ -293,43 +300,51 @@ static void write_constants_test(header_writer *w, size_t set) {
 
 static void write_asking(header_writer *w) {
     const space *s = w->space;
-    write_template(w, "static inline const @_config *@_ask(\n    const char *device_name");
-    write_arguments(w, true);
+    write_template(w, "/* Takes optional constants too, and gives the match and the evidence. */\n"
+                      "static inline const @_config *@_ask(\n    const char *device_name");
+    write_arguments(w, s->constants.count, true);
     text_add(&w->out, ", int *match, int *evidence) {\n    const long long sizes[] = {");
     for (size_t i = 0; i < s->sizes.count; i++)
         text_printf(&w->out, "%s, ", w->arguments.names[COUNT_OF(OWN_NAMES) + i]);
-    text_printf(&w->out, "0};\n    int constants = %d;\n", s->first_optional ? -1 : 0);
-    for (size_t set = 0; s->first_optional && set < w->table->constants_count; set++)
+    text_printf(&w->out, "0};\n    int constants = %d;\n", s->constants.count ? -1 : 0);
+    for (size_t set = 0; s->constants.count && set < w->table->constants_count; set++)
         write_constants_test(w, set);
     write_template(w, "    return @_choose(device_name ? device_name : \"\", sizes, constants, "
                       "match, evidence);\n}\n\n");
 }
 
-/* A function's start, its arguments, its body up to a call, the same arguments, and its end. */
-static const char *const ENTRY_POINTS[][3] = {
+/* A function that takes no optional constants. Its arguments follow the first two parts. */
+typedef struct entry_point {
+    const char *start, *call, *end;
+    bool calls_ask;
+} entry_point;
+
+static const entry_point ENTRY_POINTS[] = {
     {"/* What is known of the configuration that @_lookup() gives: 1 if it was verified on this\n"
      " * device at this size, -1 if it is the default and is known to fail, else 0. */\n"
      "static inline int @_evidence(\n    const char *device_name",
      ") {\n    int match, evidence = 0;\n    @_ask(device_name",
-     ", &match, &evidence);\n    return evidence;\n}\n\n"},
+     ", &match, &evidence);\n    return evidence;\n}\n\n", true},
     {"/* @_lookup(), which also sets *match: 0 for this device and size, 1 for the\n"
      " * nearest size, 2 for another device, 3 for the default. */\n"
      "static inline const @_config *@_find(\n    const char *device_name",
      ", int *match) {\n    int evidence;\n    return @_ask(device_name",
-     ", match, &evidence);\n}\n\n"},
+     ", match, &evidence);\n}\n\n", true},
     {"/* The best configuration for the device, by its name or part of it. Never NULL.\n"
      " * A NULL constant stands for the space's own. Any thread may call it. */\n"
      "static inline const @_config *@_lookup(\n    const char *device_name",
-     ") {\n    int match;\n    return @_find(device_name", ", &match);\n}\n"}};
+     ") {\n    int match;\n    return @_find(device_name", ", &match);\n}\n", false}};
 
 static void write_entry_points(header_writer *w) {
     write_asking(w);
-    for (size_t i = 0; i < COUNT_OF(ENTRY_POINTS); i++) {
-        write_template(w, ENTRY_POINTS[i][0]);
-        write_arguments(w, true);
-        write_template(w, ENTRY_POINTS[i][1]);
-        write_arguments(w, false);
-        write_template(w, ENTRY_POINTS[i][2]);
+    for (const entry_point *e = ENTRY_POINTS; e < ENTRY_POINTS + COUNT_OF(ENTRY_POINTS); e++) {
+        write_template(w, e->start);
+        write_arguments(w, w->space->first_optional, true);
+        write_template(w, e->call);
+        write_arguments(w, w->space->first_optional, false);
+        if (e->calls_ask)
+            write_optional_values(w);
+        write_template(w, e->end);
     }
 }
 
@@ -347,7 +362,7 @@ static bool choose_names(header_writer *w, arena *memory) {
         ok = c_scope_add(&w->arguments, OWN_NAMES[i]);
     for (size_t i = 0; ok && i < s->sizes.count; i++)
         ok = c_scope_add(&w->arguments, s->sizes.items[i].name);
-    for (size_t i = 0; ok && i < s->first_optional; i++)
+    for (size_t i = 0; ok && i < s->constants.count; i++)
         ok = c_scope_add(&w->arguments, s->constants.items[i].name);
     return ok;
 }
@@ -385,6 +400,12 @@ static bool export_space(const export_job *job, kerf_error *err) {
             job->found->chosen,
             "the default's constraints involve the size, which a header cannot check; where "
             "kerf_NAME_find() reports the default, check them yourself");
+    if (ok && table.has_other_optional_values)
+        selection_note(
+            job->found->chosen,
+            "some results are for other values of %s's optional constants; "
+            "kerf_NAME_ask() takes those, or `settings` gives them to kerf_NAME_lookup()",
+            table.space->name);
     if (ok && table.default_failure)
         selection_note(job->found->chosen,
                        "the default %s. Where the header has nothing else to give, "

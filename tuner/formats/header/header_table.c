@@ -100,29 +100,49 @@ static header_constants *find_constants(const header_table *t, const value *valu
     return NULL;
 }
 
-/* NULL for the space's own. */
-static void add_constants(builder *b, const char *json) {
+static header_constants *add_values(builder *b, const value *values) {
     header_table *t = b->table;
-    const named_values *own = &t->space->constants;
+    if (!find_constants(t, values)) {
+        size_t bytes = t->space->constants.count * sizeof *values;
+        header_constants added = {.values = copy(b, values, bytes)};
+        if (added.values)
+            t->constants = append(b, t->constants, &t->constants_count, &added, sizeof added);
+    }
+    return find_constants(t, values);
+}
+
+static bool add_usual_constants(builder *b, const device_model *any) {
+    const space *s = b->table->space;
+    problem p;
+    problem_init(&p, s, any);
+    if (!selection_apply_settings(b->chosen, &p, b->err))
+        return false;
+    value *values = p.slots + SLOT_CONSTANTS;
+    for (size_t i = 0; i < s->first_optional; i++)
+        values[i] = s->constants.items[i].value;
+    return add_values(b, values) || fail_memory(b->err);
+}
+
+static header_constants *add_constants(builder *b, const char *json) {
+    const named_values *own = &b->table->space->constants;
     kerf_error why = {0};
-    cJSON *stored = json ? db_parse_object(b->chosen->db, json, &why) : NULL;
+    cJSON *stored = db_parse_object(b->chosen->db, json, &why);
     b->out_of_memory |= why.code == KERF_NO_MEMORY;
     value values[MAX_CONSTANTS] = {0};
     for (size_t i = 0; i < own->count; i++)
         values[i] = stored_constant(b, &own->items[i], stored);
     cJSON_Delete(stored);
-    /* The header's functions take no optional constants. */
-    for (size_t i = t->space->first_optional; i < own->count; i++)
-        if (!value_equal(values[i], own->items[i].value))
-            return;
-    if (!find_constants(t, values)) {
-        header_constants added = {.values = copy(b, values, own->count * sizeof *values)};
-        if (added.values)
-            t->constants = append(b, t->constants, &t->constants_count, &added, sizeof added);
-    }
-    header_constants *set = find_constants(t, values);
-    if (set && json && !set->json)
+    header_constants *set = add_values(b, values);
+    if (set && !set->json)
         set->json = copy(b, json, strlen(json));
+    return set;
+}
+
+static bool has_usual_optional_values(const header_table *t, const header_constants *set) {
+    for (size_t i = t->space->first_optional; i < t->space->constants.count; i++)
+        if (!value_equal(set->values[i], t->constants[0].values[i]))
+            return false;
+    return true;
 }
 
 /* A default may be vetoed for constants that were never tuned. */
@@ -134,14 +154,17 @@ static bool add_vetoed_constants(void *context, const db_veto *veto) {
 static bool gather(builder *b, const results *found) {
     header_table *t = b->table;
     const space *s = t->space;
-    add_constants(b, NULL);
+    header_device unknown = {.model = model_assumed(s->backend, "")};
+    if (!add_usual_constants(b, &unknown.model))
+        return false;
     for (size_t i = 0; i < found->count; i++) {
         result_problem *p = &found->problems[i];
         if (p->imported || p->stored.device.backend != s->backend ||
             p->stored.objective != s->objective)
             continue;
         b->out_of_memory |= !map_put(&b->selected, (uint64_t)p->stored.id, p);
-        add_constants(b, p->stored.constants);
+        const header_constants *set = add_constants(b, p->stored.constants);
+        t->has_other_optional_values |= set && !has_usual_optional_values(t, set);
     }
     db_veto_filter vetoes = {
         .space = s->name, .fingerprint = s->fingerprint.string, .backend = s->backend};
@@ -151,7 +174,6 @@ static bool gather(builder *b, const results *found) {
     for (size_t i = 0; i < t->device_count; i++)
         if (!stored_device_is_tuned(&t->stored, &t->devices[i].model, &t->devices[i].tuned, b->err))
             return false;
-    header_device unknown = {.model = model_assumed(s->backend, "")};
     t->devices = append(b, t->devices, &t->device_count, &unknown, sizeof unknown);
     return has_memory(b);
 }

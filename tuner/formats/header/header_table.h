@@ -53,8 +53,10 @@ typedef struct header_table {
     stored_results stored;
     header_device *devices;
     size_t device_count;
-    header_constants *constants; /* the first are the space's own */
+    /* The first are the space's own, but for optional ones that the filter sets. */
+    header_constants *constants;
     size_t constants_count;
+    bool has_other_optional_values; /* than the first's, in some result */
     const value_index **configs;
     size_t config_count;
     size_range *ranges;
