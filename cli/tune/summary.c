@@ -96,8 +96,9 @@ static void print_rule(const cJSON *result) {
     text range = {0};
     describe_sizes(json_get(rule, "range"), &range);
     size_t sizes = count_of(result, "surveyed_sizes");
-    printf("\n%s, for %s (timed at %zu size%s):\n", json_string(result, "space", ""),
-           text_string(&range), sizes, plural(sizes));
+    if (sizes > 0)
+        text_printf(&range, " (timed at %zu size%s)", sizes, plural(sizes));
+    printf("\n%s, for %s:\n", json_string(result, "space", ""), text_string(&range));
     text_free(&range);
     table t = {0};
     table_row(&t, "sizes\tconfiguration");
