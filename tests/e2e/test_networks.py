@@ -1,5 +1,7 @@
 """--suite with Darknet files, and with the ONNX project's models beside its own shape inference."""
 
+import random
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -9,6 +11,7 @@ import pytest
 from applications import run
 from harness import BUILD
 from onnx import helper, numpy_helper, shape_inference
+from onnx.reference import ReferenceEvaluator
 
 MODELS = Path(onnx.__file__).parent / "backend/test/data/light"
 
@@ -135,6 +138,45 @@ def test_sizes_that_a_model_leaves_open_or_computes(kerf):
         (40, 24, 3, 8): same,
         (20, 12, 4, 8): {"KERNEL_SIZE": 1, "STRIDE": 1, "BATCH": 2},
     }
+
+
+# Each makes a 4x2 table of integers from another, `t`, in the ways that exporters compute paddings.
+TABLE_STEPS = [
+    "u = Slice(t, last, far_before, zero, last)",
+    "a = Transpose(t) u = Reshape(a, table_shape)",
+    "a = Slice(t, one, four, zero) b = Slice(t, zero, one, zero) u = Concat <axis = 0> (a, b)",
+    "a = Neg(t) u = Mod(a, row)",
+    "a = Add(t, column) u = Clip(a, least, most)",
+    "a = Mul(t, row) u = Min(a, column)",
+    "a = Equal(t, column) b = Expand(row, table_shape) u = Where(a, t, b)",
+    "a = ConstantOfShape <value = int64[1] {3}> (table_shape) u = Max(a, t)",
+    "a = Shape(x) b = ReduceProd(a) c = Mod(b, row) u = Add(t, c)",
+]
+
+
+def padded_model(rng):
+    steps = [
+        re.sub(r"\b([abct])\b", rf"\g<1>{i}", step).replace("u =", f"t{i + 1} =")
+        for i, step in enumerate(rng.choices(TABLE_STEPS, k=4))
+    ]
+    table = ", ".join(str(rng.randrange(8)) for _ in range(8))
+    return onnx.parser.parse_model(f"""<ir_version: 8, opset_import: ["" : 18]>
+        padded (float[1, 1, 5, 6] x, float[1, 1, 1, 1] w) => (float[] y)
+        <int64[4, 2] t0 = {{{table}}}, int64[2] table_shape = {{4, 2}}, int64[2] row = {{7, 4}},
+         int64[4, 1] column = {{1, 2, 3, 4}}, int64[1] zero = {{0}}, int64[1] one = {{1}},
+         int64[1] four = {{4}}, int64[1] last = {{-1}}, int64[1] far_before = {{-99}},
+         int64 least = {{2}}, int64 most = {{9}}, int64[2] plane = {{2, 3}}>
+        {{ {" ".join(steps)} flat = Reshape(t4, last) pads = Slice(flat, zero, four)
+           wider = Pad(x, pads, "", plane) y = Conv(wider, w) }}""")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_paddings_that_a_model_computes(tmp_path, seed):
+    model = padded_model(random.Random(seed))
+    onnx.save(model, tmp_path / "padded.onnx")
+    given = {"x": np.zeros((1, 1, 5, 6), "f"), "w": np.zeros((1, 1, 1, 1), "f")}
+    (wider,) = ReferenceEvaluator(model).run(["wider"], given)
+    assert layers_of(tmp_path / "padded.onnx") == {(*wider.shape[:1:-1], 1, 1, 1, 1, 1): 1}
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,11 @@ typedef struct node {
     int input_count, output_count;
 } node;
 
+typedef struct slicing {
+    numbers shape; /* of the result */
+    double starts[MAX_NUMBERS], steps[MAX_NUMBERS];
+} slicing;
+
 static inline void numbers_add(numbers *list, double number) {
     if (list->count == MAX_NUMBERS)
         list->is_known = false;
@@ -34,10 +39,34 @@ static inline void numbers_add(numbers *list, double number) {
         list->at[list->count++] = number;
 }
 
+static inline double numbers_item(numbers list, int index, double otherwise) {
+    return index < list.count ? list.at[index] : otherwise;
+}
+
+static inline double numbers_product(numbers list, int first, int end) {
+    double all = 1;
+    for (int i = first; i < end; i++)
+        all *= list.at[i];
+    return all;
+}
+
+/* A negative axis counts from the end. */
+static inline bool find_axis(double axis, int rank, int *out) {
+    axis += axis < 0 ? rank : 0;
+    *out = axis >= 0 && axis < rank ? (int)axis : 0;
+    return axis >= 0 && axis < rank;
+}
+
+static inline bool node_has_input(const node *n, int index) {
+    return index < n->input_count && n->inputs[index];
+}
+
 /* onnx_values.c */
 tensor onnx_read_tensor(message fields);
 /* Unknown if it is absent. */
 numbers node_attribute(const node *n, const char *name);
+/* An attribute in early versions of an operator, and an input in later ones. Empty if neither. */
+numbers node_operand(const node *n, const char *name, int index);
 double node_number(const node *n, const char *name, double otherwise);
 bool node_text_is(const node *n, const char *name, const char *wanted);
 tensor node_read_constant(const node *n);
@@ -47,3 +76,11 @@ tensor node_read_constant(const node *n);
 tensor node_infer(const node *n, int index);
 /* Of a two-dimensional Conv whose input and weights have known shapes. */
 bool node_read_convolution(const node *n, convolution *out);
+bool node_read_slice(const node *n, slicing *out);
+/* Reorders a number for each axis as a Transpose does. */
+bool node_permute(const node *n, numbers *by_axis);
+/* Those that a Shape gives. */
+numbers node_read_lengths(const node *n);
+
+/* onnx_folding.c: fills in the values of an output whose shape is known, where it can. */
+void node_fold(const node *n, tensor *out);

@@ -1,5 +1,5 @@
 /* The shapes of ONNX operators' outputs, as its operator documents define them. Each rule gets the
- * first input's shape and values in `out`, and returns whether it could work out the result. */
+ * first input's shape in `out`, and returns whether it could work out the result. */
 #include "tuner/networks/onnx_node.h"
 
 #include <math.h>
@@ -9,30 +9,8 @@ typedef bool shape_rule(const node *n, tensor *out);
 
 static const numbers UNKNOWN = {0}, EMPTY = {.is_known = true};
 
-static bool has_input(const node *n, int index) {
-    return index < n->input_count && n->inputs[index];
-}
-
 static numbers shape_of(const node *n, int index) {
-    return has_input(n, index) ? n->inputs[index]->shape : UNKNOWN;
-}
-
-/* An attribute in early versions of an operator, and an input in later ones. Empty if neither. */
-static numbers operand(const node *n, const char *name, int index) {
-    numbers attribute = node_attribute(n, name);
-    if (attribute.is_known)
-        return attribute;
-    return has_input(n, index) ? n->inputs[index]->values : EMPTY;
-}
-
-static double item_or(numbers list, int index, double otherwise) {
-    return index < list.count ? list.at[index] : otherwise;
-}
-
-static bool find_axis(double axis, int rank, int *out) {
-    axis += axis < 0 ? rank : 0;
-    *out = axis >= 0 && axis < rank ? (int)axis : 0;
-    return axis >= 0 && axis < rank;
+    return node_has_input(n, index) ? n->inputs[index]->shape : UNKNOWN;
 }
 
 static bool lists_axis(numbers axes, int axis, int rank) {
@@ -42,31 +20,9 @@ static bool lists_axis(numbers axes, int axis, int rank) {
     return false;
 }
 
-static double product(numbers list, int first, int end) {
-    double all = 1;
-    for (int i = first; i < end; i++)
-        all *= list.at[i];
-    return all;
-}
-
 static bool keep_shape(const node *n, tensor *out) {
     (void)n;
-    out->values = UNKNOWN;
-    return true;
-}
-
-static bool convert(const node *n, tensor *out) {
-    double type = node_number(n, "to", 0);
-    if (strcmp(n->type, "Cast") == 0)
-        out->is_integer = type == 6 || type == 7;
-    for (double *v = out->values.at; v < out->values.at + out->values.count; v++) {
-        if (strcmp(n->type, "Floor") == 0)
-            *v = floor(*v);
-        else if (strcmp(n->type, "Ceil") == 0)
-            *v = ceil(*v);
-        else if (out->is_integer)
-            *v = trunc(*v);
-    }
+    (void)out;
     return true;
 }
 
@@ -82,26 +38,11 @@ static void broadcast(numbers *shape, numbers other) {
     *shape = both;
 }
 
-static double calculate(const char *type, double a, double b) {
-    if (strcmp(type, "Add") == 0 || strcmp(type, "Sub") == 0)
-        return type[0] == 'A' ? a + b : a - b;
-    if (strcmp(type, "Mul") == 0 || strcmp(type, "Div") == 0)
-        return type[0] == 'M' ? a * b : a / b;
-    return NAN;
-}
-
 static bool combine(const node *n, tensor *out) {
     if (node_number(n, "broadcast", 0)) /* before version 7, the second is fitted to the first */
-        return keep_shape(n, out);
+        return true;
     for (int i = 1; i < n->input_count; i++)
         broadcast(&out->shape, shape_of(n, i));
-    numbers a = out->values, b = has_input(n, 1) ? n->inputs[1]->values : UNKNOWN;
-    out->values = (numbers){a.is_known && b.is_known, a.count == 1 ? b.count : a.count, {0}};
-    for (int i = 0; i < out->values.count; i++) {
-        double result = calculate(n->type, a.at[a.count == 1 ? 0 : i], b.at[b.count == 1 ? 0 : i]);
-        out->values.at[i] = out->is_integer ? trunc(result) : result;
-        out->values.is_known &= isfinite(result);
-    }
     return true;
 }
 
@@ -113,10 +54,10 @@ static bool read_window(const node *n, numbers size, convolution *out) {
     for (int i = 0; i < 2; i++) {
         out->length[i] = in.at[2 + i];
         out->size[i] = size.at[i];
-        out->stride[i] = item_or(node_attribute(n, "strides"), i, 1);
-        out->dilation[i] = size.at[i] == 1 ? 1 : item_or(node_attribute(n, "dilations"), i, 1);
-        out->pad[i] = item_or(pads, i, 0);
-        out->pad_end[i] = item_or(pads, 2 + i, 0);
+        out->stride[i] = numbers_item(node_attribute(n, "strides"), i, 1);
+        out->dilation[i] = size.at[i] == 1 ? 1 : numbers_item(node_attribute(n, "dilations"), i, 1);
+        out->pad[i] = numbers_item(pads, i, 0);
+        out->pad_end[i] = numbers_item(pads, 2 + i, 0);
         if (!extra_at_end && !node_text_is(n, "auto_pad", "SAME_LOWER"))
             continue;
         double reach = (ceil(out->length[i] / out->stride[i]) - 1) * out->stride[i] +
@@ -163,10 +104,10 @@ static bool convolve_backwards(const node *n, tensor *out) {
     out->shape.at[1] = c.channels; /* its weights are [channel][filter] */
     for (int i = 0; i < 2; i++) {
         double length = c.stride[i] * (c.length[i] - 1) + (c.size[i] - 1) * c.dilation[i] + 1 +
-                        item_or(node_attribute(n, "output_padding"), i, 0) - c.pad[i] -
+                        numbers_item(node_attribute(n, "output_padding"), i, 0) - c.pad[i] -
                         c.pad_end[i];
-        out->shape.at[2 + i] = item_or(node_attribute(n, "output_shape"), i,
-                                       is_same ? c.stride[i] * c.length[i] : length);
+        out->shape.at[2 + i] = numbers_item(node_attribute(n, "output_shape"), i,
+                                            is_same ? c.stride[i] * c.length[i] : length);
     }
     return ok;
 }
@@ -181,13 +122,14 @@ static bool pool(const node *n, tensor *out) {
 }
 
 static bool pool_whole(const node *n, tensor *out) {
+    (void)n;
     for (int i = 2; i < out->shape.count; i++)
         out->shape.at[i] = 1;
-    return keep_shape(n, out);
+    return true;
 }
 
 static bool reduce(const node *n, tensor *out) {
-    numbers in = out->shape, axes = operand(n, "axes", 1);
+    numbers in = out->shape, axes = node_operand(n, "axes", 1);
     *out = (tensor){.shape = EMPTY};
     for (int i = 0; i < in.count; i++) {
         bool is_reduced = axes.count == 0 || lists_axis(axes, i, in.count);
@@ -201,113 +143,118 @@ static bool concatenate(const node *n, tensor *out) {
     int axis;
     bool ok = find_axis(node_number(n, "axis", 1), out->shape.count, &axis);
     for (int i = 1; ok && i < n->input_count && (ok = shape_of(n, i).is_known); i++) {
-        const numbers *more = &n->inputs[i]->values;
         out->shape.at[axis] += shape_of(n, i).at[axis];
-        out->values.is_known &= more->is_known;
-        for (int k = 0; k < more->count; k++)
-            numbers_add(&out->values, more->at[k]);
     }
     return ok;
 }
 
 static bool split(const node *n, int index, tensor *out) {
-    numbers lengths = operand(n, "split", 1);
+    numbers lengths = node_operand(n, "split", 1);
     int axis;
     bool ok = lengths.is_known && find_axis(node_number(n, "axis", 0), out->shape.count, &axis);
     if (ok) {
         double whole = out->shape.at[axis], each = ceil(whole / n->output_count);
-        out->shape.at[axis] = item_or(lengths, index, fmin(each, whole - index * each));
+        out->shape.at[axis] = numbers_item(lengths, index, fmin(each, whole - index * each));
     }
-    return ok && keep_shape(n, out);
+    return ok;
 }
 
-static bool slice(const node *n, tensor *out) {
-    numbers starts = operand(n, "starts", 1), ends = operand(n, "ends", 2),
-            axes = operand(n, "axes", 3), steps = operand(n, "steps", 4);
+bool node_read_slice(const node *n, slicing *out) {
+    numbers starts = node_operand(n, "starts", 1), ends = node_operand(n, "ends", 2),
+            axes = node_operand(n, "axes", 3), steps = node_operand(n, "steps", 4);
+    *out = (slicing){.shape = shape_of(n, 0)};
+    for (int axis = 0; axis < out->shape.count; axis++)
+        out->steps[axis] = 1;
     for (int i = 0, axis; i < starts.count; i++) {
-        double stride = item_or(steps, i, 1), least = stride < 0 ? -1 : 0;
-        if (stride == 0 || !find_axis(item_or(axes, i, i), out->shape.count, &axis))
+        double stride = numbers_item(steps, i, 1), least = stride < 0 ? -1 : 0;
+        if (stride == 0 || !find_axis(numbers_item(axes, i, i), out->shape.count, &axis))
             return false;
         double length = out->shape.at[axis];
         double start =
             fmin(fmax(starts.at[i] + (starts.at[i] < 0 ? length : 0), 0), length + least);
         double end = fmin(fmax(ends.at[i] + (ends.at[i] < 0 ? length : 0), least), length + least);
         out->shape.at[axis] = fmax(ceil((end - start) / stride), 0);
-        numbers whole = out->values;
-        out->values.count = 0;
-        for (int k = 0, at; k < whole.count && k < out->shape.at[axis]; k++)
-            if (find_axis(start + k * stride, whole.count, &at))
-                numbers_add(&out->values, whole.at[at]);
+        out->starts[axis] = start;
+        out->steps[axis] = stride;
     }
     return starts.is_known && ends.is_known && axes.is_known && steps.is_known;
 }
 
+static bool slice(const node *n, tensor *out) {
+    slicing cut;
+    bool ok = node_read_slice(n, &cut);
+    out->shape = cut.shape;
+    return ok;
+}
+
 static bool gather(const node *n, tensor *out) {
-    tensor data = *out, indices = has_input(n, 1) ? *n->inputs[1] : (tensor){0};
-    int axis, at;
+    tensor data = *out, indices = node_has_input(n, 1) ? *n->inputs[1] : (tensor){0};
+    int axis;
     bool ok =
         find_axis(node_number(n, "axis", 0), data.shape.count, &axis) && indices.shape.is_known;
     out->shape = EMPTY;
     for (int i = 0; i < data.shape.count; i++)
         for (int k = 0; k < (i == axis ? indices.shape.count : 1); k++)
             numbers_add(&out->shape, i == axis ? indices.shape.at[k] : data.shape.at[i]);
-    out->values = (numbers){.is_known = data.values.is_known && indices.values.is_known};
-    for (int i = 0; i < indices.values.count; i++)
-        if ((out->values.is_known &= find_axis(indices.values.at[i], data.values.count, &at)))
-            numbers_add(&out->values, data.values.at[at]);
     return ok;
 }
 
 static bool pad(const node *n, tensor *out) {
-    numbers pads = operand(n, "pads", 1), axes = operand(n, "axes", 3);
+    numbers pads = node_operand(n, "pads", 1), axes = node_operand(n, "axes", 3);
     for (int i = 0, axis; i < pads.count / 2; i++)
-        if (find_axis(item_or(axes, i, i), out->shape.count, &axis))
+        if (find_axis(numbers_item(axes, i, i), out->shape.count, &axis))
             out->shape.at[axis] += pads.at[i] + pads.at[pads.count / 2 + i];
-    return pads.is_known && axes.is_known && keep_shape(n, out);
+    return pads.is_known && axes.is_known;
 }
 
 static bool resize(const node *n, tensor *out) {
-    numbers sizes = operand(n, "sizes", 3),
-            scales = operand(n, "scales", n->input_count == 2 ? 1 : 2);
+    numbers sizes = node_operand(n, "sizes", 3),
+            scales = node_operand(n, "scales", n->input_count == 2 ? 1 : 2);
     numbers given = sizes.count ? sizes : scales, axes = node_attribute(n, "axes");
     for (int i = 0, axis; i < given.count; i++)
-        if (find_axis(item_or(axes, i, i), out->shape.count, &axis))
+        if (find_axis(numbers_item(axes, i, i), out->shape.count, &axis))
             out->shape.at[axis] =
                 sizes.count ? sizes.at[i] : floor(out->shape.at[axis] * scales.at[i]);
-    return sizes.is_known && given.is_known && given.count && keep_shape(n, out);
+    return sizes.is_known && given.is_known && given.count;
 }
 
 static bool reshape(const node *n, tensor *out) {
     numbers in = out->shape, *shape = &out->shape;
-    *shape = operand(n, "shape", 1);
+    *shape = node_operand(n, "shape", 1);
     for (int i = 0; i < shape->count; i++)
-        shape->at[i] = shape->at[i] == 0 ? item_or(in, i, 0) : shape->at[i];
+        shape->at[i] = shape->at[i] == 0 ? numbers_item(in, i, 0) : shape->at[i];
     for (int i = 0; i < shape->count; i++)
         if (shape->at[i] == -1)
-            shape->at[i] = product(in, 0, in.count) / -product(*shape, 0, shape->count);
-    return product(in, 0, in.count) == product(*shape, 0, shape->count);
+            shape->at[i] =
+                numbers_product(in, 0, in.count) / -numbers_product(*shape, 0, shape->count);
+    return numbers_product(in, 0, in.count) == numbers_product(*shape, 0, shape->count);
 }
 
 static bool flatten(const node *n, tensor *out) {
     numbers in = out->shape;
     int axis;
     bool ok = find_axis(node_number(n, "axis", 1), in.count, &axis);
-    out->shape = (numbers){true, 2, {product(in, 0, axis), product(in, axis, in.count)}};
+    out->shape =
+        (numbers){true, 2, {numbers_product(in, 0, axis), numbers_product(in, axis, in.count)}};
     return ok;
 }
 
-static bool transpose(const node *n, tensor *out) {
-    numbers in = out->shape, order = node_attribute(n, "perm");
+bool node_permute(const node *n, numbers *by_axis) {
+    numbers in = *by_axis, order = node_attribute(n, "perm");
     for (int i = 0, axis; i < in.count; i++) {
-        if (!find_axis(item_or(order, i, in.count - 1 - i), in.count, &axis))
+        if (!find_axis(numbers_item(order, i, in.count - 1 - i), in.count, &axis))
             return false;
-        out->shape.at[i] = in.at[axis];
+        by_axis->at[i] = in.at[axis];
     }
     return true;
 }
 
+static bool transpose(const node *n, tensor *out) {
+    return node_permute(n, &out->shape);
+}
+
 static bool squeeze(const node *n, tensor *out) {
-    numbers in = out->shape, axes = operand(n, "axes", 1);
+    numbers in = out->shape, axes = node_operand(n, "axes", 1);
     out->shape = EMPTY;
     for (int i = 0; i < in.count; i++)
         if (axes.count ? !lists_axis(axes, i, in.count) : in.at[i] != 1)
@@ -316,33 +263,51 @@ static bool squeeze(const node *n, tensor *out) {
 }
 
 static bool unsqueeze(const node *n, tensor *out) {
-    numbers in = out->shape, axes = operand(n, "axes", 1);
+    numbers in = out->shape, axes = node_operand(n, "axes", 1);
     out->shape = EMPTY;
     for (int i = 0, taken = 0; i < in.count + axes.count; i++)
-        numbers_add(&out->shape,
-                    lists_axis(axes, i, in.count + axes.count) ? 1 : item_or(in, taken++, NAN));
+        numbers_add(&out->shape, lists_axis(axes, i, in.count + axes.count)
+                                     ? 1
+                                     : numbers_item(in, taken++, NAN));
     return axes.is_known;
 }
 
-static bool take_shape(const node *n, tensor *out) {
-    numbers in = out->shape;
+numbers node_read_lengths(const node *n) {
+    numbers in = shape_of(n, 0), lengths = EMPTY;
     double start = node_number(n, "start", 0), end = node_number(n, "end", in.count);
-    *out = (tensor){.values = EMPTY, .is_integer = true};
     for (int i = 0; i < in.count; i++)
         if (i >= start + (start < 0 ? in.count : 0) && i < end + (end < 0 ? in.count : 0))
-            numbers_add(&out->values, in.at[i]);
-    out->shape = (numbers){true, 1, {out->values.count}};
+            numbers_add(&lengths, in.at[i]);
+    return lengths;
+}
+
+static bool take_shape(const node *n, tensor *out) {
+    out->shape = (numbers){true, 1, {node_read_lengths(n).count}};
     return true;
 }
 
 static bool fill_shape(const node *n, tensor *out) {
-    out->shape = out->values;
-    return keep_shape(n, out);
+    out->shape = n->inputs[0]->values;
+    return true;
+}
+
+static bool count_up(const node *n, tensor *out) {
+    numbers start = node_operand(n, "start", 0), limit = node_operand(n, "limit", 1),
+            delta = node_operand(n, "delta", 2);
+    out->shape = (numbers){true, 1, {fmax(ceil((limit.at[0] - start.at[0]) / delta.at[0]), 0)}};
+    return start.is_known && limit.is_known && delta.is_known;
 }
 
 static bool expand(const node *n, tensor *out) {
-    broadcast(&out->shape, operand(n, "shape", 1));
-    return keep_shape(n, out);
+    broadcast(&out->shape, node_operand(n, "shape", 1));
+    return true;
+}
+
+static bool tile(const node *n, tensor *out) {
+    numbers repeats = node_operand(n, "repeats", 1);
+    for (int i = 0; i < out->shape.count; i++)
+        out->shape.at[i] *= repeats.at[i];
+    return repeats.is_known && repeats.count == out->shape.count;
 }
 
 static bool move_blocks(const node *n, tensor *out) {
@@ -376,14 +341,15 @@ static const struct {
      "Relu LeakyRelu PRelu Elu Selu Celu Gelu Mish Swish Clip Sigmoid HardSigmoid HardSwish Tanh "
      "Softplus Softsign Softmax LogSoftmax Erf Exp Log Sqrt Abs Neg Not Reciprocal Round Sin Cos "
      "BatchNormalization InstanceNormalization LayerNormalization GroupNormalization LpNormalization "
-     "LRN Dropout ImageScaler QuantizeLinear DequantizeLinear DynamicQuantizeLinear"},
-    {convert, "Identity Cast Floor Ceil"},
-    {combine, "Add Sub Mul Div Pow Mod Max Min Sum Mean Where Equal Less Greater And Or"},
+     "LRN Dropout ImageScaler QuantizeLinear DequantizeLinear DynamicQuantizeLinear Identity Cast "
+     "CastLike Floor Ceil Sign CumSum Trilu ScatterND ScatterElements"},
+    {combine,
+     "Add Sub Mul Div Pow Mod Max Min Sum Mean Where Equal Less Greater LessOrEqual GreaterOrEqual And Or"},
     {convolve, "Conv FusedConv ConvInteger QLinearConv"},
     {convolve_backwards, "ConvTranspose"},
     {pool, "MaxPool AveragePool LpPool"},
     {pool_whole, "GlobalMaxPool GlobalAveragePool GlobalLpPool"},
-    {reduce, "ReduceMean ReduceSum ReduceMax ReduceMin ReduceL2"},
+    {reduce, "ReduceMean ReduceSum ReduceMax ReduceMin ReduceProd ReduceL1 ReduceL2"},
     {concatenate, "Concat"},
     {slice, "Slice"},
     {gather, "Gather"},
@@ -396,7 +362,9 @@ static const struct {
     {unsqueeze, "Unsqueeze"},
     {take_shape, "Shape"},
     {fill_shape, "ConstantOfShape"},
+    {count_up, "Range"},
     {expand, "Expand"},
+    {tile, "Tile"},
     {move_blocks, "DepthToSpace SpaceToDepth"},
     {multiply_matrices, "MatMul Gemm"},
 };
@@ -415,11 +383,13 @@ tensor node_infer(const node *n, int index) {
         return (tensor){.shape = EMPTY};
     if (strcmp(n->type, "Constant") == 0)
         return node_read_constant(n);
-    tensor out = has_input(n, 0) ? *n->inputs[0] : (tensor){0};
+    tensor out = {.shape = shape_of(n, 0)};
     bool ok = out.shape.is_known && apply_rule(n, index, &out);
     for (int i = 0; i < out.shape.count; i++)
         ok = ok && out.shape.at[i] >= 0 && out.shape.at[i] <= INT32_MAX &&
              out.shape.at[i] == floor(out.shape.at[i]);
-    out.values.is_known &= out.shape.count <= 1;
-    return ok ? out : (tensor){0};
+    if (!ok || !out.shape.is_known)
+        return (tensor){0};
+    node_fold(n, &out);
+    return out;
 }

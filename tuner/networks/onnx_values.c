@@ -48,14 +48,15 @@ tensor onnx_read_tensor(message fields) {
     uint64_t type = message_get(fields, TENSOR_TYPE).varint;
     tensor out = {.shape.is_known = true, .is_integer = type == ONNX_INT32 || type == ONNX_INT64};
     add_integers(fields, TENSOR_DIMS, &out.shape);
-    if (out.shape.count > 1 || !(out.is_integer || type == ONNX_FLOAT || type == ONNX_FLOAT16))
+    double elements = numbers_product(out.shape, 0, out.shape.count);
+    if (elements > MAX_NUMBERS || !(out.is_integer || type == ONNX_FLOAT || type == ONNX_FLOAT16))
         return out;
     out.values.is_known = true;
     add_elements(fields, TENSOR_RAW, types[type], &out.values);
     add_elements(fields, TENSOR_FLOATS, TYPE_F32, &out.values);
     if (out.is_integer)
         add_integers(fields, type == ONNX_INT32 ? TENSOR_INT32S : TENSOR_INT64S, &out.values);
-    out.values.is_known &= out.values.count == (out.shape.count ? out.shape.at[0] : 1);
+    out.values.is_known &= out.values.count == elements;
     return out;
 }
 
@@ -80,6 +81,13 @@ numbers node_attribute(const node *n, const char *name) {
     add_elements(fields, ATTRIBUTE_FLOAT, TYPE_F32, &out);
     add_elements(fields, ATTRIBUTE_FLOATS, TYPE_F32, &out);
     return out;
+}
+
+numbers node_operand(const node *n, const char *name, int index) {
+    numbers attribute = node_attribute(n, name);
+    if (attribute.is_known)
+        return attribute;
+    return node_has_input(n, index) ? n->inputs[index]->values : (numbers){.is_known = true};
 }
 
 double node_number(const node *n, const char *name, double otherwise) {
