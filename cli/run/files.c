@@ -1,6 +1,7 @@
 #include "cli/run/files.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/model.h"
 #include "base/must.h"
 #include "cli/command.h"
@@ -20,7 +21,7 @@ typedef struct batch {
     text json; /* the objects of the images so far */
     size_t written, skipped;
     double start;
-    char last_remark[sizeof(filter_remark)];
+    map remarks_said; /* by their hashes */
 } batch;
 
 /* An image on its way through the stages. */
@@ -114,9 +115,10 @@ static void add_json(text *out, const job *files, const passage *own) {
 }
 
 static void report_written(batch *all, const job *files, const passage *own) {
-    if (strcmp(own->remark.string, all->last_remark) != 0)
+    uint64_t remark = hash_string(0, own->remark.string);
+    if (!map_get(&all->remarks_said, remark))
         say("%s", own->remark.string);
-    memcpy(all->last_remark, own->remark.string, sizeof all->last_remark);
+    must_succeed(map_put(&all->remarks_said, remark, all));
     if (own->loss.depth)
         say("%s: its format cannot hold %s samples, so they were rounded; .tif keeps them",
             files->output, sample_type(&own->picture));
@@ -171,6 +173,10 @@ bool filter_files(filter *f, const job_list *jobs, bool wants_json, kerf_error *
     status_line_clear();
     for (size_t i = 0; i < RELAY_MAX_THREADS; i++)
         kerf_image_free(&passages[i].picture);
+    map_free(&all.remarks_said);
+    if (jobs->other_count > 0)
+        say("left out %zu file%s in no format that kerf reads, such as %s", jobs->other_count,
+            plural(jobs->other_count), jobs->first_other);
     must_succeed(!all.json.failed);
     if (ok && wants_json)
         printf("{\"images\":[%s],\"skipped\":%zu}\n", text_string(&all.json), all.skipped);

@@ -36,8 +36,16 @@ static int is_visible(const struct dirent *entry) {
 
 /* One that is only named like an image is taken too, to be reported as damaged. */
 static bool is_image(const char *path) {
-    return !is_folder(path) &&
-           (kerf_image_format(path) || kerf_image_fit(path, NULL, NULL, NULL, NULL) == KERF_OK);
+    return kerf_image_format(path) || kerf_image_fit(path, NULL, NULL, NULL, NULL) == KERF_OK;
+}
+
+static void add_entry(job_list *list, const char *path, const char *output) {
+    if (is_folder(path))
+        return;
+    if (is_image(path))
+        add(list, (job){path, output, true});
+    else if (list->other_count++ == 0)
+        list->first_other = path;
 }
 
 static bool add_folder(job_list *list, const char *input, const char *output, kerf_error *err) {
@@ -48,9 +56,8 @@ static bool add_folder(job_list *list, const char *input, const char *output, ke
     if (count < 0)
         return fail_input(err, "cannot read %s: %m", input);
     for (int i = 0; i < count; i++) {
-        const char *path = join(list, input, entries[i]->d_name);
-        if (is_image(path))
-            add(list, (job){path, join(list, output, entries[i]->d_name), true});
+        const char *name = entries[i]->d_name;
+        add_entry(list, join(list, input, name), join(list, output, name));
         free(entries[i]);
     }
     free((void *)entries);

@@ -14,6 +14,8 @@ typedef struct job_list {
     job *items; /* by name */
     size_t count;
     bool is_folder;
+    size_t other_count; /* of the folder's files that are no images */
+    const char *first_other;
     map inputs; /* by device and inode */
 } job_list;
 

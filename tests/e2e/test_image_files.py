@@ -124,6 +124,15 @@ def test_a_folder_s_images_are_known_by_their_content(kerf, folder):
     assert {path.name: Image.open(path).format for path in (folder / "out").iterdir()} == files
 
 
+def test_a_folder_s_notes_come_once_and_name_a_file_left_out(kerf, folder):
+    for index, channels in enumerate([3, 1, 3, 1]):
+        (folder / f"in/{index}.raw").write_bytes(raw_bytes(noise(9, 7, channels)))
+    Image.fromarray(noise(9, 7, 3)).save(folder / "in/a.gif")
+    said = kerf("run", "gaussian", "in", "out").stderr
+    assert said.count("CHANNELS=3") == said.count("CHANNELS=1") == 1
+    assert "1 file in no format that kerf reads, such as in/a.gif" in said
+
+
 def test_many_images_are_reported_in_order(kerf, folder):
     sizes = np.random.default_rng(1).integers(1, 300, (40, 2))
     for index, size in enumerate(sizes):
