@@ -85,6 +85,7 @@ def test_a_runner_up_that_suits_more_sizes_is_served_verified_and_carried(kerf):
         (["--range", "64..8"], 2, "reversed"),
         (["--range", "8x8..64x64"], 2, "1 length"),
         (["--range", "8..64", "--size", 9], 2, "in place of"),
+        (["--range", "8..64", "--set", "n=9"], 2, "both ends the same"),
         (["--range", "8..64", "--shard", "0/2"], 2, "--shard"),
         (["--range", "8..2^40"], 1, "beyond the device"),
     ],

@@ -34,6 +34,7 @@ double rule_saving(const fit_input *given, const bool *is_chosen, size_t choice)
 typedef struct fitter {
     const fit_input *given;
     double losses[MAX_SURVEYED_SIZES][MAX_RULE_CHOICES];
+    double least_saving; /* of a test */
     size_rule *rule;
 } fitter;
 
@@ -126,7 +127,7 @@ static int grow(fitter *f, const subset *whole, int depth) {
     double loss = best_choice(f, whole, &choice);
     rule_node node = {0};
     if (depth < MAX_RULE_DEPTH)
-        node = find_test(f, whole, loss - RULE_LEAST_SAVING).node;
+        node = find_test(f, whole, loss - f->least_saving).node;
     if (node.test == RULE_LEAF) {
         node.number = (int64_t)choice;
     } else {
@@ -139,14 +140,50 @@ static int grow(fitter *f, const subset *whole, int depth) {
     return index;
 }
 
-void rule_fit(const fit_input *given, size_rule *out) {
-    fitter f = {.given = given, .rule = out};
+static void fit(fitter *f, const subset *sizes) {
+    f->rule->node_count = 0;
+    grow(f, sizes, 0);
+}
+
+/* What such rules lose at sizes that they were not fitted to. */
+static double cross_validate(fitter *f) {
+    enum { PARTS = 5 };
+    double loss = 0;
+    for (size_t part = 0; part < PARTS; part++) {
+        subset others = {0};
+        for (size_t i = 0; i < f->given->count; i++)
+            if (i % PARTS != part)
+                others.members[others.count++] = (unsigned short)i;
+        fit(f, &others);
+        for (size_t i = part; i < f->given->count; i += PARTS)
+            loss += f->losses[i][rule_choose(f->rule, f->given->sizes[i].lengths, f->given->axes)];
+    }
+    return loss;
+}
+
+/* Where times are noisy, as on a CPU, chance alone lets many tests save something. */
+static void choose_least_saving(fitter *f) {
+    enum { POWERS = 6, FACTOR = 3 };
+    double least_loss = INFINITY, chosen = RULE_LEAST_SAVING;
+    for (int power = 0; power < POWERS; power++) {
+        f->least_saving = RULE_LEAST_SAVING * pow(FACTOR, power);
+        double loss = cross_validate(f);
+        if (loss <= least_loss)
+            chosen = f->least_saving;
+        least_loss = fmin(least_loss, loss);
+    }
+    f->least_saving = chosen;
+}
+
+void rule_fit(const fit_input *given, rule_care care, size_rule *out) {
+    fitter f = {.given = given, .least_saving = RULE_LEAST_SAVING, .rule = out};
     subset all = {.count = given->count};
     for (size_t i = 0; i < given->count; i++) {
         all.members[i] = (unsigned short)i;
         for (size_t c = 0; c < given->choice_count; c++)
             f.losses[i][c] = loss_of(rule_regret(&given->sizes[i], given->choice_count, c));
     }
-    out->node_count = 0;
-    grow(&f, &all, 0);
+    if (care == RULE_CROSS_VALIDATED)
+        choose_least_saving(&f);
+    fit(&f, &all);
 }

@@ -17,8 +17,10 @@ typedef struct fit_input {
     size_t count, axes, choice_count;
 } fit_input;
 
+typedef enum rule_care { RULE_QUICK, RULE_CROSS_VALIDATED } rule_care;
+
 /* Sets the rule's nodes. There are no more choices than a rule holds. */
-void rule_fit(const fit_input *given, size_rule *out);
+void rule_fit(const fit_input *given, rule_care care, size_rule *out);
 /* How much longer that choice takes than the best one, as a share. */
 double rule_regret(const surveyed_size *at, size_t choice_count, size_t choice);
 /* How much less a faultless rule would lose with that choice beside the chosen ones. */

@@ -34,7 +34,7 @@ static void fit_half(const survey *s, size_t half, size_rule *out) {
     fit_input given = {own, 0, s->turn->space->sizes.count, s->portfolio.count};
     for (size_t i = half; i < s->portfolio.size_count; i += 2)
         own[given.count++] = s->portfolio.sizes[i];
-    rule_fit(&given, out);
+    rule_fit(&given, RULE_QUICK, out);
 }
 
 /* Every other one is where two rules, each fitted to half of the times so far, disagree. */
@@ -227,9 +227,9 @@ void survey_conclude(survey *s) {
     size_rule rule = {.range = *t->goal->range, .choice_count = s->portfolio.count};
     for (size_t i = 0; i < s->portfolio.count; i++)
         rule.choices[i] = choice_of(s, i);
-    rule_fit(&(fit_input){s->portfolio.sizes, s->portfolio.size_count, t->space->sizes.count,
-                          s->portfolio.count},
-             &rule);
+    fit_input given = {s->portfolio.sizes, s->portfolio.size_count, t->space->sizes.count,
+                       s->portfolio.count};
+    rule_fit(&given, RULE_CROSS_VALIDATED, &rule);
     t->result->surveyed_sizes = count_distinct_sizes(s);
     if (!t->failed)
         turn_act(t, (action){.kind = ACTION_STORE_RULE, .rule = &rule});

@@ -245,6 +245,10 @@ static bool add_asked_range(goal_maker *maker, kerf_error *err) {
         asked->expected_count)
         return fail_input(err, "a `range` stands in place of a `size`, a `suite` and given arrays");
     problem_init(&p, maker->space, &device->model);
+    for (size_t i = 0; i < asked->request.setting_count; i++)
+        if (named_values_find(&maker->space->sizes, asked->request.settings[i].name) >= 0)
+            return fail_input(err, "the `range` sets %s; to fix it, give both ends the same length",
+                              asked->request.settings[i].name);
     if (!apply_settings(maker, &p, err) || !range_read(asked->range, device, p, &range, err) ||
         !add_range(maker, range, p, first, err))
         return false;
