@@ -211,14 +211,36 @@ def _layer_of(views: Mapping[str, View], groups: int) -> dict[str, int]:
     return size | {"KERNEL_SIZE": side, "GROUPS": groups, "BATCH": batch}
 
 
+def _for_both_axes(name: str, given: Any, greatest: int, least: int = 1) -> int:
+    """A network's layers keep a pair, with a number for each axis."""
+    if isinstance(given, tuple | list) and len(given) == 2:
+        if given[0] != given[1]:
+            raise BadInput(f"{name} is {given}, but must be the same along both axes")
+        given = given[0]
+    return _count(name, given, greatest, least)
+
+
+def _paddings(given: Any, side: int, dilation: int, stride: int) -> tuple[int, int]:
+    """The zeros before and after each axis."""
+    if not isinstance(given, str):
+        each = side // 2 * dilation if given is None else _for_both_axes("padding", given, 256, 0)
+        return each, each
+    if given != "valid" and (given, stride) != ("same", 1):
+        raise BadInput(
+            f"padding is {given!r}, but must be a number, 'valid', or 'same' at stride 1"
+        )
+    both = 0 if given == "valid" else (side - 1) * dilation
+    return both // 2, both - both // 2
+
+
 def conv2d(
     input: Any,
     weights: Any,
     bias: Any = None,
     *,
-    stride: int = 1,
-    padding: int | None = None,
-    dilation: int = 1,
+    stride: int | tuple[int, int] = 1,
+    padding: int | tuple[int, int] | Literal["same", "valid"] | None = None,
+    dilation: int | tuple[int, int] = 1,
     groups: int = 1,
     slope: float = 1,
     precision: Literal["f32", "tf32", "f16"] = "f32",
@@ -239,20 +261,20 @@ def conv2d(
     if precision not in _PRECISIONS:
         raise BadInput(f"precision is {precision!r}, but must be 'f32', 'tf32' or 'f16'")
     layer = _layer_of(views, _count("groups", groups, 2**31))
-    stride, dilation = _count("stride", stride, 4), _count("dilation", dilation, 64)
+    stride, dilation = _for_both_axes("stride", stride, 4), _for_both_axes("dilation", dilation, 64)
     side, dtype_name = layer["KERNEL_SIZE"], _PRECISIONS[precision]
-    usual = side // 2 * dilation
-    padding = usual if padding is None else _count("padding", padding, 256, least=0)
+    before, after = _paddings(padding, side, dilation, stride)
     settings: dict[str, float | str] = {
         **layer,
         "STRIDE": stride,
         "DILATION": dilation,
-        "PADDING": "HALF" if padding == usual else padding,
+        "PADDING": "HALF" if before == side // 2 * dilation else before,
+        "END_PADDING": "SAME" if after == before else after,
         "TYPE": TYPE_NAMES[dtype_name],
         "TF32": int(precision == "tf32"),
         "slope": _number("slope", slope, -1e30, 1e30),
     }
-    gain = 2 * padding - (side - 1) * dilation - 1
+    gain = before + after - (side - 1) * dilation - 1
     plane = [max((layer[axis] + gain) // stride + 1, 0) for axis in ("height", "width")]
     source = views["input"]
     has_filter_axis = len(source.shape) > 2 or len(views["weights"].shape) > 2

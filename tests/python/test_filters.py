@@ -76,3 +76,13 @@ def test_a_filter_tunes_only_when_asked(command):
 def test_bad_input_is_named(image, sigma, words):
     with pytest.raises(kerf.Error, match=words):
         kerf.gaussian(image, sigma)
+
+
+def test_conv2d_takes_a_layer_s_pairs_and_named_paddings():
+    image, ones = np.arange(30, dtype="f").reshape(5, 6), np.ones((2, 2), "f")
+    padded = np.pad(image, (0, 1))
+    sums = padded[:-1, :-1] + padded[1:, :-1] + padded[:-1, 1:] + padded[1:, 1:]
+    assert np.array_equal(kerf.conv2d(image, ones, padding="same"), sums)
+    assert np.array_equal(kerf.conv2d(image, ones, padding="valid", stride=(2, 2)), sums[:4:2, ::2])
+    with pytest.raises(kerf.Error, match="the same along both axes"):
+        kerf.conv2d(image, ones, padding=(1, 2))
