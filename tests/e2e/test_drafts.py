@@ -248,3 +248,47 @@ def test_several_files_are_joined(kerf):
     space = json.loads(kerf("init", "common.opencl", "k.opencl", "-o", "-").stdout)
     assert space["source"] == {"opencl": ["common.opencl", "k.opencl"]}
     assert space["buffers"]["y"] == {"type": "f64", "shape": ["n"], "role": "inout"}
+
+
+@pytest.mark.parametrize("test", ["#ifdef SINGLE", "#if defined(SINGLE)", "#if defined SINGLE"])
+@pytest.mark.parametrize("otherwise", ["", "#else\n#error choose a precision\n"])
+def test_a_switch_that_defines_the_types_is_turned_on(kerf, test, otherwise):
+    types = f"{test}\n#define PAIR float2\n#elif DOUBLE\n#define PAIR double2\n{otherwise}#endif\n"
+    kernel = "kernel void k(global PAIR *y, int n) { if (get_global_id(0) < n) y->x = 1; }"
+    space = draft(kerf, types + kernel, name="k.cl")
+    assert space["constants"] == {"SINGLE": 1}
+    assert space["buffers"]["y"]["type"] == "f32"
+
+
+def test_a_switch_that_nothing_needs_stays_off(kerf):
+    unused = "#ifdef LOUD\n#define LEVEL 3\n#endif\n#ifdef OLD\n#error too old\n#endif\n"
+    kernel = f"__global__ void k(float *y, int n) {{ {INDEX} if (i < n) y[i] = 1; }}"
+    assert "constants" not in draft(kerf, unused + kernel)
+
+
+def test_macros_that_only_other_opencl_kernels_need_get_values(kerf):
+    first = "kernel void k(global float *y) { y[get_global_id(0)] = 1; }\n"
+    other = "kernel void other(global REAL *y) { local REAL row[COLUMNS]; *y = *row; }"
+    assert set(draft(kerf, first + other, name="k.cl")["constants"]) == {"REAL", "COLUMNS"}
+
+
+def test_a_lone_block_that_is_the_whole_problem_is_not_tuned(kerf):
+    space = draft(
+        kerf,
+        """__global__ void reverse(int *d, int n) {
+            extern __shared__ int s[];
+            s[threadIdx.x] = d[threadIdx.x];
+            __syncthreads();
+            d[threadIdx.x] = s[n - threadIdx.x - 1];
+        }
+        int main() {
+            const int n = 64;
+            int *d;
+            cudaMalloc(&d, n * sizeof(int));
+            reverse<<<1, n, n * sizeof(int)>>>(d, n);
+        }""",
+    )
+    assert "parameters" not in space
+    names = space.get("size", {}) | space.get("constants", {}) | space.get("scalars", {})
+    assert evaluate(*space["launches"][0]["block"], names) == 64
+    assert evaluate(*shapes(space)["d"], names) == 64

@@ -28,6 +28,16 @@ static bool is_shared_with_kernel(drafter *d, const term *t) {
     return false;
 }
 
+/* As in k<<<1, n>>>(data, n), where the block's size is the problem's. */
+static bool is_whole_problem(drafter *d, size_t axis, const symbol *origin) {
+    for (size_t i = 0; origin && !d->clues[axis].has_blocks && i < d->in->numbers.count; i++) {
+        const datum *given = d->in->numbers.items[i]->given;
+        if (given && host_origin(given->number) == origin)
+            return true;
+    }
+    return false;
+}
+
 static double usual_block_size(const drafter *d, size_t axis) {
     static const double sizes[3][3] = {{256}, {32, 8}, {32, 4, 2}};
     size_t axes = d->clues[2].has_threads ? 3 : 1 + d->clues[1].has_threads;
@@ -54,7 +64,7 @@ static const term *block_with_host(drafter *d, size_t axis, const term *host) {
     symbol *origin = host_origin(host);
     symbol *wanted = clues->block ? symbol_of(term_atom(clues->block)) : NULL;
     double amount = host->is_guessed ? usual_block_size(d, axis) : term_value(d->g, host);
-    if (is_shared_with_kernel(d, host))
+    if (is_shared_with_kernel(d, host) || is_whole_problem(d, axis, origin))
         return host;
     if (wanted && wanted->is_open && !host->is_guessed) {
         wanted->atom->sample = amount;

@@ -18,10 +18,11 @@ static bool runs_on_host_alone(const unit *u, const entity *e) {
            !span_mentions(e->head, "__device__") && !span_mentions(e->head, "constexpr");
 }
 
-entity_list entities_reached(const unit *u, entity *kernel) {
+static entity_list reach_from(const unit *u, entity *const *kernels, size_t count) {
     entity_list reached = {0};
     map *seen = work_map(u->w);
-    LIST_ADD(u->w, reached, kernel);
+    for (size_t i = 0; i < count; i++)
+        LIST_ADD(u->w, reached, kernels[i]);
     for (size_t i = 0; i < reached.count; i++)
         for (const token *t = reached.items[i]->whole.first; t < reached.items[i]->whole.end; t++) {
             work_spend(u->w, 1);
@@ -34,6 +35,10 @@ entity_list entities_reached(const unit *u, entity *kernel) {
                     LIST_ADD(u->w, reached, e);
         }
     return reached;
+}
+
+entity_list entities_reached(const unit *u, entity *kernel) {
+    return reach_from(u, &kernel, 1);
 }
 
 static void add_condition(reading *r, map *seen, const condition *c) {
@@ -147,15 +152,46 @@ static void add_open(reading *r, const char *name, bool is_type, bool is_in_code
              (open_macro){name, is_type ? "float" : work_printf(w, "%.0f", value), is_type});
 }
 
-static void find_open_macros(reading *r) {
+static bool is_undeclared(const reading *r, const local_names *names, const token *word) {
+    return !token_is_among(word - 1, ". -> ::") && !token_is_among(word + 1, "( ::") &&
+           !map_get_name(names->declared, word->text) && !map_get_name(r->u->entities, word->text);
+}
+
+static bool turn_on(reading *r, const char *name) {
+    if (!name || reading_find_open(r, name) || name_is_predefined(name))
+        return false;
+    LIST_ADD(r->u->w, r->open, (open_macro){name, "1", false});
+    return true;
+}
+
+/* The source's own definitions are better than guesses. True if one more is now in force. */
+static bool turn_on_a_switch(reading *r, const local_names *names) {
+    const preprocessed *source = &r->u->source;
+    for (size_t i = 0; i < source->demanded_switches.count; i++)
+        if (turn_on(r, source->demanded_switches.items[i]))
+            return true;
+    for (size_t i = 0; i < r->reached.count; i++)
+        for (const token *t = r->reached.items[i]->whole.first; t < r->reached.items[i]->whole.end;
+             t++)
+            if (t->kind == TOKEN_WORD && name_looks_like_macro(t->text) &&
+                is_undeclared(r, names, t) && turn_on(r, map_get_name(source->switches, t->text)))
+                return true;
+    return false;
+}
+
+/* Looks no further into the code once `enough` are known. */
+static void find_open_macros(reading *r, size_t enough) {
     local_names names = find_local_names(r);
+    if (turn_on_a_switch(r, &names))
+        return;
     for (size_t i = 0; i < r->reached.count; i++)
         for (const token *t = r->reached.items[i]->whole.first; t < r->reached.items[i]->whole.end;
              t++) {
             bool is_unroll_count = token_is(t - 2, "__unroll__");
+            if (r->open.count >= enough)
+                return;
             if (t->kind == TOKEN_WORD && (is_unroll_count || name_looks_like_macro(t->text)) &&
-                !token_is_among(t - 1, ". -> ::") && !token_is_among(t + 1, "( ::") &&
-                !map_get_name(names.declared, t->text) && !map_get_name(r->u->entities, t->text))
+                is_undeclared(r, &names, t))
                 add_open(r, t->text, map_get_name(names.types, t->text) != NULL, true);
         }
     for (size_t i = 0; i < r->conditions.count; i++)
@@ -164,6 +200,15 @@ static void find_open_macros(reading *r) {
             if (!t->is_defined && !name_has_part(t->name, "debug verbose"))
                 add_open(r, t->name, false, false);
         }
+}
+
+/* OpenCL builds a file's other kernels too, and has no headers that might define their macros. */
+static void find_macros_of_other_kernels(reading *r) {
+    reading all = *r;
+    all.reached = reach_from(r->u, r->u->kernels.items, r->u->kernels.count);
+    all.conditions.count = 0;
+    find_open_macros(&all, MAX_PARAMETERS / 2);
+    r->open = all.open;
 }
 
 string_list reading_kernel_names(const unit *u) {
@@ -197,7 +242,7 @@ reading reading_as_built(workspace *w, backend_id backend, const char *defines, 
 /* A value for one macro may bring in code that leaves another open, so the source is read again. */
 reading reading_find_kernel(workspace *w, backend_id backend, const char *code,
                             const char *wanted) {
-    enum { MOST_READINGS = 4 };
+    enum { MOST_READINGS = 6 };
     reading r = {.code = code};
     for (int i = 1;; i++) {
         string_list defines = {0};
@@ -208,7 +253,10 @@ reading reading_find_kernel(workspace *w, backend_id backend, const char *code,
         again.open = r.open;
         r = again;
         if (i < MOST_READINGS)
-            find_open_macros(&r);
+            find_open_macros(&r, SIZE_MAX);
+        if (i < MOST_READINGS && r.open.count == known &&
+            !BACKEND_TRAITS[backend].has_toolkit_headers)
+            find_macros_of_other_kernels(&r);
         if (r.open.count == known)
             return r;
     }

@@ -265,6 +265,7 @@ static void find_extent(drafter *d, drafted_buffer *b) {
                   "finishes it, and make it scratch",
                   b->memory->name);
         const term *spare = term_has_use(d, own, USE_SIZE) ? NULL : spare_size(d);
+        spare = spare && !term_has_use(d, spare, USE_PARAMETER) ? spare : NULL;
         if (spare)
             LIST_ADD(d->w, d->conditions, term_c_operator(d->g, "<=", own, spare));
         own = spare ? spare : for_any_configuration(d, own);

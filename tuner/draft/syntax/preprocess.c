@@ -7,8 +7,10 @@
 
 typedef struct open_if {
     condition *own;
-    const char *guarded; /* the name that an #ifndef tests */
-    bool is_live;        /* the text around it is compiled */
+    const char *guarded;      /* the name that an #ifndef tests */
+    const char *turned_on_by; /* the undefined name that the first branch asks for, or NULL */
+    bool is_first_branch, is_settled; /* settled: by a name that is defined, whatever its value */
+    bool is_live;                     /* the text around it is compiled */
     bool is_taken, was_taken;
 } open_if;
 
@@ -96,8 +98,24 @@ static void start_branch(preprocessor *p, const token *keyword, span line) {
     open_if *top = innermost(p);
     if (!top || !top->is_live)
         return;
+    top->is_first_branch = !token_is_among(keyword, "elif else");
+    if (top->is_settled) {
+        top->is_taken = false;
+        return;
+    }
     top->is_taken = holds(p, keyword, line, top->own) && !top->was_taken;
     top->was_taken |= top->is_taken;
+}
+
+/* The X of `#ifdef X` or `#if defined(X)`; else NULL. */
+static const char *name_tested_alone(const token *keyword, span line) {
+    size_t count = (size_t)(line.end - line.first);
+    if (token_is(keyword, "ifdef"))
+        return count > 0 ? line.first->text : NULL;
+    if (!token_is(keyword, "if") || count < 2 || !token_is(line.first, "defined"))
+        return NULL;
+    bool is_bracketed = token_is(line.first + 1, "(");
+    return count == (is_bracketed ? 4 : 2) ? line.first[1 + is_bracketed].text : NULL;
 }
 
 static void start_if(preprocessor *p, const token *keyword, span line) {
@@ -110,6 +128,22 @@ static void start_if(preprocessor *p, const token *keyword, span line) {
     LIST_ADD(p->w, p->open, opened);
     LIST_ADD(p->w, p->result.conditions, opened.own);
     start_branch(p, keyword, line);
+    open_if *top = innermost(p);
+    const char *tested = top->is_live ? name_tested_alone(keyword, line) : NULL;
+    top->is_settled = tested && top->is_taken;
+    top->turned_on_by = top->is_taken ? NULL : tested;
+}
+
+/* Many sources want one of several names defined, such as SINGLE_PRECISION. */
+static void note_switch(preprocessor *p, const token *keyword, span line) {
+    const open_if *top = innermost(p);
+    if (!top || !top->turned_on_by)
+        return;
+    if (token_is(keyword, "error") && top->is_taken)
+        work_add_once(p->w, &p->result.demanded_switches, top->turned_on_by);
+    else if (token_is(keyword, "define") && top->is_first_branch && line.first < line.end &&
+             !map_get_name(p->result.switches, line.first->text))
+        work_put_name(p->w, p->result.switches, line.first->text, top->turned_on_by);
 }
 
 static void define(preprocessor *p, span line) {
@@ -145,6 +179,7 @@ static void follow_directive(preprocessor *p, const token *keyword, const token 
         start_branch(p, keyword, line);
     else if (token_is(keyword, "endif"))
         p->open.count -= p->open.count > 0;
+    note_switch(p, keyword, line);
     if (!is_compiled(p) || line.first >= line.end)
         return;
     if (token_is(keyword, "define"))
@@ -164,7 +199,8 @@ static bool starts_directive(const token *t) {
 }
 
 preprocessed preprocess(workspace *w, const char *code) {
-    preprocessor p = {.w = w, .result.macros = work_map(w), .file = ""};
+    preprocessor p = {
+        .w = w, .result = {.macros = work_map(w), .switches = work_map(w)}, .file = ""};
     span all = tokens_read(w, code);
     for (const token *t = all.first, *end; t < all.end; t = end) {
         bool is_directive = starts_directive(t);

@@ -24,6 +24,9 @@ typedef struct preprocessed {
     map *macros;
     LIST_OF(const condition *) conditions;
     string_list missing_headers; /* included, and neither the user's nor written in */
+    /* A switch is an undefined name that an #ifdef tests. */
+    map *switches;                 /* by the macros that they would define */
+    string_list demanded_switches; /* without which there is an #error */
 } preprocessed;
 
 preprocessed preprocess(workspace *w, const char *code);
