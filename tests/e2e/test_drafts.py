@@ -292,3 +292,20 @@ def test_a_lone_block_that_is_the_whole_problem_is_not_tuned(kerf):
     names = space.get("size", {}) | space.get("constants", {}) | space.get("scalars", {})
     assert evaluate(*space["launches"][0]["block"], names) == 64
     assert evaluate(*shapes(space)["d"], names) == 64
+
+
+def test_defaults_under_another_s_ifndef_are_kept(kerf):
+    defaults = "#ifndef UNROLL\n#define UNROLL 2\n#define KB 24\n#define BINS (KB * 2)\n#endif\n"
+    kernel = f"""__global__ void k(int *y, int n) {{
+        {INDEX} if (i < n) for (int j = 0; j < 8; j += UNROLL) y[i] = BINS; }}"""
+    space = draft(kerf, defaults + kernel)
+    assert "UNROLL" in space["parameters"]
+    assert space["constants"]["KB"] == 24 and "KB" in space["constants"]["BINS"]
+
+
+def test_a_tile_fixes_the_block_beside_a_global_id(kerf):
+    source = """#define SIDE 16
+        kernel void k(global float *y, global const float *x, int n) {
+            y[get_global_id(0)] = x[get_group_id(0) * SIDE + get_local_id(0)];
+        }"""
+    assert draft(kerf, source, name="k.cl")["launches"][0]["block"] == ["SIDE"]

@@ -162,11 +162,17 @@ static const term *block_by_launch_bounds(drafter *d) {
     return d->clues[0].asks_block_size && term_is_number(bounds.items[0]) ? NULL : bounds.items[0];
 }
 
+/* get_global_id() implies the block's size, but a kernel that also steps by groups may fix that. */
+static bool may_fix_block(const drafter *d, size_t axis) {
+    return !d->clues[axis].asks_block_size ||
+           (is_asked(d, "get_group_id", axis) && !is_asked(d, "get_local_size", axis));
+}
+
 static const term *find_block(drafter *d, size_t axis) {
     const term *block = block_by_declaration(d, axis);
     if (block || !d->clues[axis].has_threads)
         return block;
-    if (!d->clues[axis].asks_block_size)
+    if (may_fix_block(d, axis))
         block = block_by_indexing(d, axis);
     if (!block && axis == 0)
         block = block_by_launch_bounds(d);

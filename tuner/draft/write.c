@@ -365,6 +365,29 @@ static void add_constant(writer *out, string_list *items, const char *name, cons
         work_printf(out->w, "\"%s\": %s", name, is_number ? amount : work_quote(out->w, amount)));
 }
 
+static bool is_constant(const symbol *s) {
+    bool is_offered = s->in_kernel && (s->is_open || s->is_default) && !s->atom->formula;
+    return s->use == USE_CONSTANT || (!s->use && is_offered);
+}
+
+static bool is_set_by_space(const drafter *d, const char *name) {
+    const symbol *s = map_get_name(d->m->definitions, name);
+    return s && (s->use == USE_PARAMETER || is_constant(s));
+}
+
+static void add_companions(writer *out, string_list *items) {
+    const preprocessed *source = &out->d->m->u->source;
+    for (size_t i = 0; i < source->companions.count; i++) {
+        const companion *own = &source->companions.items[i];
+        if (!is_set_by_space(out->d, own->guard) || is_set_by_space(out->d, own->macro->name) ||
+            macro_find(source->macros, own->macro->name) != own->macro)
+            continue;
+        const char *body = span_text(out->w, own->macro->body);
+        bool is_number = *body > '0' && strspn(body, "0123456789") == strlen(body);
+        add_constant(out, items, own->macro->name, *body ? body : "1", is_number);
+    }
+}
+
 /* Last, since the expressions decide which definitions are needed by name. */
 static string_list write_constants(writer *out) {
     const drafter *d = out->d;
@@ -375,8 +398,7 @@ static string_list write_constants(writer *out) {
             add_constant(out, &items, m->name, m->value, !m->is_type);
     for (size_t i = 0; i < d->m->symbols.count; i++) {
         const symbol *s = d->m->symbols.items[i];
-        bool is_offered = s->in_kernel && (s->is_open || s->is_default) && !s->atom->formula;
-        if (s->use != USE_CONSTANT && (s->use || !is_offered))
+        if (!is_constant(s))
             continue;
         if (s->atom->is_real)
             add_constant(out, &items, s->name,
@@ -385,6 +407,7 @@ static string_list write_constants(writer *out) {
         else
             add_constant(out, &items, s->name, number_json(out, s->atom->sample), true);
     }
+    add_companions(out, &items);
     return items;
 }
 

@@ -150,6 +150,8 @@ static void define(preprocessor *p, span line) {
     macro_definition *m = macro_define(p->w, p->result.macros, line, current_condition(p));
     const char *guarded = p->open.count ? innermost(p)->guarded : NULL;
     m->is_default = guarded && strcmp(guarded, m->name) == 0;
+    if (guarded && !m->is_default && !m->takes_arguments && innermost(p)->is_first_branch)
+        LIST_ADD(p->w, p->result.companions, (companion){m, guarded});
 }
 
 static void mark_line(preprocessor *p, span line) {

@@ -19,10 +19,17 @@ typedef struct condition {
     size_t position; /* of the first token that comes out after it */
 } condition;
 
+/* A macro under another's #ifndef, which therefore goes when that one is given a value. */
+typedef struct companion {
+    const macro_definition *macro;
+    const char *guard;
+} companion;
+
 typedef struct preprocessed {
     span tokens; /* `#pragma unroll N` has become the statement `__unroll__(N);` */
     map *macros;
     LIST_OF(const condition *) conditions;
+    LIST_OF(companion) companions;
     string_list missing_headers; /* included, and neither the user's nor written in */
     /* A switch is an undefined name that an #ifdef tests. */
     map *switches;                 /* by the macros that they would define */
