@@ -172,7 +172,8 @@ def test_other_threads_run_while_it_tunes(x, y):
 
 
 def test_ctrl_c_is_a_keyboard_interrupt_and_the_work_is_kept(command):
-    script = f"""import kerf, numpy
+    script = f"""import kerf, numpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 kernel = kerf.Kernel({SCALE!r}, parameters={{"BLOCK": [64], "MODE": [0], "SPARE": range(60000)}},
                      **{LAUNCH})
 arrays = numpy.zeros((2, {N}), "f")
