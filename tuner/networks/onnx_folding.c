@@ -194,9 +194,8 @@ static const struct {
 };
 
 static bool gives_integers(const node *n) {
-    enum { ONNX_INT32 = 6, ONNX_INT64 };
     if (is(n, "Cast"))
-        return node_number(n, "to", 0) == ONNX_INT32 || node_number(n, "to", 0) == ONNX_INT64;
+        return onnx_type_is_integer(node_number(n, "to", 0));
     if (is(n, "ConstantOfShape"))
         return node_read_constant(n).is_integer;
     int typed = is(n, "Where") ? 1 : 0;

@@ -62,6 +62,7 @@ static inline bool node_has_input(const node *n, int index) {
 }
 
 /* onnx_values.c */
+bool onnx_type_is_integer(double type);
 tensor onnx_read_tensor(message fields);
 /* Unknown if it is absent. */
 numbers node_attribute(const node *n, const char *name);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-typedef bool shape_rule(const node *n, tensor *out);
+typedef bool shape_rule(const node *n, numbers *out);
 
 static const numbers UNKNOWN = {0}, EMPTY = {.is_known = true};
 
@@ -20,7 +20,7 @@ static bool lists_axis(numbers axes, int axis, int rank) {
     return false;
 }
 
-static bool keep_shape(const node *n, tensor *out) {
+static bool keep_shape(const node *n, numbers *out) {
     (void)n;
     (void)out;
     return true;
@@ -38,11 +38,11 @@ static void broadcast(numbers *shape, numbers other) {
     *shape = both;
 }
 
-static bool combine(const node *n, tensor *out) {
+static bool combine(const node *n, numbers *out) {
     if (node_number(n, "broadcast", 0)) /* before version 7, the second is fitted to the first */
         return true;
     for (int i = 1; i < n->input_count; i++)
-        broadcast(&out->shape, shape_of(n, i));
+        broadcast(out, shape_of(n, i));
     return true;
 }
 
@@ -88,73 +88,72 @@ static double count_windows(const convolution *c, int axis, bool rounds_up) {
     return steps + !starts_in_padding;
 }
 
-static bool convolve(const node *n, tensor *out) {
+static bool convolve(const node *n, numbers *out) {
     convolution c;
     bool ok = node_read_convolution(n, &c);
-    out->shape = (numbers){
+    *out = (numbers){
         true, 4, {c.batch, c.filters, count_windows(&c, 0, false), count_windows(&c, 1, false)}};
     return ok;
 }
 
-static bool convolve_backwards(const node *n, tensor *out) {
+static bool convolve_backwards(const node *n, numbers *out) {
     convolution c;
     bool ok = node_read_convolution(n, &c);
     bool is_same =
         node_text_is(n, "auto_pad", "SAME_UPPER") || node_text_is(n, "auto_pad", "SAME_LOWER");
-    out->shape.at[1] = c.channels; /* its weights are [channel][filter] */
+    out->at[1] = c.channels; /* its weights are [channel][filter] */
     for (int i = 0; i < 2; i++) {
         double length = c.stride[i] * (c.length[i] - 1) + (c.size[i] - 1) * c.dilation[i] + 1 +
                         numbers_item(node_attribute(n, "output_padding"), i, 0) - c.pad[i] -
                         c.pad_end[i];
-        out->shape.at[2 + i] = numbers_item(node_attribute(n, "output_shape"), i,
-                                            is_same ? c.stride[i] * c.length[i] : length);
+        out->at[2 + i] = numbers_item(node_attribute(n, "output_shape"), i,
+                                      is_same ? c.stride[i] * c.length[i] : length);
     }
     return ok;
 }
 
-static bool pool(const node *n, tensor *out) {
+static bool pool(const node *n, numbers *out) {
     convolution c;
     bool ok = read_window(n, node_attribute(n, "kernel_shape"), &c);
     bool rounds_up = node_number(n, "ceil_mode", 0) != 0;
     for (int i = 0; i < 2; i++)
-        out->shape.at[2 + i] = count_windows(&c, i, rounds_up);
+        out->at[2 + i] = count_windows(&c, i, rounds_up);
     return ok;
 }
 
-static bool pool_whole(const node *n, tensor *out) {
+static bool pool_whole(const node *n, numbers *out) {
     (void)n;
-    for (int i = 2; i < out->shape.count; i++)
-        out->shape.at[i] = 1;
+    for (int i = 2; i < out->count; i++)
+        out->at[i] = 1;
     return true;
 }
 
-static bool reduce(const node *n, tensor *out) {
-    numbers in = out->shape, axes = node_operand(n, "axes", 1);
-    *out = (tensor){.shape = EMPTY};
+static bool reduce(const node *n, numbers *out) {
+    numbers in = *out, axes = node_operand(n, "axes", 1);
+    *out = EMPTY;
     for (int i = 0; i < in.count; i++) {
         bool is_reduced = axes.count == 0 || lists_axis(axes, i, in.count);
         if (!is_reduced || node_number(n, "keepdims", 1))
-            numbers_add(&out->shape, is_reduced ? 1 : in.at[i]);
+            numbers_add(out, is_reduced ? 1 : in.at[i]);
     }
     return axes.is_known;
 }
 
-static bool concatenate(const node *n, tensor *out) {
+static bool concatenate(const node *n, numbers *out) {
     int axis;
-    bool ok = find_axis(node_number(n, "axis", 1), out->shape.count, &axis);
-    for (int i = 1; ok && i < n->input_count && (ok = shape_of(n, i).is_known); i++) {
-        out->shape.at[axis] += shape_of(n, i).at[axis];
-    }
+    bool ok = find_axis(node_number(n, "axis", 1), out->count, &axis);
+    for (int i = 1; ok && i < n->input_count && (ok = shape_of(n, i).is_known); i++)
+        out->at[axis] += shape_of(n, i).at[axis];
     return ok;
 }
 
-static bool split(const node *n, int index, tensor *out) {
+static bool split(const node *n, int index, numbers *out) {
     numbers lengths = node_operand(n, "split", 1);
     int axis;
-    bool ok = lengths.is_known && find_axis(node_number(n, "axis", 0), out->shape.count, &axis);
+    bool ok = lengths.is_known && find_axis(node_number(n, "axis", 0), out->count, &axis);
     if (ok) {
-        double whole = out->shape.at[axis], each = ceil(whole / n->output_count);
-        out->shape.at[axis] = numbers_item(lengths, index, fmin(each, whole - index * each));
+        double whole = out->at[axis], each = ceil(whole / n->output_count);
+        out->at[axis] = numbers_item(lengths, index, fmin(each, whole - index * each));
     }
     return ok;
 }
@@ -180,62 +179,58 @@ bool node_read_slice(const node *n, slicing *out) {
     return starts.is_known && ends.is_known && axes.is_known && steps.is_known;
 }
 
-static bool slice(const node *n, tensor *out) {
+static bool slice(const node *n, numbers *out) {
     slicing cut;
     bool ok = node_read_slice(n, &cut);
-    out->shape = cut.shape;
+    *out = cut.shape;
     return ok;
 }
 
-static bool gather(const node *n, tensor *out) {
-    tensor data = *out, indices = node_has_input(n, 1) ? *n->inputs[1] : (tensor){0};
+static bool gather(const node *n, numbers *out) {
+    numbers data = *out, indices = shape_of(n, 1);
     int axis;
-    bool ok =
-        find_axis(node_number(n, "axis", 0), data.shape.count, &axis) && indices.shape.is_known;
-    out->shape = EMPTY;
-    for (int i = 0; i < data.shape.count; i++)
-        for (int k = 0; k < (i == axis ? indices.shape.count : 1); k++)
-            numbers_add(&out->shape, i == axis ? indices.shape.at[k] : data.shape.at[i]);
+    bool ok = find_axis(node_number(n, "axis", 0), data.count, &axis) && indices.is_known;
+    *out = EMPTY;
+    for (int i = 0; i < data.count; i++)
+        for (int k = 0; k < (i == axis ? indices.count : 1); k++)
+            numbers_add(out, i == axis ? indices.at[k] : data.at[i]);
     return ok;
 }
 
-static bool pad(const node *n, tensor *out) {
+static bool pad(const node *n, numbers *out) {
     numbers pads = node_operand(n, "pads", 1), axes = node_operand(n, "axes", 3);
     for (int i = 0, axis; i < pads.count / 2; i++)
-        if (find_axis(numbers_item(axes, i, i), out->shape.count, &axis))
-            out->shape.at[axis] += pads.at[i] + pads.at[pads.count / 2 + i];
+        if (find_axis(numbers_item(axes, i, i), out->count, &axis))
+            out->at[axis] += pads.at[i] + pads.at[pads.count / 2 + i];
     return pads.is_known && axes.is_known;
 }
 
-static bool resize(const node *n, tensor *out) {
+static bool resize(const node *n, numbers *out) {
     numbers sizes = node_operand(n, "sizes", 3),
             scales = node_operand(n, "scales", n->input_count == 2 ? 1 : 2);
     numbers given = sizes.count ? sizes : scales, axes = node_attribute(n, "axes");
     for (int i = 0, axis; i < given.count; i++)
-        if (find_axis(numbers_item(axes, i, i), out->shape.count, &axis))
-            out->shape.at[axis] =
-                sizes.count ? sizes.at[i] : floor(out->shape.at[axis] * scales.at[i]);
+        if (find_axis(numbers_item(axes, i, i), out->count, &axis))
+            out->at[axis] = sizes.count ? sizes.at[i] : floor(out->at[axis] * scales.at[i]);
     return sizes.is_known && given.is_known && given.count;
 }
 
-static bool reshape(const node *n, tensor *out) {
-    numbers in = out->shape, *shape = &out->shape;
-    *shape = node_operand(n, "shape", 1);
-    for (int i = 0; i < shape->count; i++)
-        shape->at[i] = shape->at[i] == 0 ? numbers_item(in, i, 0) : shape->at[i];
-    for (int i = 0; i < shape->count; i++)
-        if (shape->at[i] == -1)
-            shape->at[i] =
-                numbers_product(in, 0, in.count) / -numbers_product(*shape, 0, shape->count);
-    return numbers_product(in, 0, in.count) == numbers_product(*shape, 0, shape->count);
+static bool reshape(const node *n, numbers *out) {
+    numbers in = *out;
+    *out = node_operand(n, "shape", 1);
+    for (int i = 0; i < out->count; i++)
+        out->at[i] = out->at[i] == 0 ? numbers_item(in, i, 0) : out->at[i];
+    for (int i = 0; i < out->count; i++)
+        if (out->at[i] == -1)
+            out->at[i] = numbers_product(in, 0, in.count) / -numbers_product(*out, 0, out->count);
+    return numbers_product(in, 0, in.count) == numbers_product(*out, 0, out->count);
 }
 
-static bool flatten(const node *n, tensor *out) {
-    numbers in = out->shape;
+static bool flatten(const node *n, numbers *out) {
+    numbers in = *out;
     int axis;
     bool ok = find_axis(node_number(n, "axis", 1), in.count, &axis);
-    out->shape =
-        (numbers){true, 2, {numbers_product(in, 0, axis), numbers_product(in, axis, in.count)}};
+    *out = (numbers){true, 2, {numbers_product(in, 0, axis), numbers_product(in, axis, in.count)}};
     return ok;
 }
 
@@ -249,26 +244,25 @@ bool node_permute(const node *n, numbers *by_axis) {
     return true;
 }
 
-static bool transpose(const node *n, tensor *out) {
-    return node_permute(n, &out->shape);
+static bool transpose(const node *n, numbers *out) {
+    return node_permute(n, out);
 }
 
-static bool squeeze(const node *n, tensor *out) {
-    numbers in = out->shape, axes = node_operand(n, "axes", 1);
-    out->shape = EMPTY;
+static bool squeeze(const node *n, numbers *out) {
+    numbers in = *out, axes = node_operand(n, "axes", 1);
+    *out = EMPTY;
     for (int i = 0; i < in.count; i++)
         if (axes.count ? !lists_axis(axes, i, in.count) : in.at[i] != 1)
-            numbers_add(&out->shape, in.at[i]);
+            numbers_add(out, in.at[i]);
     return axes.is_known;
 }
 
-static bool unsqueeze(const node *n, tensor *out) {
-    numbers in = out->shape, axes = node_operand(n, "axes", 1);
-    out->shape = EMPTY;
+static bool unsqueeze(const node *n, numbers *out) {
+    numbers in = *out, axes = node_operand(n, "axes", 1);
+    *out = EMPTY;
     for (int i = 0, taken = 0; i < in.count + axes.count; i++)
-        numbers_add(&out->shape, lists_axis(axes, i, in.count + axes.count)
-                                     ? 1
-                                     : numbers_item(in, taken++, NAN));
+        numbers_add(
+            out, lists_axis(axes, i, in.count + axes.count) ? 1 : numbers_item(in, taken++, NAN));
     return axes.is_known;
 }
 
@@ -281,55 +275,55 @@ numbers node_read_lengths(const node *n) {
     return lengths;
 }
 
-static bool take_shape(const node *n, tensor *out) {
-    out->shape = (numbers){true, 1, {node_read_lengths(n).count}};
+static bool take_shape(const node *n, numbers *out) {
+    *out = (numbers){true, 1, {node_read_lengths(n).count}};
     return true;
 }
 
-static bool fill_shape(const node *n, tensor *out) {
-    out->shape = n->inputs[0]->values;
+static bool fill_shape(const node *n, numbers *out) {
+    *out = n->inputs[0]->values;
     return true;
 }
 
-static bool count_up(const node *n, tensor *out) {
+static bool count_up(const node *n, numbers *out) {
     numbers start = node_operand(n, "start", 0), limit = node_operand(n, "limit", 1),
             delta = node_operand(n, "delta", 2);
-    out->shape = (numbers){true, 1, {fmax(ceil((limit.at[0] - start.at[0]) / delta.at[0]), 0)}};
+    *out = (numbers){true, 1, {fmax(ceil((limit.at[0] - start.at[0]) / delta.at[0]), 0)}};
     return start.is_known && limit.is_known && delta.is_known;
 }
 
-static bool expand(const node *n, tensor *out) {
-    broadcast(&out->shape, node_operand(n, "shape", 1));
+static bool expand(const node *n, numbers *out) {
+    broadcast(out, node_operand(n, "shape", 1));
     return true;
 }
 
-static bool tile(const node *n, tensor *out) {
+static bool tile(const node *n, numbers *out) {
     numbers repeats = node_operand(n, "repeats", 1);
-    for (int i = 0; i < out->shape.count; i++)
-        out->shape.at[i] *= repeats.at[i];
-    return repeats.is_known && repeats.count == out->shape.count;
+    for (int i = 0; i < out->count; i++)
+        out->at[i] *= repeats.at[i];
+    return repeats.is_known && repeats.count == out->count;
 }
 
-static bool move_blocks(const node *n, tensor *out) {
-    double side = node_number(n, "blocksize", NAN), *at = out->shape.at;
+static bool move_blocks(const node *n, numbers *out) {
+    double side = node_number(n, "blocksize", NAN), *at = out->at;
     bool grows = strcmp(n->type, "DepthToSpace") == 0;
     at[1] = grows ? at[1] / (side * side) : at[1] * side * side;
     for (int i = 2; i < 4; i++)
         at[i] = grows ? at[i] * side : at[i] / side;
-    return out->shape.count == 4;
+    return out->count == 4;
 }
 
-static bool multiply_matrices(const node *n, tensor *out) {
-    numbers a = out->shape, b = shape_of(n, 1);
+static bool multiply_matrices(const node *n, numbers *out) {
+    numbers a = *out, b = shape_of(n, 1);
     if (a.count < 2 || b.count < 2)
         return false;
     double rows = a.at[a.count - (node_number(n, "transA", 0) ? 1 : 2)];
     double columns = b.at[b.count - (node_number(n, "transB", 0) ? 2 : 1)];
-    out->shape.count -= 2;
+    out->count -= 2;
     b.count -= 2;
-    broadcast(&out->shape, b);
-    numbers_add(&out->shape, rows);
-    numbers_add(&out->shape, columns);
+    broadcast(out, b);
+    numbers_add(out, rows);
+    numbers_add(out, columns);
     return true;
 }
 
@@ -369,7 +363,7 @@ static const struct {
     {multiply_matrices, "MatMul Gemm"},
 };
 
-static bool apply_rule(const node *n, int index, tensor *out) {
+static bool apply_rule(const node *n, int index, numbers *out) {
     if (strcmp(n->type, "Split") == 0)
         return split(n, index, out);
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
@@ -384,7 +378,7 @@ tensor node_infer(const node *n, int index) {
     if (strcmp(n->type, "Constant") == 0)
         return node_read_constant(n);
     tensor out = {.shape = shape_of(n, 0)};
-    bool ok = out.shape.is_known && apply_rule(n, index, &out);
+    bool ok = out.shape.is_known && apply_rule(n, index, &out.shape);
     for (int i = 0; i < out.shape.count; i++)
         ok = ok && out.shape.at[i] >= 0 && out.shape.at[i] <= INT32_MAX &&
              out.shape.at[i] == floor(out.shape.at[i]);

@@ -40,13 +40,17 @@ static void add_elements(message fields, uint64_t number, element_type type, num
             numbers_add(out, element_load(type, f.bytes.at + i * type_bytes(type)));
 }
 
+bool onnx_type_is_integer(double type) {
+    return type == ONNX_INT32 || type == ONNX_INT64;
+}
+
 tensor onnx_read_tensor(message fields) {
     static const element_type types[] = {[ONNX_FLOAT] = TYPE_F32,
                                          [ONNX_INT32] = TYPE_I32,
                                          [ONNX_INT64] = TYPE_I64,
                                          [ONNX_FLOAT16] = TYPE_F16};
     uint64_t type = message_get(fields, TENSOR_TYPE).varint;
-    tensor out = {.shape.is_known = true, .is_integer = type == ONNX_INT32 || type == ONNX_INT64};
+    tensor out = {.shape.is_known = true, .is_integer = onnx_type_is_integer((double)type)};
     add_integers(fields, TENSOR_DIMS, &out.shape);
     double elements = numbers_product(out.shape, 0, out.shape.count);
     if (elements > MAX_NUMBERS || !(out.is_integer || type == ONNX_FLOAT || type == ONNX_FLOAT16))
