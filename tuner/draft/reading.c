@@ -252,10 +252,10 @@ reading reading_find_kernel(workspace *w, backend_id backend, const char *code,
         reading again = reading_as_built(w, backend, work_join(w, defines, ""), code, wanted);
         again.open = r.open;
         r = again;
-        if (i < MOST_READINGS)
-            find_open_macros(&r, SIZE_MAX);
-        if (i < MOST_READINGS && r.open.count == known &&
-            !BACKEND_TRAITS[backend].has_toolkit_headers)
+        if (i == MOST_READINGS)
+            return r;
+        find_open_macros(&r, SIZE_MAX);
+        if (r.open.count == known && !BACKEND_TRAITS[backend].has_toolkit_headers)
             find_macros_of_other_kernels(&r);
         if (r.open.count == known)
             return r;

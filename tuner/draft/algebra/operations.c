@@ -42,8 +42,10 @@ static double compute(const char *name, const double x[3]) {
         return whole_operation(is(name, "and") ? "&&" : "||", x[0], x[1]);
     if (is(name, "if"))
         return x[0] != 0 ? x[1] : x[2];
-    if (is(name, "pow")) /* a space's own pow() refuses more than 64 bits */
-        return fabs(pow(x[0], x[1])) < 0x1p63 ? pow(x[0], x[1]) : NAN;
+    if (is(name, "pow")) {
+        double power = pow(x[0], x[1]);
+        return fabs(power) < 0x1p63 ? power : NAN; /* a space's own pow() refuses more */
+    }
     return is(name, "not") ? x[0] == 0 : whole_operation(name, x[0], x[1]);
 }
 

@@ -48,15 +48,21 @@ static void emit(preprocessor *p, span code) {
     macros_expand(p->w, p->result.macros, code, &p->out);
 }
 
+/* The X of `defined X` or `defined(X)`. *end is set to what follows either. */
+static const char *read_defined(const token *defined, const token **end) {
+    bool is_bracketed = token_is(defined + 1, "(");
+    *end = defined + (is_bracketed ? 4 : 2);
+    return defined[1 + is_bracketed].text;
+}
+
 static span replace_defined(preprocessor *p, span line) {
     token_list plain = {0};
-    for (const token *t = line.first; t < line.end; t++) {
+    for (const token *t = line.first, *next; t < line.end; t = next) {
         token copy = *t;
+        next = t + 1;
         if (token_is(t, "defined")) {
-            bool bracketed = token_is(t + 1, "(");
             copy.kind = TOKEN_NUMBER;
-            copy.text = macro_find(p->result.macros, t[1 + bracketed].text) ? "1" : "0";
-            t += bracketed ? 3 : 1;
+            copy.text = macro_find(p->result.macros, read_defined(t, &next)) ? "1" : "0";
         }
         LIST_ADD(p->w, plain, copy);
     }
@@ -114,8 +120,9 @@ static const char *name_tested_alone(const token *keyword, span line) {
         return count > 0 ? line.first->text : NULL;
     if (!token_is(keyword, "if") || count < 2 || !token_is(line.first, "defined"))
         return NULL;
-    bool is_bracketed = token_is(line.first + 1, "(");
-    return count == (is_bracketed ? 4 : 2) ? line.first[1 + is_bracketed].text : NULL;
+    const token *end;
+    const char *name = read_defined(line.first, &end);
+    return end == line.end ? name : NULL;
 }
 
 static void start_if(preprocessor *p, const token *keyword, span line) {
@@ -123,8 +130,9 @@ static void start_if(preprocessor *p, const token *keyword, span line) {
     *opened.own = (condition){.outer = current_condition(p), .position = p->out.count};
     if (token_is(keyword, "ifndef"))
         opened.guarded = line.first->text;
+    const token *rest;
     if (token_is(line.first, "!") && token_is(line.first + 1, "defined"))
-        opened.guarded = line.first[2 + token_is(line.first + 2, "(")].text;
+        opened.guarded = read_defined(line.first + 1, &rest);
     LIST_ADD(p->w, p->open, opened);
     LIST_ADD(p->w, p->result.conditions, opened.own);
     start_branch(p, keyword, line);
