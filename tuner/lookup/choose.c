@@ -210,13 +210,14 @@ static bool enter_winners(const question *asked, race_field *out, kerf_error *er
     if (!contenders)
         return fail_memory(err);
     size_t count = gather(&asked->problem, stored, KERF_CURRENT, contenders);
-    bool ok = true;
+    bool ok = true, has_seen_own = false;
     while (ok && count > 0 && out->count < MAX_RACED) {
         tuned_problem *source = take_best(&asked->problem, contenders, &count).source;
         offer offered = {0};
         /* Those of this device's rule were chosen to suit every size between them. */
-        bool is_own = model_same(source->device, &asked->problem.device);
-        ok = (!is_own || enter_rule_choices(asked, stored, source->device, out, err)) &&
+        bool is_first_own = !has_seen_own && model_same(source->device, &asked->problem.device);
+        has_seen_own |= is_first_own;
+        ok = (!is_first_own || enter_rule_choices(asked, stored, source->device, out, err)) &&
              offer_find(asked, source, KERF_CURRENT, &offered, err) &&
              enter_race(asked, offered.passed, out, err);
         recipe_free(&offered.outline);
