@@ -6,7 +6,8 @@ static const double SECONDS_A_PROBLEM = 30, SECONDS_FOR_EVERYTHING = 300;
 /* With several goals, this share is spread evenly. The rest goes where it gains most. */
 static const double FIRST_PASS_SHARE = 0.6, SHORTEST_SECOND_TURN_S = 2;
 static const double LEAST_MEASURING_S = 0.8, LEAST_SCREENING_S = 0.5;
-static const double SURVEY_SHARE = 0.35; /* of a range's time */
+static const double SURVEY_SHARE = 0.35;                                 /* of a range's time */
+static const double SIFTING_SHARE = 0.5, SIFTING_AND_CHECKS_SHARE = 0.9; /* of a survey's */
 
 double budget_default(const goal *goals, size_t goal_count, bool for_everything) {
     size_t count = 0;
@@ -62,8 +63,12 @@ budget budget_make(double started_at, double seconds, const goal *goals, size_t 
     return b;
 }
 
+static bool is_in_last_pass(const budget *b) {
+    return b->pass + 1 == b->pass_count;
+}
+
 static bool start_second_pass(budget *b) {
-    if (b->pass + 1 == b->pass_count)
+    if (is_in_last_pass(b))
         return false;
     b->pass++;
     b->next_goal = 0;
@@ -74,9 +79,8 @@ static bool start_second_pass(budget *b) {
 
 /* The goal's share of what is left of the pass. */
 static double turn_seconds(const budget *b, size_t index, double now) {
-    bool is_last_pass = b->pass + 1 == b->pass_count;
     double end =
-        is_last_pass ? b->end : b->started_at + FIRST_PASS_SHARE * (b->end - b->started_at);
+        is_in_last_pass(b) ? b->end : b->started_at + FIRST_PASS_SHARE * (b->end - b->started_at);
     double rest = 0;
     for (size_t i = index; i < b->goal_count; i++)
         rest += b->claims[i];
@@ -97,7 +101,7 @@ bool budget_next_turn(budget *b, double now, size_t *goal_index, double *deadlin
 }
 
 bool budget_is_at_last_turn(const budget *b) {
-    return b->pass + 1 == b->pass_count && b->next_goal == b->goal_count;
+    return is_in_last_pass(b) && b->next_goal == b->goal_count;
 }
 
 bool budget_next_survey(budget *b, double now, size_t *goal_index, double *deadline) {
@@ -195,4 +199,12 @@ double budget_growth(double seconds, double now, double end) {
 
 double budget_growth_give_up_time(const turn_budget *b, double end) {
     return fmin(end + 1, b->last_call);
+}
+
+double budget_sifting_end(const turn_budget *b, double now) {
+    return now + SIFTING_SHARE * (b->deadline - now);
+}
+
+double budget_survey_checks_end(const turn_budget *b, double now) {
+    return now + SIFTING_AND_CHECKS_SHARE * (b->deadline - now);
 }

@@ -64,3 +64,8 @@ double budget_needed_growth_end(const turn_budget *b, double now);
 double budget_growth(double seconds, double now, double end);
 /* When to abandon a larger size that was meant to end by `end`. */
 double budget_growth_give_up_time(const turn_budget *b, double end);
+
+/* In a survey that starts `now`: until when all candidates are raced, and the chosen are checked.
+ */
+double budget_sifting_end(const turn_budget *b, double now);
+double budget_survey_checks_end(const turn_budget *b, double now);

@@ -56,6 +56,10 @@ void portfolio_rule_out(portfolio *p, range_candidate *which) {
         p->sizes[i].time_ms[which - p->candidates] = NAN;
 }
 
+fit_input portfolio_times(const portfolio *p) {
+    return (fit_input){p->sizes, p->size_count, p->turn->space->sizes.count, p->count};
+}
+
 /* ---- Choosing ---- */
 
 static void keep_only_the_chosen(portfolio *p) {
@@ -78,7 +82,7 @@ static range_candidate *most_useful(portfolio *p) {
     size_t chosen = 0;
     for (size_t i = 0; i < p->count; i++)
         chosen += is_chosen[i] = p->candidates[i].is_chosen;
-    fit_input given = {p->sizes, p->size_count, t->space->sizes.count, p->count};
+    fit_input given = portfolio_times(p);
     range_candidate *best = NULL;
     double most = -INFINITY;
     for (size_t i = 0; chosen < MAX_RULE_CHOICES && i < p->count; i++) {

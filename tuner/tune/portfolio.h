@@ -35,3 +35,4 @@ void portfolio_choose(portfolio *p, double checks_end);
 void portfolio_handle(portfolio *p, const event *e);
 /* Forgets its times, so that no rule chooses it. */
 void portfolio_rule_out(portfolio *p, range_candidate *which);
+fit_input portfolio_times(const portfolio *p);

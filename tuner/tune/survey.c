@@ -114,12 +114,10 @@ static void go_on(survey *s) {
 }
 
 void survey_start(survey *s, turn *t, const goal *goals) {
-    const double sifting_share = 0.5, with_checks = 0.9;
-    double seconds = t->budget.deadline - t->now;
     *s = (survey){.turn = t,
                   .random = {t->settings->seed},
-                  .sifting_end = t->now + sifting_share * seconds,
-                  .checks_end = t->now + with_checks * seconds};
+                  .sifting_end = budget_sifting_end(&t->budget, t->now),
+                  .checks_end = budget_survey_checks_end(&t->budget, t->now)};
     portfolio_gather(&s->portfolio, t, goals, s->sifting_end - t->now);
     go_on(s);
 }
@@ -227,8 +225,7 @@ void survey_conclude(survey *s) {
     size_rule rule = {.range = *t->goal->range, .choice_count = s->portfolio.count};
     for (size_t i = 0; i < s->portfolio.count; i++)
         rule.choices[i] = choice_of(s, i);
-    fit_input given = {s->portfolio.sizes, s->portfolio.size_count, t->space->sizes.count,
-                       s->portfolio.count};
+    fit_input given = portfolio_times(&s->portfolio);
     rule_fit(&given, RULE_CROSS_VALIDATED, &rule);
     t->result->surveyed_sizes = count_distinct_sizes(s);
     if (!t->failed)

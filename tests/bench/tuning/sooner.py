@@ -83,4 +83,5 @@ def plain(session):
         trials = sum(map(trial_count, run.results))
         print(f"{name}: {len(run.results)} problems, {trials} trials, {run.wall_s:.0f} s")
     ratio = geometric_mean(after / before for before, after in times)
-    print(f"Geometric mean: {ratio:.3f}, {judge('<= 1.02', ratio <= 1 + MOST_SLOWDOWN)}")
+    most = 1 + MOST_SLOWDOWN
+    print(f"Geometric mean: {ratio:.3f}, {judge(f'<= {most}', ratio <= most)}")
