@@ -19,7 +19,10 @@ BOTH_RIGHT = {0: {"ok"}, 1: {"ok"}}
     [
         (resource.RLIMIT_FSIZE, 200_000, "ulimit -f"),
         (resource.RLIMIT_NOFILE, 9, "ulimit -n"),
+        (resource.RLIMIT_AS, 150 << 20, "ulimit -v"),  # the driver does not load
         (resource.RLIMIT_AS, 300 << 20, "ulimit -v"),
+        (resource.RLIMIT_AS, 460 << 20, "ulimit -v"),  # the compiler aborts, past any handler
+        (resource.RLIMIT_DATA, 170 << 20, "-d)"),
     ],
 )
 def test_a_limit_is_named_and_the_next_run_tries_again(kerf, resource_name, limit, remedy):
@@ -33,6 +36,13 @@ def test_a_limit_is_named_and_the_next_run_tries_again(kerf, resource_name, limi
     assert not kerf.db.exists() or kerf.rows() == []
     kerf(*TUNE)
     assert statuses(kerf, "MODE") == BOTH_RIGHT
+
+
+def test_a_crash_far_below_a_limit_is_the_kernels_own(kerf):
+    tempt(kerf, "if (i < n) y[i + (mode ? 1L << 40 : 0)] = x[i];")
+    limit = 64 << 30
+    kerf(*TUNE, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
+    assert statuses(kerf, "MODE") == {0: {"ok"}, 1: {"crashed"}}
 
 
 def test_a_suspend_is_no_time_out(kerf):

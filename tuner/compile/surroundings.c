@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -75,12 +76,17 @@ static bool has_descriptors(int wanted, kerf_error *err) {
     return ok;
 }
 
-static bool allows_files_of(size_t bytes, kerf_error *err) {
+static rlim_t limit_on(int resource) {
     struct rlimit limit;
-    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= bytes ||
+    return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+static bool allows_files_of(size_t bytes, kerf_error *err) {
+    rlim_t limit = limit_on(RLIMIT_FSIZE);
+    return limit >= bytes ||
            fail(err, KERF_IO_ERROR,
                 "the limit on file size, %s (ulimit -f), is too low for the compiler",
-                bytes_text((double)limit.rlim_cur).string);
+                bytes_text((double)limit).string);
 }
 
 /* `must_write`: otherwise a folder that is not ours to write in is one that no driver uses. */
@@ -110,7 +116,7 @@ static bool has_disk(size_t bytes, bool suspects_driver, kerf_error *err) {
 static bool has_memory(size_t bytes, kerf_error *err) {
     void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
-        return fail(err, KERF_NO_MEMORY, "out of memory on the host (ulimit -v): %m");
+        return fail(err, KERF_NO_MEMORY, "out of memory on the host (ulimit -v or -d): %m");
     munmap(memory, bytes);
     return true;
 }
@@ -163,4 +169,37 @@ bool surroundings_explain(kerf_error *err) {
     error_append(&cause, " (%.*s)", (int)strcspn(err->message, "\n"), err->message);
     *err = cause;
     return true;
+}
+
+void surroundings_measure(pid_t pid, footprint *held) {
+    if (limit_on(RLIMIT_AS) == RLIM_INFINITY && limit_on(RLIMIT_DATA) == RLIM_INFINITY)
+        return;
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/statm", (int)pid);
+    text line = {0};
+    kerf_error ignored;
+    (void)file_read(path, 256, &line, &ignored);
+    enum { ALL_FIELD = 0, DATA_FIELD = 5 };
+    size_t bytes[DATA_FIELD + 1];
+    char *at = (char *)text_string(&line);
+    for (size_t i = 0; i < COUNT_OF(bytes); i++)
+        bytes[i] = strtoul(at, &at, 10) * (size_t)sysconf(_SC_PAGESIZE);
+    text_free(&line);
+    if (bytes[ALL_FIELD])
+        *held = (footprint){.address_bytes = bytes[ALL_FIELD], .data_bytes = bytes[DATA_FIELD]};
+}
+
+static bool is_near_limit(size_t bytes, int resource, const char *command, kerf_error *err) {
+    rlim_t limit = limit_on(resource);
+    if (bytes + AMPLE.memory_bytes <= limit)
+        return false;
+    error_prefix(err, "the limit on memory, %s (%s), may be too low",
+                 bytes_text((double)limit).string, command);
+    err->code = KERF_NO_MEMORY;
+    return true;
+}
+
+bool surroundings_explain_size(footprint held, kerf_error *err) {
+    return is_near_limit(held.address_bytes, RLIMIT_AS, "ulimit -v", err) ||
+           is_near_limit(held.data_bytes, RLIMIT_DATA, "ulimit -d", err);
 }

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
 /* By what a compiler printed. */
 bool surroundings_in_log(const char *log, kerf_error *err);
 /* By trying for the little that any driver needs. */
@@ -14,3 +16,12 @@ bool surroundings_take_blame(kerf_error *err);
 /* By trying for all that a compiler may need, after a failure that says nothing useful, such as
  * its death. The first line of its message is kept after the cause. */
 bool surroundings_explain(kerf_error *err);
+
+typedef struct footprint {
+    size_t address_bytes, data_bytes;
+} footprint;
+
+/* Updates `held`, if memory is limited and the process lives. */
+void surroundings_measure(pid_t pid, footprint *held);
+/* By whether a process that held so much was near a limit. The message is kept after the cause. */
+bool surroundings_explain_size(footprint held, kerf_error *err);

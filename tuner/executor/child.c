@@ -1,7 +1,6 @@
 #include "tuner/executor/child.h"
 
 #include "base/clock.h"
-#include "tuner/compile/surroundings.h"
 #include "tuner/executor/spawn.h"
 
 #include <errno.h>
@@ -75,6 +74,8 @@ static watch read_watch(child *c) {
     bool is_phase = seen.phase >= PHASE_HOST && seen.phase <= PHASE_RUNNING;
     c->phase = is_phase ? (worker_phase)seen.phase : PHASE_RUNNING;
     c->config_index = (size_t)seen.config_index;
+    if (c->pid)
+        surroundings_measure(c->pid, &c->held);
     return seen;
 }
 
@@ -151,7 +152,10 @@ static call_result explain_death(child *c, kerf_error *err) {
                   description ? description : "Unknown signal");
     else
         error_set(err, KERF_DEVICE_LOST, "the worker ended with status %d", last.exit_status);
-    return CALL_DIED;
+    /* LLVM's signal handlers keep an abort from the worker's own, which looks for a shortage. */
+    bool ran_short = surroundings_explain_size(c->held, err) ||
+                     (c->phase != PHASE_RUNNING && surroundings_explain(err));
+    return ran_short ? CALL_HINDERED : CALL_DIED;
 }
 
 call_result child_reject_reply(child *c, kerf_error *err) {
@@ -255,6 +259,7 @@ static bool spawn(child *c, kerf_error *err) {
     if (!ok && c->socket >= 0)
         close(c->socket);
     c->pid = ok ? c->pid : 0;
+    c->held = (footprint){0};
     if (ok && c->program->has_low_priority) /* its threads come later, and inherit it */
         setpriority(PRIO_PROCESS, (id_t)c->pid, PRIO_MAX - 1);
     return ok;

@@ -1,6 +1,7 @@
 /* The controller's handle on one worker process. One thread at a time. A zeroed child has none. */
 #pragma once
 
+#include "tuner/compile/surroundings.h"
 #include "tuner/executor/protocol.h"
 
 #include <limits.h>
@@ -18,6 +19,7 @@ typedef struct child {
     int socket;
     int store; /* kept from one process to the next; 0 until it is needed */
     message message;
+    footprint held; /* when last seen */
 
     /* Of the last call. */
     worker_phase phase;

@@ -1,5 +1,6 @@
 #include "tuner/executor/device_catalog.h"
 
+#include "tuner/compile/surroundings.h"
 #include "tuner/executor/job.h"
 #include "tuner/executor/replies.h"
 #include "tuner/executor/spawn.h"
@@ -44,6 +45,8 @@ bool catalog_list(device_catalog *catalog, backend_id which, kerf_error *err) {
     if (result == CALL_ANSWERED) {
         *list = reply->list;
         memcpy(catalog->compilers[which], reply->compilers, sizeof reply->compilers);
+        if (list->count == 0) /* as when a driver could not be loaded */
+            surroundings_explain_size(lister->held, &list->why_empty);
     } else {
         error_set(&list->why_empty, KERF_NO_DEVICE, "while listing them, %s", err->message);
     }

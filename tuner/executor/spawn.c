@@ -22,7 +22,7 @@ bool fail_shortage(kerf_error *err, const char *what, int error_number) {
     else if (error_number == EFBIG)
         hint = "; raise the limit on the size of files (ulimit -f)";
     else if (error_number == ENOMEM)
-        hint = "; free some memory, or raise its limit (ulimit -v)";
+        hint = "; free some memory, or raise its limit (ulimit -v or -d)";
     char words[128];
     return fail(err, error_number == ENOMEM ? KERF_NO_MEMORY : KERF_IO_ERROR, "%s: %s%s", what,
                 strerror_r(error_number, words, sizeof words), hint);
