@@ -116,9 +116,10 @@ static void add_json(text *out, const job *files, const passage *own) {
 
 static void report_written(batch *all, const job *files, const passage *own) {
     uint64_t remark = hash_string(0, own->remark.string);
-    if (!map_get(&all->remarks_said, remark))
+    if (!map_get(&all->remarks_said, remark)) {
         say("%s", own->remark.string);
-    must_succeed(map_put(&all->remarks_said, remark, all));
+        must_succeed(map_put(&all->remarks_said, remark, all));
+    }
     if (own->loss.depth)
         say("%s: its format cannot hold %s samples, so they were rounded; .tif keeps them",
             files->output, sample_type(&own->picture));

@@ -2,16 +2,11 @@
 #include "tuner/networks/onnx_node.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Gets the output with its shape, and returns its values. */
 typedef numbers folding_rule(const node *n, const tensor *out);
 
 static const numbers UNKNOWN = {0};
-
-static bool is(const node *n, const char *type) {
-    return strcmp(n->type, type) == 0;
-}
 
 static numbers values_of(const node *n, int index) {
     return node_has_input(n, index) ? n->inputs[index]->values : UNKNOWN;
@@ -114,11 +109,11 @@ static numbers repeat_constant(const node *n, const tensor *out) {
 static numbers convert(const node *n, const tensor *out) {
     numbers all = values_of(n, 0);
     for (double *v = all.at; v < all.at + all.count; v++) {
-        if (is(n, "Floor"))
+        if (node_is(n, "Floor"))
             *v = floor(*v);
-        else if (is(n, "Ceil"))
+        else if (node_is(n, "Ceil"))
             *v = ceil(*v);
-        else if (is(n, "Neg"))
+        else if (node_is(n, "Neg"))
             *v = -*v;
         else if (out->is_integer)
             *v = trunc(*v);
@@ -136,13 +131,13 @@ static numbers clip(const node *n, const tensor *out) {
 }
 
 static double calculate(const node *n, double a, double b) {
-    if (is(n, "Add") || is(n, "Sub"))
-        return is(n, "Add") ? a + b : a - b;
-    if (is(n, "Mul") || is(n, "Div"))
-        return is(n, "Mul") ? a * b : a / b;
-    if (is(n, "Max") || is(n, "Min"))
-        return is(n, "Max") ? fmax(a, b) : fmin(a, b);
-    if (is(n, "Mod")) /* without `fmod`, a remainder has the divisor's sign */
+    if (node_is(n, "Add") || node_is(n, "Sub"))
+        return node_is(n, "Add") ? a + b : a - b;
+    if (node_is(n, "Mul") || node_is(n, "Div"))
+        return node_is(n, "Mul") ? a * b : a / b;
+    if (node_is(n, "Max") || node_is(n, "Min"))
+        return node_is(n, "Max") ? fmax(a, b) : fmin(a, b);
+    if (node_is(n, "Mod")) /* without `fmod`, a remainder has the divisor's sign */
         return node_number(n, "fmod", 0) ? fmod(a, b) : a - floor(a / b) * b;
     return a == b;
 }
@@ -194,12 +189,12 @@ static const struct {
 };
 
 static bool gives_integers(const node *n) {
-    if (is(n, "Cast"))
+    if (node_is(n, "Cast"))
         return onnx_type_is_integer(node_number(n, "to", 0));
-    if (is(n, "ConstantOfShape"))
+    if (node_is(n, "ConstantOfShape"))
         return node_read_constant(n).is_integer;
-    int typed = is(n, "Where") ? 1 : 0;
-    return is(n, "Shape") || (node_has_input(n, typed) && n->inputs[typed]->is_integer);
+    int typed = node_is(n, "Where") ? 1 : 0;
+    return node_is(n, "Shape") || (node_has_input(n, typed) && n->inputs[typed]->is_integer);
 }
 
 void node_fold(const node *n, tensor *out) {

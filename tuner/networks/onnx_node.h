@@ -4,6 +4,8 @@
 #include "tuner/networks/network.h"
 #include "tuner/networks/protobuf.h"
 
+#include <string.h>
+
 enum { MAX_NUMBERS = 16, MAX_OPERANDS = 256 };
 
 /* A shape, an attribute, or a small tensor's contents. Doubles, so that nothing overflows. */
@@ -55,6 +57,10 @@ static inline bool find_axis(double axis, int rank, int *out) {
     axis += axis < 0 ? rank : 0;
     *out = axis >= 0 && axis < rank ? (int)axis : 0;
     return axis >= 0 && axis < rank;
+}
+
+static inline bool node_is(const node *n, const char *type) {
+    return strcmp(n->type, type) == 0;
 }
 
 static inline bool node_has_input(const node *n, int index) {

@@ -3,7 +3,6 @@
 #include "tuner/networks/onnx_node.h"
 
 #include <math.h>
-#include <string.h>
 
 typedef bool shape_rule(const node *n, numbers *out);
 
@@ -71,7 +70,7 @@ static bool read_window(const node *n, numbers size, convolution *out) {
 }
 
 bool node_read_convolution(const node *n, convolution *out) {
-    numbers weights = shape_of(n, strcmp(n->type, "QLinearConv") == 0 ? 3 : 1);
+    numbers weights = shape_of(n, node_is(n, "QLinearConv") ? 3 : 1);
     bool ok = read_window(
         n, (numbers){weights.is_known, weights.count - 2, {weights.at[2], weights.at[3]}}, out);
     out->groups = node_number(n, "group", 1);
@@ -244,10 +243,6 @@ bool node_permute(const node *n, numbers *by_axis) {
     return true;
 }
 
-static bool transpose(const node *n, numbers *out) {
-    return node_permute(n, out);
-}
-
 static bool squeeze(const node *n, numbers *out) {
     numbers in = *out, axes = node_operand(n, "axes", 1);
     *out = EMPTY;
@@ -306,7 +301,7 @@ static bool tile(const node *n, numbers *out) {
 
 static bool move_blocks(const node *n, numbers *out) {
     double side = node_number(n, "blocksize", NAN), *at = out->at;
-    bool grows = strcmp(n->type, "DepthToSpace") == 0;
+    bool grows = node_is(n, "DepthToSpace");
     at[1] = grows ? at[1] / (side * side) : at[1] * side * side;
     for (int i = 2; i < 4; i++)
         at[i] = grows ? at[i] * side : at[i] / side;
@@ -351,7 +346,7 @@ static const struct {
     {resize, "Resize Upsample"},
     {reshape, "Reshape"},
     {flatten, "Flatten"},
-    {transpose, "Transpose"},
+    {node_permute, "Transpose"},
     {squeeze, "Squeeze"},
     {unsqueeze, "Unsqueeze"},
     {take_shape, "Shape"},
@@ -364,7 +359,7 @@ static const struct {
 };
 
 static bool apply_rule(const node *n, int index, numbers *out) {
-    if (strcmp(n->type, "Split") == 0)
+    if (node_is(n, "Split"))
         return split(n, index, out);
     for (size_t i = 0; i < COUNT_OF(RULES); i++)
         if (word_is_among(n->type, RULES[i].types))
@@ -373,9 +368,9 @@ static bool apply_rule(const node *n, int index, numbers *out) {
 }
 
 tensor node_infer(const node *n, int index) {
-    if (index > 0 && strcmp(n->type, "DynamicQuantizeLinear") == 0) /* its scale and its zero */
+    if (index > 0 && node_is(n, "DynamicQuantizeLinear")) /* its scale and its zero */
         return (tensor){.shape = EMPTY};
-    if (strcmp(n->type, "Constant") == 0)
+    if (node_is(n, "Constant"))
         return node_read_constant(n);
     tensor out = {.shape = shape_of(n, 0)};
     bool ok = out.shape.is_known && apply_rule(n, index, &out.shape);

@@ -16,7 +16,7 @@ typedef struct portfolio {
     turn *turn;
     range_candidate candidates[MAX_RANGE_CANDIDATES];
     size_t count;
-    surveyed_size *sizes; /* with a time for each range_candidate */
+    surveyed_size *sizes; /* with a time for each candidate */
     size_t size_count;
     bool is_settled; /* all candidates are verified, and a rule can hold them all */
 
