@@ -15,6 +15,7 @@ AWKWARD = {
     "conv2d 3/2": ("conv2d", {"STRIDE": 2}, CONV2D_SIZES),
     "conv2d 1/1": ("conv2d", {"KERNEL_SIZE": 1}, CONV2D_SIZES),
     "conv2d 1/2": ("conv2d", {"KERNEL_SIZE": 1, "STRIDE": 2}, CONV2D_SIZES[1:]),
+    "conv2d 11/4": ("conv2d", {"KERNEL_SIZE": 11, "STRIDE": 4, "PADDING": 2}, ["45x31x3x19"]),
     "conv2d in groups": (
         "conv2d",
         {"GROUPS": 3, "BATCH": 2, "DILATION": 2, "PADDING": 1, "END_PADDING": 3},

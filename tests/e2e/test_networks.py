@@ -62,7 +62,7 @@ stride=2
 
 [convolutional]
 filters=2
-size=9
+size=13
 
 [yolo]
 anchors = 10,14,  23,27
@@ -189,7 +189,7 @@ def test_darknet_as_people_save_it(kerf, saved):
         (32, 24, 3, 8, 3, 2, 1): 1,
         (16, 12, 4, 4, 3, 1, 1): 2,
         (8, 6, 12, 12, 3, 1, 12): 1,
-        (16, 12, 12, 2, 9, 1, 1): 1,
+        (16, 12, 12, 2, 13, 1, 1): 1,
     }
     assert (64, 64, 3, 8, 3, 2, 1) in layers_of(kerf.folder / "net.cfg", 64, 64)
 
@@ -201,7 +201,7 @@ def test_bench_says_where_a_network_s_time_goes(kerf):
         "5 convolutions, 4 distinct. Left out: 2 route, 1 maxpool, 1 upsample, 1 yolo"
         in done.stderr
     )
-    assert "(layer 8)" in done.stderr and "KERNEL_SIZE is 9" in done.stderr
+    assert "(layer 8)" in done.stderr and "KERNEL_SIZE is 13" in done.stderr
     assert "The largest share of the time" in done.stdout
     assert "than the CPU reference" in done.stdout
     layers = kerf.json("bench", "conv2d", "--suite", "net.cfg")["results"]
