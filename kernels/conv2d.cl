@@ -32,13 +32,19 @@ INLINE void add_part(float sums[TILE_K][TILE_X], LOCAL float *stages, const GLOB
 
 #else
 
+#if KERNEL_SIZE > 7 /* a whole filter that wide takes many seconds to compile */
+#define UNROLLED_IF_NARROW UNROLLED_BY(1)
+#else
+#define UNROLLED_IF_NARROW UNROLLED
+#endif
+
 /* No shared memory: best where it is only more cache, as on CPUs and many phone GPUs. */
 INLINE void add_from_global(float sums[TILE_K][TILE_X], const GLOBAL float *input,
                             const GLOBAL float *weights, job block, seat me) {
     int left = (block.x + me.unit % ACROSS * TILE_X) * STRIDE - PAD;
     int top = (block.y + me.unit / ACROSS) * STRIDE - PAD;
     UNROLLED_BY(UNROLL) for (int c = block.first_channel; c < block.end_channel; c++) {
-        UNROLLED for (int row = 0; row < KERNEL_SIZE; row++) {
+        UNROLLED_IF_NARROW for (int row = 0; row < KERNEL_SIZE; row++) {
             const int y = top + row * DILATION;
             float span[SPAN];
             UNROLLED for (int i = 0; i < SPAN; i++)
