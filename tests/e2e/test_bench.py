@@ -62,6 +62,12 @@ def test_an_interrupt_keeps_the_finished_problems(kerf, small_space):
     assert run.returncode == 130 and 1 <= len(results) < 40
 
 
+def test_a_share_far_above_the_limit_is_explained(kerf, small_space):
+    space = json.loads(small_space.read_text()) | {"work": {"bytes": "10**6 * rows * cols"}}
+    small_space.write_text(json.dumps(space))
+    assert "less work than the space counts" in kerf("bench", small_space).stdout
+
+
 def test_a_wrong_configuration_gets_no_time(kerf):
     assert "run kerf tune" in kerf("bench", CASES / "inplace.json", status=1).stderr
     kerf.tune(CASES / "inplace.json", *LONG)

@@ -122,6 +122,10 @@ static void write_limit(const totals *t, text *out) {
             "No limit of the device bounds this work: it reaches %.0f%% of the nearest, %s. "
             "The rest is lost inside the kernel, as to latency, barriers or idle lanes.\n",
             share, rate);
+    if (share > 110 && strcmp(limit, "launch") != 0)
+        text_add(out,
+                 "A share above 100% comes from caches, tensor cores, less work than the space "
+                 "counts, or a limit that was measured while the device was busy.\n");
     if (t->on_cpu && t->floor_ms > 0 && !t->copies_included && !isnan(t->cpu_ms))
         text_printf(out, "The reference, on the same cores, reaches %.0f%%.\n",
                     100 * t->floor_ms / t->cpu_ms);
