@@ -122,7 +122,7 @@ static void write_limit(const totals *t, text *out) {
             "No limit of the device bounds this work: it reaches %.0f%% of the nearest, %s. "
             "The rest is lost inside the kernel, as to latency, barriers or idle lanes.\n",
             share, rate);
-    if (share > 110 && strcmp(limit, "launch") != 0)
+    if (share > 110)
         text_add(out,
                  "A share above 100% comes from caches, tensor cores, less work than the space "
                  "counts, or a limit that was measured while the device was busy.\n");
