@@ -95,6 +95,16 @@ def test_a_square_tile_is_the_block(kerf, prelude):
     assert space["launches"][0]["args"][3:] == [{"i32": "M"}, {"i32": "N"}, {"u32": "K"}]
 
 
+def test_an_output_that_grows_with_a_parameter_is_pointed_out(kerf):
+    (kerf.folder / "add.cl").write_text("""
+#define ITEMS 2
+kernel void add(int n, global float *y) {
+    for (int i = 0; i < ITEMS; i++) y[i * get_global_size(0) + get_global_id(0)] += 1;
+}""")
+    said = kerf("init", "add.cl").stderr
+    assert "writes to y seems to change with the parameters: correct the grid" in said
+
+
 def test_another_kernel_can_be_chosen(kerf):
     space = draft(kerf, "matmul.cu", MATMUL % "", "--kernel", "other")
     assert space["buffers"]["v"]["shape"] == ["n", 4]

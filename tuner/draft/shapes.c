@@ -261,8 +261,9 @@ static void find_extent(drafter *d, drafted_buffer *b) {
     if (own && term_has_use(d, own, USE_PARAMETER)) {
         if (b->memory->is_written && !b->memory->is_atomic && own->count == 1)
             GUESS(d,
-                  "what the kernel writes to %s changes with the parameters, so add the step that "
-                  "finishes it, and make it scratch",
+                  "how much the kernel writes to %s seems to change with the parameters: correct "
+                  "the grid or its shape, or, if it holds partial results, make it scratch and "
+                  "add the launch that finishes them",
                   b->memory->name);
         const term *spare = term_has_use(d, own, USE_SIZE) ? NULL : spare_size(d);
         spare = spare && !term_has_use(d, spare, USE_PARAMETER) ? spare : NULL;
