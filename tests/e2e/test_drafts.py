@@ -309,3 +309,31 @@ def test_a_tile_fixes_the_block_beside_a_global_id(kerf):
             y[get_global_id(0)] = x[get_group_id(0) * SIDE + get_local_id(0)];
         }"""
     assert draft(kerf, source, name="k.cl")["launches"][0]["block"] == ["SIDE"]
+
+
+def test_a_template_may_be_given_a_value_of_no_known_type(kerf):
+    source = f"""template <class T> __device__ T twice(T x) {{ return 2 * x; }}
+        __global__ void k(float *y, int n) {{ {INDEX} if (i < n) y[i] = twice(elsewhere(i)); }}"""
+    assert shapes(draft(kerf, source)) == {"y": ["n"]}
+
+
+def test_indices_into_a_tuned_array_suit_its_smallest_length(kerf):
+    source = """#define TILE 128
+        __global__ void k(float *y, const int *where, int n) {
+            __shared__ float tile[TILE];
+            int i = blockIdx.x * TILE + threadIdx.x;
+            tile[threadIdx.x] = i;
+            __syncthreads();
+            y[i] = tile[where[i]];
+        }"""
+    space = draft(kerf, source)
+    assert space["buffers"]["where"]["fill"]["range"] == [0, min(space["parameters"]["TILE"]) - 1]
+
+
+def test_a_number_that_cannot_be_worked_out_is_pointed_out(kerf):
+    (kerf.folder / "k.cu").write_text(
+        f"""__global__ void k(float *y, int n, int stride) {{ {INDEX} if (i < n) y[i] = stride; }}
+        void run(float *y) {{ int bits = 1024; k<<<4, 256>>>(y, 1024, (1 << bits) / 4); }}"""
+    )
+    drafted = kerf("init", "k.cu", "-o", "-")
+    assert "could not be worked out" in drafted.stderr and "?" not in drafted.stdout

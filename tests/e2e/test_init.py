@@ -49,6 +49,8 @@ __global__ void __launch_bounds__(BX) scale(float *y, int width, int height) {
 }
 """
 
+TEXTURED = "__global__ void f(float *y, cudaTextureObject_t t) { *y = %s; }"
+
 
 def draft(kerf, name, source, *options):
     (kerf.folder / name).write_text(source)
@@ -157,7 +159,9 @@ def test_nothing_is_overwritten(kerf):
         ("__global__ void f(float **y) {}", "pointer to pointers"),
         ("__global__ void f(float *y, Mystery m) {}", "type Mystery"),
         ("typedef loop loop; __global__ void f(loop *y) {}", "too intricate"),
-        ("__global__ void f(int n) {}", "buffers"),
+        ("__global__ void f(int n) {}", "no pointer to write through"),
+        (TEXTURED % "tex1Dfetch<float>(t, 0)", "t is a 1-D texture"),
+        (TEXTURED % "tex3D<float>(t, 0, 0, 0)", "t is a 3-D texture"),
         pytest.param("x;" * 1_000_001, "limit of 2 MB", id="large"),
     ],
 )

@@ -119,8 +119,9 @@ static const term *invent_length(drafter *d, size_t axis, const term *host, cons
     static const char *const names[] = {"width", "height", "depth"};
     bool is_flat = !d->clues[1].has_blocks && !d->clues[2].has_blocks;
     symbol *s = drafter_invent_size(d, is_flat ? "n" : names[axis]);
-    if (host && !host->is_guessed) {
-        s->atom->sample = ceil(term_value(d->g, host) * term_value(d->g, tile));
+    double length = host ? ceil(term_value(d->g, host) * term_value(d->g, tile)) : NAN;
+    if (host && !host->is_guessed && isfinite(length) && length >= 1) {
+        s->atom->sample = length;
         s->atom->is_guessed = false;
     }
     GUESS(d, "no argument says how far the grid reaches along %s, so a size stands for that",

@@ -10,6 +10,23 @@ static const term *element_size(drafter *d, const region *memory) {
     return term_number(d->g, bytes ? (double)bytes : 1);
 }
 
+/* With each parameter at the value that makes it largest. */
+static const term *for_any_configuration(drafter *d, const term *extent) {
+    atom_list atoms = term_atoms(d->g, extent);
+    for (size_t i = 0; i < atoms.count; i++) {
+        const symbol *s = symbol_of(atoms.items[i]);
+        const term *largest = NULL;
+        for (size_t j = 0; s && s->use == USE_PARAMETER && j < s->values.count; j++) {
+            const term *with =
+                term_replace(d->g, extent, s->atom, term_number(d->g, s->values.items[j]));
+            largest =
+                !largest || term_value(d->g, with) > term_value(d->g, largest) ? with : largest;
+        }
+        extent = largest ? largest : extent;
+    }
+    return extent;
+}
+
 static const term *without_negative_parts(drafter *d, const term *t) {
     const term *sum = term_number(d->g, 0);
     for (size_t i = 0; i < t->count; i++)
@@ -137,6 +154,11 @@ static bool awaits_limit(const atom *a, const term *index, const term *bound) {
 
 static void set_limit(drafter *d, const atom *loaded, const term *limit) {
     region *from = loaded->owner;
+    /* All configurations get the same inputs, so these must suit the one with the least room. */
+    if (term_has_use(d, limit, USE_PARAMETER)) {
+        const term *negated = term_times(d->g, term_settle(d->g, limit), -1);
+        limit = term_times(d->g, for_any_configuration(d, negated), -1);
+    }
     /* The last of the row offsets is the count itself. */
     symbol_define(d->g, from->value_limit->atom, term_plus(d->g, limit, from->starts_loops));
     from->holds_indices = true;
@@ -205,22 +227,6 @@ static void keep_problem_fixed(drafter *d, const term *extent) {
     }
 }
 
-static const term *for_any_configuration(drafter *d, const term *extent) {
-    atom_list atoms = term_atoms(d->g, extent);
-    for (size_t i = 0; i < atoms.count; i++) {
-        const symbol *s = symbol_of(atoms.items[i]);
-        const term *largest = NULL;
-        for (size_t j = 0; s && s->use == USE_PARAMETER && j < s->values.count; j++) {
-            const term *with =
-                term_replace(d->g, extent, s->atom, term_number(d->g, s->values.items[j]));
-            largest =
-                !largest || term_value(d->g, with) > term_value(d->g, largest) ? with : largest;
-        }
-        extent = largest ? largest : extent;
-    }
-    return extent;
-}
-
 static void make_room_before(drafter *d, drafted_buffer *b) {
     enum { ALIGNMENT = 1024, MOST_ACCESSES = 48 };
     const term *before = NULL;
@@ -286,14 +292,16 @@ static void find_extent(drafter *d, drafted_buffer *b) {
 }
 
 static void find_image_shape(drafter *d, drafted_buffer *b) {
+    if (b->memory->image_axes != 2)
+        work_give_up(d->w, "%s: %s is a %zu-D texture or image, and a space takes only 2-D ones",
+                     d->m->kernel->name->text, b->memory->name, b->memory->image_axes);
     b->extent = term_number(d->g, 1);
     b->basis = "the grid";
-    for (size_t axis = b->memory->image_axes; axis-- > 0;) {
+    for (size_t axis = 2; axis-- > 0;) {
         const term *length =
             d->clues[axis].length ? term_dimensions(d, d->clues[axis].length) : NULL;
-        if (!length || term_is_number(length) ||
-            (axis == 0 && !d->clues[1].length && b->memory->image_axes > 1))
-            length = b->memory->image_axes > 1 ? term_number(d->g, 1024) : any_size(d);
+        if (!length || term_is_number(length) || !d->clues[1].length)
+            length = term_number(d->g, 1024);
         LIST_ADD(d->w, b->shape, length);
         b->extent = term_multiply(d->g, b->extent, length);
     }

@@ -59,9 +59,27 @@ static const char *number_json(writer *out, double number) {
     return work_printf(out->w, "%s", number_text(number).string);
 }
 
+static const term *unknown_as_one(algebra *g, atom *a, void *context) {
+    (void)context;
+    return a->kind == ATOM_UNKNOWN ? term_number(g, 1) : NULL;
+}
+
+/* A draft with a gap that is pointed out is of more use than none. */
+static const term *writable(writer *out, const term *t) {
+    algebra *g = out->d->g;
+    const term *settled = term_settle(g, t);
+    if (!settled->varies)
+        return settled;
+    const term *filled = term_rewrite(g, settled, unknown_as_one, NULL);
+    work_add_once(out->w, &out->d->guesses,
+                  "some numbers could not be worked out, and 1 stands for each: check the shapes, "
+                  "the grid and the arguments");
+    return filled;
+}
+
 /* Also makes a constant of each definition that it names. */
 static const char *expression(writer *out, const term *t) {
-    t = term_settle(out->d->g, t);
+    t = writable(out, t);
     atom_list atoms = term_atoms(out->d->g, t);
     for (size_t i = 0; i < atoms.count; i++) {
         symbol *s = symbol_of(atoms.items[i]);
@@ -72,7 +90,7 @@ static const char *expression(writer *out, const term *t) {
 }
 
 static const char *expression_json(writer *out, const term *t) {
-    t = term_settle(out->d->g, t);
+    t = writable(out, t);
     if (term_is_number(t))
         return number_json(out, ceil(term_constant(t)));
     return work_quote(out->w, expression(out, t));
@@ -138,6 +156,9 @@ static string_list write_buffers(writer *out) {
         has_output |= word_is_among(role_of(b), "out inout");
         last = b->argument && b->memory->kind == REGION_BUFFER ? b : last;
     }
+    if (!has_output && !last)
+        work_give_up(d->w, "%s takes no pointer to write through, so nothing could be verified",
+                     d->m->kernel->name->text);
     for (drafted_buffer *b = d->buffers.items; b && b < d->buffers.items + d->buffers.count; b++) {
         const char *item = buffer_json(out, b, b == last && !has_output ? "inout" : role_of(b));
         LIST_ADD(out->w, items, item);

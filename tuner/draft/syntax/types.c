@@ -20,6 +20,7 @@ data_type type_of_number(element_type element) {
 const type_binding *type_bind(workspace *w, const type_binding *bindings, const char *name,
                               data_type type) {
     type_binding *added = WORK_NEW(w, type_binding);
+    type.name = type.name ? type.name : name; /* deduced from a value that could not be followed */
     *added = (type_binding){.name = name, .type = type, .next = bindings};
     return added;
 }
