@@ -55,6 +55,14 @@ def test_each_kind_of_definition_takes_the_spaces_value(kerf):
     assert "k.cu(14)" in wrong
 
 
+def test_a_constant_may_have_its_value_in_parentheses(kerf):
+    code = """constexpr unsigned A(1), B(A / 2), HALF(A / 2);
+    constexpr int twice(int x);
+    static_assert(A == 10 && B == 11 && HALF == 5, "");
+    """
+    check(kerf, code + CUDA % "x[i]", constants={"A": 10, "B": 11}, compiler="nvrtc")
+
+
 def test_a_fallback_and_a_clamp_are_left_alone(kerf):
     code = """#ifndef A
     #define A 1

@@ -218,12 +218,23 @@ static bool add_initialised(scanner *s, definition_kind kind, token name, token 
     return true;
 }
 
+/* Tells `const int N(32);` from a function. */
+static bool opens_value(token parenthesis) {
+    token first = token_after(parenthesis), second = token_after(first);
+    const char *end = value_end(first, false);
+    bool is_parameter = is_among(first, NUMBER_TYPES) || is_among(first, ") void") ||
+                        (code_in_word(*first.start) && code_in_word(*second.start));
+    return !is_parameter && end && *end == ')' && is_among(token_after(token_at(end)), "; ,");
+}
+
 static void read_name(scanner *s, token name) {
     const statement *now = &s->now;
     token next = token_after(name);
-    if (!next.length || !strchr("={[;,)}", *next.start) || now->in_template_header)
+    if (!next.length || !strchr("={([;,)}", *next.start) || now->in_template_header)
         return;
     bool outermost = now->parentheses == 0;
+    if (is(next, "(") && !(now->is_constant && outermost && opens_value(next)))
+        return;
     if (now->in_enum_body) {
         if (outermost && is_among(s->previous, "{ ,") &&
             !(is(next, "=") && add_initialised(s, DEFINITION_ENUM, name, next)))
@@ -239,7 +250,7 @@ static void read_name(scanner *s, token name) {
         add_initialised(s, DEFINITION_TYPE, name, next))
         return;
     bool is_declared = now->has_declared ? is(s->previous, ",") : code_in_word(*s->previous.start);
-    if (now->is_constant && outermost && is_declared && is_among(next, "= {") &&
+    if (now->is_constant && outermost && is_declared && is_among(next, "= { (") &&
         add_initialised(s, DEFINITION_CONSTANT, name, next))
         return;
     if (is_among(s->previous, NUMBER_TYPES) || (is(s->previous, "unsigned") && is(next, "=")))
@@ -316,7 +327,7 @@ static bool may_be_defined_at(const char *code, token name, bool has_enums) {
     token before = {end, 0};
     for (; before.start > code && code_in_word(before.start[-1]); before.start--)
         before.length++;
-    if (is(before, "define") || is_among(before, NUMBER_TYPES) || *next == '{' ||
+    if (is(before, "define") || is_among(before, NUMBER_TYPES) || *next == '{' || *next == '(' ||
         (*next == '=' && next[1] != '='))
         return true;
     if (*next != ';')
