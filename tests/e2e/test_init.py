@@ -135,6 +135,7 @@ def test_headers_in_a_folder_and_an_axis_with_no_threads(kerf):
 
     assert check_with("fd::taps") == ""
     assert "in no source" in check_with("nonsense")
+    assert "in no source" in check_with("fd::")
     assert "needs its namespace" in check_with("taps", status=2)
 
 

@@ -2,7 +2,7 @@
 
 const char *find_word(const char *code, const char *word) {
     size_t length = strlen(word);
-    for (const char *at = code; (at = strstr(at, word)); at += length)
+    for (const char *at = code; length && (at = strstr(at, word)); at += length)
         if ((at == code || !code_in_word(at[-1])) && !code_in_word(at[length]))
             return at;
     return NULL;
