@@ -119,8 +119,9 @@ static const term *invent_length(drafter *d, size_t axis, const term *host, cons
     static const char *const names[] = {"width", "height", "depth"};
     bool is_flat = !d->clues[1].has_blocks && !d->clues[2].has_blocks;
     symbol *s = drafter_invent_size(d, is_flat ? "n" : names[axis]);
-    double length = host ? ceil(term_value(d->g, host) * term_value(d->g, tile)) : NAN;
-    if (host && !host->is_guessed && isfinite(length) && length >= 1) {
+    bool is_given = host && !host->is_guessed;
+    double length = is_given ? ceil(term_value(d->g, host) * term_value(d->g, tile)) : 0;
+    if (isfinite(length) && length >= 1) {
         s->atom->sample = length;
         s->atom->is_guessed = false;
     }
